@@ -120,8 +120,8 @@ class Templates(Generic[T]):
                 self._recent.move_to_end(entry)
                 return entry.template, values
         reader = self._reader
-        if not _BOUND.match(sql) and not _BOUND.match(text := reader.splitter.strip_comments(sql)):
-            return self._command(text, sql), []
+        if not _BOUND.match(sql) and not _BOUND.match(reader.splitter.strip_comments(sql)):
+            return self._command(sql), []
         texts, spellings = reader.splitter.split(sql)
         if len(sql) > _LONG_STATEMENT and tick is not None:
             values = [reader.read_long(spelling, tick) for spelling in spellings]
@@ -156,7 +156,7 @@ class Templates(Generic[T]):
         if _is_command(prepared):
             if prepared.parameter_count:
                 return Bound(Command(), self._masked(prepared.sql))
-            return self._bind_command(self._reader.splitter.strip_comments(prepared.sql))
+            return self._bind_command(prepared.sql)
         values = prepared.fill([None] * prepared.parameter_count)
         source = Source(prepared.texts, prepared.spellings, values, self._reader.codec)
         return bind_source(source, self._relations, self._settings, variable_type)
@@ -236,14 +236,15 @@ class Templates(Generic[T]):
     def _masked(self, sql: bytes) -> str:
         return b"?".join(self._reader.splitter.split(sql)[0]).decode(self._reader.codec, "replace")
 
-    def _bind_command(self, text: bytes) -> Bound:
-        if not text.strip(b"; \t\r\n"):
+    def _bind_command(self, sql: bytes) -> Bound:
+        if not sql.strip(b"; \t\r\n"):
             raise EMPTY_QUERY()
+        text = self._reader.splitter.strip_comments(sql)
         command = parse_command(decode_text(text, self._reader.codec), self._settings)
         return Bound(command, self._masked(text).strip())
 
-    def _command(self, text: bytes, sql: bytes) -> T:
-        bound = self._bind_command(text)
+    def _command(self, sql: bytes) -> T:
+        bound = self._bind_command(sql)
         template = self._build(bound)
         reusable = isinstance(bound.statement, Command) and bound.statement.reusable
         if reusable and len(sql) <= _MAX_COMMAND_SIZE:

@@ -8,7 +8,7 @@ from noria.sql.commands.cursor import Cursor
 from noria.sql.commands.load_data import parse_load_data
 from noria.sql.commands.replication import parse_replication_command
 from noria.sql.commands.schema import parse_schema_command
-from noria.sql.commands.sessions import parse_session_command
+from noria.sql.commands.sessions import Do, parse_session_command
 from noria.sql.commands.show import parse_show
 from noria.sql.commands.transactions import parse_transaction_command
 from noria.sql.commands.variables import parse_set
@@ -64,6 +64,8 @@ def parse_command(text: str, settings: Settings) -> Command:
 
 
 def _parse(cursor: Cursor) -> Command:
+    if cursor.at_end:
+        return Do(())  # MySQL's client sends a dump's comments as statements
     for parser in _PARSERS:
         command = parser(cursor)
         if command is not None:
