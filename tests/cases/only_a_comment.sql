@@ -2,5 +2,5 @@
 /* the end of a dump */;
 /*!99999 SET a_variable_of_the_future = 1 */;
 /*+ a hint */;
-SELECT ROW_COUNT() AS changed;
+SELECT @@warning_count AS warnings;
 --> 0
