@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # On Linux for ARM this needs a C compiler. Only `noria bench` uses it, and says if it is missing.
 HISTOGRAM := $(INSTALL) hdrhistogram >/dev/null 2>&1 || true
 
-.PHONY: run test lint bench lock compiled differential fuzz crashes
+.PHONY: run test lint bench lock compiled mysql differential fuzz crashes
 
 # Flags for the server go in ARGS: make run ARGS="--port 3307"
 run: .venv/installed
@@ -26,7 +26,11 @@ lint: .venv/installed-lint
 
 compiled: .venv/installed-mysqlclient .venv/installed-bench
 
-differential: .venv/installed-test
+# The MySQL 8.4 that tests compare with. It goes in ~/.cache/noria, or where NORIA_TEST_MYSQL says.
+mysql:
+	$(PYTHON) -m tests.install_mysql
+
+differential: .venv/installed-test mysql
 	$(BIN)/python -m tests.generated --queries 100000 $(ARGS)
 
 fuzz: .venv/installed-test

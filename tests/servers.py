@@ -1,4 +1,4 @@
-"""Throw-away servers on loopback: a real `noria serve`, and a MariaDB to compare with."""
+"""Throw-away servers on loopback: a real `noria serve`, MySQL 8.4 and MariaDB."""
 
 import os
 import shutil
@@ -14,9 +14,12 @@ from pathlib import Path
 import pymysql
 import pytest
 
+from tests import install_mysql
+
 HOST = "127.0.0.1"
 NORIA = [sys.executable, "-m", "noria"]
 START_SECONDS = 60
+GTIDS = "--gtid-mode=ON", "--enforce-gtid-consistency=ON"
 
 
 @dataclass
@@ -64,9 +67,16 @@ def environment(password):
 
 
 def program(name):
-    """The path of one of MariaDB's programs. Skips the test if it is not installed."""
+    """The path of a program, such as one of MariaDB's. Skips the test if it is not installed."""
     path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
     return path or pytest.skip(f"{name} is not installed")
+
+
+def mysql_program(name):
+    """The path of MySQL's `mysql`, say, which on the PATH may be MariaDB's under that name."""
+    if not install_mysql.EMPTY_DATA.exists():
+        pytest.skip("MySQL is not installed; `make mysql` installs it")
+    return str(install_mysql.PROGRAMS / name)
 
 
 def wait_until(condition, seconds=START_SECONDS):
@@ -105,6 +115,32 @@ def mariadb(*flags):
             f"--port={server.port}",
             f"--bind-address={HOST}",
             "--character-set-server=utf8mb4",
+            *flags,
+        ]
+        with _running(server, command, ready="ready for connections"):
+            yield server
+
+
+@contextmanager
+def mysql(*flags):
+    """MySQL 8.4, with a row binlog and GTIDs. It is slow to start: see `mysql_server`."""
+    daemon = mysql_program("mysqld")
+    with tempfile.TemporaryDirectory() as scratch:
+        server = Server(free_port(), directory=Path(scratch, "data"), log=Path(scratch, "log"))
+        shutil.copytree(install_mysql.EMPTY_DATA, server.directory)
+        command = [
+            daemon,
+            *install_mysql.SERVER_FLAGS,
+            f"--datadir={server.directory}",
+            f"--socket={scratch}/socket",
+            f"--port={server.port}",
+            f"--bind-address={HOST}",
+            "--mysqlx=OFF",
+            "--performance-schema=OFF",
+            "--innodb-doublewrite=OFF",
+            "--innodb-flush-log-at-trx-commit=0",
+            "--sync-binlog=0",
+            *GTIDS,
             *flags,
         ]
         with _running(server, command, ready="ready for connections"):
