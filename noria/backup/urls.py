@@ -24,5 +24,7 @@ def locate(url: str) -> Location:
     try:
         from noria.backup.bucket import Bucket
     except ModuleNotFoundError:
-        raise errors.BAD_LOCATION("S3 needs obstore: pip install 'noria[s3]'") from None
+        raise errors.BAD_LOCATION(
+            "S3 needs an extra: pip install '.[s3]' in Noria's clone"
+        ) from None
     return Bucket(url)

@@ -50,7 +50,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def addresses_of(options: Namespace) -> list[Address]:
     if find_spec("pymysqlreplication") is None:
-        raise Refusal("--follow needs an extra: pip install 'noria[follow]'")
+        raise Refusal("--follow needs an extra: pip install '.[follow]' in Noria's clone")
     if options.workers:
         raise Refusal("--follow cannot be used with --workers; run several followers instead")
     if options.backup_to:
