@@ -1,12 +1,13 @@
 """A result's columns: PEP 249's description and type objects, and rows with names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, ClassVar, NamedTuple
 
 from noria.sql.statements import ResultColumn
+from noria.values.rendering import without_tags
 from noria.values.types import Kind
 
 
@@ -52,6 +53,16 @@ def describe(column: ResultColumn) -> Column:
     precision, scale = (type.length, type.scale) if type.kind is Kind.DECIMAL else (None, None)
     size = type.length or None
     return Column(column.name, type.kind.name, None, size, precision, scale, type.nullable)
+
+
+def json_printer(
+    columns: Sequence[ResultColumn],
+) -> Callable[[tuple[Any, ...]], tuple[Any, ...]] | None:
+    """What makes a row's JSON documents plain text. None if the result has none."""
+    types = [column.type for column in columns]
+    if Kind.JSON not in [type.kind for type in types]:
+        return None
+    return lambda row: tuple(map(without_tags, row, types))
 
 
 class Row(tuple[Any, ...]):

@@ -1,6 +1,6 @@
 """Running statements on a link, and keeping their rows where the lock-free paths find them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from typing import Any
 
 from noria.dataflow.views import Reply
 from noria.embedded.arguments import PLAIN, adapt_all
+from noria.embedded.columns import json_printer
 from noria.embedded.exceptions import BAD_PARAMETER, CLIENT_ERROR, ProgrammingError
 from noria.embedded.link import NO_REPLIES, Link
 from noria.engine.admin.session_values import session_value_type
@@ -89,11 +90,15 @@ class Statements:
                 result = self._run(statement, arguments, reply, wants_view)
         if isinstance(result, Done):
             return result
+        printed = json_printer(result.columns)
         if not isinstance(result.rows, STORED):
             if is_subscription(result):
                 session.running = None
                 raise ProgrammingError(CLIENT_ERROR, "Use connection.view(sql).subscribe() here")
-            return ResultSet(result.columns, link.open_stream(result.rows))
+            stream = _mapped(printed, result.rows) if printed else result.rows
+            return ResultSet(result.columns, link.open_stream(stream))
+        if printed:
+            result = ResultSet(result.columns, tuple(map(printed, result.rows)))
         if session.answer is not None and not session.warnings:
             session.remember(self._replies, _Request(request), result.rows, result.columns)  # type: ignore[arg-type]
             self._allow_hits()
@@ -229,3 +234,12 @@ def _as_one_insert(text: PreparedText, template: Template, batch: list[Row]) -> 
     else:
         values[index] = [row for arguments in batch for row in text.fill(arguments)[index]]
     return replace(text, parameter_count=0, values=values, only_placeholders=False)
+
+
+def _mapped(change: Callable[[Row], Row], rows: Iterable[Row]) -> Iterator[Row]:
+    """As `map`, but closing it closes the stream, which ends the statement."""
+    try:
+        yield from map(change, rows)
+    finally:
+        if isinstance(rows, Generator):
+            rows.close()

@@ -9,7 +9,7 @@ from typing import Any, Self
 from weakref import finalize
 
 from noria.embedded.arguments import adapt_all
-from noria.embedded.columns import row_class
+from noria.embedded.columns import json_printer, row_class
 from noria.embedded.exceptions import CLIENT_ERROR, ProgrammingError, translated
 from noria.embedded.instance import Instance
 from noria.embedded.link import Link
@@ -62,6 +62,7 @@ class Subscription:
             self.close()
             raise (translated(error) if isinstance(error, SqlError) else error) from None
         self._row = row_class(source.columns) if named_rows else tuple
+        self._printed = json_printer(source.columns) or tuple
         link.subscriptions.add(self)
 
     def __iter__(self) -> Self:
@@ -81,7 +82,7 @@ class Subscription:
             if isinstance(error, SqlError):
                 raise (StopIteration() if was_closed else translated(error)) from None
             raise
-        return Batch(commit, [(self._row(row), weight) for row, weight in changes])
+        return Batch(commit, [(self._row(self._printed(row)), weight) for row, weight in changes])
 
     def close(self) -> None:
         """Any thread may call this. One that is waiting for the next batch stops iterating."""

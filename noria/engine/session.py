@@ -26,9 +26,10 @@ from noria.schema import Table
 from noria.sql.binder import bind_text
 from noria.sql.commands.sessions import Kill
 from noria.sql.literal_values import client_codec
-from noria.sql.statements import Bound, ResultColumn, SessionValue
+from noria.sql.statements import Bound, ResultColumn, Select, SessionValue
 from noria.sql.templates import PreparedText, prepare_text
 from noria.values.collations import find_collation
+from noria.values.rendering import without_tags
 from noria.values.settings import NO_SELECT_LIMIT, Settings
 from noria.values.types import Row, SqlType, Value
 
@@ -304,12 +305,12 @@ class Session(SessionState):
         rows = read.run(self, parameters, self, wants_view)
         self.shared.graph.settle()
         if select.into:
-            return self._select_into(select.into, rows)
+            return self._select_into(select, rows)
         if not select.counts_all_rows and isinstance(rows, STORED):
             self.rows_found = len(rows)
         return ResultSet(select.columns_for(parameters), rows)
 
-    def _select_into(self, names: Sequence[str], rows: Iterable[Row]) -> Done:
+    def _select_into(self, select: Select, rows: Iterable[Row]) -> Done:
         self.answer = None
         stream = iter(rows)
         row = next(stream, None)
@@ -318,7 +319,8 @@ class Session(SessionState):
             return Done()
         if next(stream, None) is not None:
             raise reads.TOO_MANY_ROWS()
-        self.variables.user.update(zip(map(str.lower, names), row, strict=True))
+        for name, value, column in zip(select.into, row, select.columns, strict=True):
+            self.variables.user[name.lower()] = without_tags(value, column.type)
         return Done(1)
 
     def _stream(self, rows: Iterable[Row]) -> Iterator[Row]:

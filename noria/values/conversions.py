@@ -7,11 +7,10 @@ from decimal import Decimal
 from typing import TypeAlias
 
 from noria.errors import NOT_SUPPORTED
-from noria.errors.functions import BINARY_JSON
 from noria.errors.values import TRUNCATED_VALUE
 from noria.values import json_values, numeric, temporal, types
 from noria.values.collations import charset_of
-from noria.values.rendering import text_renderer
+from noria.values.rendering import json_text, text_renderer
 from noria.values.types import Kind, SqlType, Value
 
 Converter: TypeAlias = Callable[[Value], Value]
@@ -118,7 +117,7 @@ def _number_reader(source: SqlType, wanted: Kind, strict: bool) -> Converter:
         if is_json and value in ("true", "false"):
             return Decimal(value == "true")
         text = as_text(value)
-        whole = wanted is Kind.INTEGER and (not is_json or value.startswith('"'))
+        whole = wanted is Kind.INTEGER and (not is_json or value.endswith('"'))
         number, clean = numeric.leading_number(text, whole)
         if strict and not clean:
             raise TRUNCATED_VALUE(wanted.name, text[:128])
@@ -139,7 +138,9 @@ def _to_text(source: SqlType, target: SqlType) -> Converter | None:
 
     if source.kind in (Kind.BINARY, Kind.BIT):
         return chain(_to_bytes(source), decode)
-    if source.kind not in (*TEXTS, Kind.JSON):
+    if source.kind is Kind.JSON:
+        return chain(json_text, _to_text(types.varchar(), target))
+    if source.kind not in TEXTS:
         return text_renderer(source)
     if foreign is None or charset is charset_of(source.collation):
         return None
@@ -182,18 +183,11 @@ def _to_temporal(source: SqlType, wanted: Kind, strict: bool) -> Converter | Non
 
 
 def _to_json(source: SqlType) -> Converter | None:
-    def refuse(value: bytes) -> str:
-        raise BINARY_JSON()
-
     match source.kind:
         case Kind.JSON:
             return None
-        case Kind.BINARY:
-            return refuse
         case Kind.TEXT:
             return lambda text: json_values.normalize(text, "cast_as_json")
-        case Kind.DECIMAL:
-            return text_renderer(source)
     return lambda value: json_values.from_sql(value, source)
 
 

@@ -39,8 +39,6 @@ _DIFFERENCES = """\
 | Zero dates | A date with a zero year, month or day is NULL, also from `STR_TO_DATE`. |
 | Locales | Names of days and months are English. `FORMAT` knows the common locales. |
 | Time zones | Named zones need no tables. `SYSTEM` is UTC. |
-| JSON | Documents are kept as text, so a date or binary string in one is a STRING, and a DECIMAL \
-with no trailing zero is a DOUBLE. |
 | Regular expressions | The engine is Python's `regex`, not ICU. A call that runs for 0.75 s \
 fails with error 3699. |
 | `WEIGHT_STRING` | It sorts as the collation does, but the bytes may not be MySQL's. |

@@ -100,12 +100,13 @@ def contains(target: Node, candidate: Node) -> bool:
         return node_key(target) == node_key(candidate)
     scalars = {node_key(item) for item in target if type(item) not in (dict, list)}
     nested = [item for item in target if type(item) in (dict, list)]
-    return all(
-        any(type(item) is type(wanted) and contains(item, wanted) for item in nested)
-        if type(wanted) in (dict, list)
-        else node_key(wanted) in scalars
-        for wanted in _as_array(candidate)
-    )
+
+    def has(wanted: Node) -> bool:
+        if type(wanted) not in (dict, list) and node_key(wanted) in scalars:
+            return True
+        return any(contains(item, wanted) for item in nested)
+
+    return all(map(has, _as_array(candidate)))
 
 
 def overlaps(left: Node, right: Node) -> bool:

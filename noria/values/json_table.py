@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from noria.errors import SqlError
 from noria.errors import functions as errors
 from noria.values.json_paths import find, parse_path
-from noria.values.json_values import Node, dump, load, normalize
+from noria.values.json_values import Node, Typed, dump, load, normalize, unquote
 from noria.values.settings import Settings
 from noria.values.storing import Adjusted, storer
 from noria.values.types import Kind, Row, SqlType, Value
@@ -39,21 +39,25 @@ def leaves(columns: Sequence[ColumnSpec]) -> list[ColumnSpec]:
     ]
 
 
-def converter(column: ColumnSpec, settings: Settings) -> Callable[[Node], Value]:
-    """Convert a node to the column's type, or raise."""
+def converter(
+    column: ColumnSpec, settings: Settings, prints_nested: bool = False
+) -> Callable[[Node], Value]:
+    """Convert a node to the column's type, or raise. JSON's null becomes NULL."""
     assert column.type is not None
     kind = column.type.kind
     if kind is Kind.JSON:
-        return dump
-    store = storer(column.type, column.name, settings)
+        return lambda node: None if node is None else dump(node)
+    store, is_string = storer(column.type, column.name, settings), kind in (Kind.TEXT, Kind.BINARY)
 
     def convert(node: Node) -> Value:
-        if type(node) in (dict, list):
+        if type(node) in (dict, list) and not (is_string and prints_nested):
             raise errors.JSON_TABLE_NOT_SCALAR(column.name)
-        if type(node) is bool:
-            node = dump(node) if kind in (Kind.TEXT, Kind.BINARY) else int(node)
+        if is_string and node is not None:
+            node = unquote(dump(node))
+        elif type(node) is bool:
+            node = int(node)
         try:
-            return store(node, 1)
+            return store(node.plain if type(node) is Typed else node, 1)
         except Adjusted as error:
             raise SqlError(error.code, error.sqlstate, error.message) from None
 
@@ -61,10 +65,15 @@ def converter(column: ColumnSpec, settings: Settings) -> Callable[[Node], Value]
 
 
 def value_reader(
-    column: ColumnSpec, settings: Settings, missing: SqlError, several: SqlError
+    column: ColumnSpec,
+    settings: Settings,
+    missing: SqlError,
+    several: SqlError,
+    prints_nested: bool = False,
 ) -> Callable[[list[Node]], Value]:
     """The column's value, given the nodes that its path names."""
-    convert = converter(column, settings)
+    convert = converter(column, settings, prints_nested)
+    takes_several = column.type is not None and column.type.kind is Kind.JSON
     on_empty, on_error = [
         None if fallback in (None, ERROR) else convert(load(normalize(str(fallback), "json_table")))
         for fallback in (column.on_empty, column.on_error)
@@ -76,7 +85,7 @@ def value_reader(
                 raise SqlError(*missing.args)
             return on_empty
         try:
-            if len(nodes) > 1 and convert is not dump:
+            if len(nodes) > 1 and not takes_several:
                 raise SqlError(*several.args)
             return convert(nodes[0] if len(nodes) == 1 else nodes)
         except SqlError:

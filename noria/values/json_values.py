@@ -1,22 +1,66 @@
-"""JSON documents. A document is the text that MySQL prints; a node is its parsed form."""
+"""JSON documents, and their parsed form, which is called a node.
+
+A document is the text that MySQL prints. But MySQL also remembers SQL types that JSON cannot spell,
+so a scalar whose text alone would read as another type has a tag: the type's name between tabs.
+
+    JSON_ARRAY('2024-02-29', DATE '2024-02-29')     ["2024-02-29", <tab>DATE<tab>"2024-02-29"]
+
+This is a format on disk. `rendering.json_text` takes the tags out.
+"""
 
 import json
 import math
-from base64 import b64encode
+import re
+from base64 import b64decode, encodebytes
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from json.encoder import encode_basestring as quote
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from noria.errors import functions as errors
-from noria.values.numeric import round_decimal
-from noria.values.rendering import format_double
-from noria.values.temporal import format_datetime, format_time
+from noria.values.rendering import JSON_TAG, format_double, json_text
+from noria.values.temporal import MICROSECOND, NO_TIME, format_datetime, format_time, parse_time
 from noria.values.types import BOOLEAN, Kind, SqlType, Value
 
 Node: TypeAlias = Any
-"""None, bool, int, float, Decimal, str, or a list or dict of nodes."""
+"""None, bool, int, float, Decimal, str, Typed, or a list or dict of nodes."""
 
 MAX_DEPTH = 100
+
+_LEAST_UNSIGNED = 1 << 32
+"""From here on, MySQL's parser takes an integer to be unsigned."""
+_TAGGED = re.compile(rf'{JSON_TAG}([A-Z ]+){JSON_TAG}("[^"]*"|[-.\d]+)')
+_TYPE_NAMES = {dict: "OBJECT", list: "ARRAY", str: "STRING", bool: "BOOLEAN", type(None): "NULL"}
+_TYPE_NAMES |= {float: "DOUBLE", Decimal: "DECIMAL"}
+# MySQL's numbers for the types of columns, which the text of a binary value shows.
+_FIELD_TYPES = {"varbinary": 15, "bit": 16, "tinyblob": 249, "mediumblob": 250, "longblob": 251}
+_FIELD_TYPES |= {"blob": 252, "binary": 254}
+
+
+class Typed(NamedTuple):
+    """A scalar of a type that JSON lacks. `name` is its JSON_TYPE, and it prints as `plain`."""
+
+    name: str
+    plain: Any
+
+
+def integer_node(value: int, unsigned: bool) -> Node:
+    if unsigned == (value >= _LEAST_UNSIGNED):
+        return value
+    return Typed("UNSIGNED INTEGER" if unsigned else "INTEGER", value)
+
+
+def opaque_node(field_type: int, data: bytes) -> Node:
+    """Bytes that came from a column of the type to which MySQL's protocol gives this number."""
+    name = "BIT" if field_type == _FIELD_TYPES["bit"] else "BLOB"
+    encoded = encodebytes(data).decode().removesuffix("\n")
+    return Typed(name, f"base64:type{field_type}:{encoded}")
+
+
+def type_name(node: Node) -> str:
+    if type(node) is int:
+        return "UNSIGNED INTEGER" if node >= _LEAST_UNSIGNED else "INTEGER"
+    return node.name if type(node) is Typed else _TYPE_NAMES[type(node)]
 
 
 def _read_double(text: str) -> float:
@@ -37,7 +81,7 @@ def _refuse_constant(text: str) -> NoReturn:
 
 
 def _read_printed_number(text: str) -> float | Decimal:
-    """Digits that no double prints, such as 1.50, came from a DECIMAL and keep their scale."""
+    """Format 1 has no tags. There, digits that no double prints, such as 1.50, are a DECIMAL."""
     value = float(text)
     return value if repr(value) == text or _print_double(value) == text else Decimal(text)
 
@@ -55,7 +99,19 @@ _document_decoder = json.JSONDecoder(parse_float=_read_printed_number)
 
 def load(document: str) -> Node:
     """Parse a value of type JSON, which is known to be valid."""
-    return _document_decoder.raw_decode(document)[0]
+    if JSON_TAG not in document:
+        return _document_decoder.raw_decode(document)[0]
+    # No document has NaN in it, so that can mark the places of the tagged scalars.
+    pieces = _TAGGED.split(document)
+    scalars = map(_read_tagged, pieces[1::3], pieces[2::3])
+    decoder = json.JSONDecoder(
+        parse_float=_read_printed_number, parse_constant=lambda _: next(scalars)
+    )
+    return decoder.raw_decode("NaN".join(pieces[::3]))[0]
+
+
+def _read_tagged(name: str, text: str) -> Node:
+    return Decimal(text) if name == "DECIMAL" else Typed(name, load(text))
 
 
 def normalize(text: str, function: str | None = None, argument: int = 1, column: str = "") -> str:
@@ -103,8 +159,26 @@ def dump(node: Node, depth: int = 1) -> str:
     if kind is float:
         return _print_double(node)
     if kind is Decimal:
-        return format(node, "f")
+        return f"{JSON_TAG}DECIMAL{JSON_TAG}{node:zf}"
+    if kind is Typed:
+        return f"{JSON_TAG}{node.name}{JSON_TAG}{dump(node.plain)}"
     return "null" if node is None else "true" if node else "false"
+
+
+def array_of(elements: Iterable[str]) -> str:
+    """The array of these documents, made without parsing them."""
+    return _checked("[" + ", ".join(elements) + "]")
+
+
+def object_of(members: Mapping[str, str]) -> str:
+    """As `array_of`, for the documents that are an object's values."""
+    pairs = [f"{quote(key)}: {members[key]}" for key in sorted(members, key=key_order)]
+    return _checked("{" + ", ".join(pairs) + "}")
+
+
+def _checked(document: str) -> str:
+    may_be_too_deep = document.count("[") + document.count("{") > MAX_DEPTH
+    return dump(load(document)) if may_be_too_deep else document
 
 
 def to_node(value: Value, type: SqlType) -> Node:
@@ -116,16 +190,18 @@ def to_node(value: Value, type: SqlType) -> Node:
             return load(value)
         case Kind.INTEGER if (type.name, type.length) == (BOOLEAN.name, BOOLEAN.length):
             return bool(value) if value in (0, 1) else value
+        case Kind.INTEGER:
+            return integer_node(value, type.unsigned)
         case Kind.DECIMAL:
-            return round_decimal(value, type.scale)
+            return Decimal(value)
         case Kind.DATE | Kind.DATETIME:
-            return format_datetime(value, 6)
+            return Typed(type.name.upper(), format_datetime(value, 6))
         case Kind.TIME:
-            return format_time(value, 6)
+            return Typed("TIME", format_time(value, 6))
         case Kind.BINARY:
-            return f"base64:type15:{b64encode(value).decode()}"
+            return opaque_node(_FIELD_TYPES[type.name], value)
         case Kind.BIT:
-            return f"base64:type16:{b64encode(value.to_bytes((type.length + 7) // 8)).decode()}"
+            return opaque_node(_FIELD_TYPES["bit"], value.to_bytes((type.length + 7) // 8))
     return value
 
 
@@ -137,21 +213,27 @@ def from_sql(value: Value, type: SqlType) -> str:
 
 
 def unquote(document: str) -> str:
-    """The text of a JSON string. Any other document is returned as it is."""
+    """The text of a JSON string. Any other document is returned as its text."""
+    document = json_text(document)
     if not document.startswith('"'):
         return document
     return str(load(document)) if "\\" in document else document[1:-1]
 
 
 def json_key(document: str) -> bytes:
-    """Equal and ordered as MySQL compares JSON: null, numbers, text, objects, arrays, booleans."""
+    """Equal and ordered as MySQL compares JSON.
+
+    The types ascend: null, numbers, text, objects, arrays, booleans, dates, times, datetimes, bytes.
+    """
     return node_key(load(document))
 
 
 def node_key(node: Node) -> bytes:
     kind = type(node)
     if kind is str:
-        return b"\x05" + str.encode(node).replace(b"\0", b"\0\xff") + b"\0\0"
+        return b"\x05" + _terminated(node.encode())
+    if kind is Typed:
+        return _typed_key(*node)
     if kind is dict:
         members = [node_key(key) + node_key(node[key]) for key in sorted(node, key=key_order)]
         return b"\x06" + len(node).to_bytes(4) + b"".join(members)
@@ -160,6 +242,24 @@ def node_key(node: Node) -> bytes:
     if kind is bool:
         return b"\x09" if node else b"\x08"
     return b"\x01" if node is None else _number_key(Decimal(str(node)))
+
+
+def _typed_key(name: str, plain: Any) -> bytes:
+    match name:
+        case "DATE":
+            return b"\x0a" + str.encode(plain)
+        case "TIME":
+            return b"\x0b" + node_key((parse_time(plain) or NO_TIME) // MICROSECOND)
+        case "DATETIME" | "TIMESTAMP":
+            return b"\x0c" + str.encode(plain)
+        case "BLOB" | "BIT":
+            field_type, _, encoded = plain.removeprefix("base64:type").partition(":")
+            return bytes([0x0D, int(field_type)]) + _terminated(b64decode(encoded))
+    return node_key(plain)
+
+
+def _terminated(data: bytes) -> bytes:
+    return data.replace(b"\0", b"\0\xff") + b"\0\0"
 
 
 _COMPLEMENT = bytes(range(255, -1, -1))

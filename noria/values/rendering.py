@@ -8,6 +8,9 @@ from noria.values import temporal
 from noria.values.numeric import EXACT, round_decimal
 from noria.values.types import Kind, SqlType, Value
 
+JSON_TAG = "\t"
+"""On both sides of a type's name in a JSON document. Printed JSON never has a bare tab."""
+
 _ESCAPES = str.maketrans(
     {"\\": "\\\\", "'": "''", "\0": "\\0", "\n": "\\n", "\r": "\\r", "\x1a": "\\Z"}
 )
@@ -29,6 +32,8 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
             return lambda value: temporal.format_time(value, scale)
         case Kind.BINARY:
             return bytes
+        case Kind.JSON:
+            return json_text
         case Kind.BIT:
             width = (type.length + 7) // 8
             return lambda value: value.to_bytes(width)
@@ -37,6 +42,16 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
         case Kind.INTEGER if type.zerofill:
             return lambda value: str(value).zfill(type.length)
     return str
+
+
+def json_text(document: str) -> str:
+    """A JSON document as clients see it, without the tags that `json_values` describes."""
+    return "".join(document.split(JSON_TAG)[::2]) if JSON_TAG in document else document
+
+
+def without_tags(value: Value, type: SqlType) -> Value:
+    """A value as a user variable or an embedding program gets it, to which JSON is plain text."""
+    return json_text(value) if type.kind is Kind.JSON and value is not None else value
 
 
 def format_double(value: float) -> str:

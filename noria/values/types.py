@@ -30,7 +30,7 @@ class Kind(enum.Enum):
     ENUM = "enum"  # str: the member, as declared
     SET = "set"  # str: the members in declared order, joined by commas
     BIT = "bit"  # int
-    JSON = "json"  # str: the document as MySQL prints it
+    JSON = "json"  # str: the document as MySQL prints it, with the tags of `json_values`
 
 
 @dataclass(frozen=True, slots=True)

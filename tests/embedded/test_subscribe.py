@@ -78,3 +78,17 @@ def test_a_forgotten_subscription_ends(connection, count):
     next(count.subscribe(1))
     gc.collect()
     wait_until(lambda: sessions(connection) == 1)
+
+
+def test_documents_come_as_plain_json_from_every_interface(connection):
+    connection.execute("CREATE TABLE docs (id INT PRIMARY KEY, doc JSON)")
+    connection.cursor().executemany(
+        "INSERT INTO docs VALUES (?, JSON_ARRAY(1.5, DATE '2024-02-29'))",
+        [(n,) for n in range(1500)],
+    )
+    row = ('[1.5, "2024-02-29"]',)
+    view = connection.view("SELECT doc FROM docs WHERE id = ?")
+    assert [list(view(1)) for _ in range(3)] == [[row]] * 3
+    assert set(connection.execute("SELECT doc FROM docs")) == {row}
+    with view.subscribe(1) as subscription:
+        assert next_change(subscription).changes == [(row, 1)]

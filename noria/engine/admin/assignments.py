@@ -25,6 +25,7 @@ from noria.sql.commands.variables import (
 )
 from noria.sql.statements import Need
 from noria.values.collations import CHARSETS, find_charset, find_collation
+from noria.values.rendering import without_tags
 from noria.values.types import Value
 
 _SETTINGS = (
@@ -80,7 +81,7 @@ def evaluate(session: SessionState, source: Source) -> Value:
     result = session.query(f"SELECT ({source.text})")
     assert isinstance(result, ResultSet)
     [(value,)] = result.rows
-    return value
+    return without_tags(value, result.columns[0].type)
 
 
 def _names(session: SessionState, names: SetNames) -> Iterator[_Change]:

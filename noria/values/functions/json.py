@@ -1,7 +1,6 @@
 """Making and searching JSON documents."""
 
 from dataclasses import replace
-from decimal import Decimal
 
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors import functions as errors
@@ -26,17 +25,27 @@ from noria.values.functions.registry import (
 )
 from noria.values.json_paths import descend, find, locate, parse_path, print_location, single_path
 from noria.values.json_table import ColumnSpec, row_reader, value_reader
-from noria.values.json_values import Node, dump, load, node_key, normalize, unquote
-from noria.values.numeric import MAX_SIGNED
+from noria.values.json_values import (
+    Node,
+    array_of,
+    dump,
+    load,
+    node_key,
+    normalize,
+    object_of,
+    type_name,
+    unquote,
+)
 from noria.values.patterns import matcher
+from noria.values.rendering import json_text
 from noria.values.settings import Settings
-from noria.values.types import Value
+from noria.values.types import Kind, Value
 
 
 @json_function("JSON_ARRAY", repeats=(as_element,))
 def json_array(*elements: str) -> str:
     """An array of the arguments."""
-    return dump([load(element) for element in elements])
+    return array_of(elements)
 
 
 @json_function("JSON_OBJECT", repeats=(as_text, as_element), accepts_null=True)
@@ -44,7 +53,7 @@ def json_object(*pairs: Value) -> str:
     """An object of keys and values, given by turns. The last of equal keys wins."""
     if None in pairs[::2]:
         raise errors.JSON_NULL_KEY()
-    return dump(dict(zip(pairs[::2], map(load, pairs[1::2]), strict=True)))
+    return object_of(dict(zip(pairs[::2], pairs[1::2], strict=True)))
 
 
 @function("JSON_QUOTE", takes=(Takes.TEXT,), returns=JSON_TEXT)
@@ -102,24 +111,23 @@ def json_depth(document: str) -> int:
     return 1 + max(len(location) for location, _ in descend((), load(document)))
 
 
-_TYPE_NAMES = {dict: "OBJECT", list: "ARRAY", str: "STRING", bool: "BOOLEAN", int: "INTEGER"}
-_TYPE_NAMES |= {float: "DOUBLE", Decimal: "DECIMAL"}
-
-
 @json_function(
     "JSON_TYPE", takes=(as_document,), returns=replace(JSON_TEXT, name="varchar", length=17)
 )
 def json_type(document: str) -> str:
-    """OBJECT, ARRAY, STRING, INTEGER, DOUBLE, BOOLEAN, NULL and so on."""
-    node = load(document)
-    if type(node) is int and node > MAX_SIGNED:
-        return "UNSIGNED INTEGER"
-    return _TYPE_NAMES.get(type(node), "NULL")
+    """OBJECT, ARRAY, STRING, INTEGER, DOUBLE, DECIMAL, BOOLEAN, NULL, DATE, BLOB and so on."""
+    return type_name(load(document))
 
 
-@function("JSON_VALID", returns=types.BOOLEAN)
-def json_valid(text: Value) -> int:
+@rewritten("JSON_VALID", arity=1)
+def json_valid(site: Site) -> Expr:
     """Whether the text is JSON."""
+    is_document = site.types[0].kind is Kind.JSON
+    return site.call("IS JSON TEXT", as_text(site, 0) if is_document else site.arguments[0])
+
+
+@function("IS JSON TEXT", returns=types.BOOLEAN)
+def _is_json_text(text: Value) -> int:
     try:
         return int(isinstance(text, str) and bool(normalize(text)))
     except SqlError as error:
@@ -131,7 +139,7 @@ def json_valid(text: Value) -> int:
 @json_function("JSON_PRETTY", takes=(as_document,), returns=JSON_TEXT)
 def json_pretty(document: str) -> str:
     """The document with each member or element on its own line."""
-    return _indented(load(document), "\n")
+    return json_text(_indented(load(document), "\n"))
 
 
 def _indented(node: Node, margin: str) -> str:
@@ -232,7 +240,7 @@ def _read_value(call: Call) -> Implementation:
     column, settings = call.options
     assert isinstance(column, ColumnSpec) and isinstance(settings, Settings)
     missing, several = errors.JSON_VALUE_MISSING, errors.JSON_VALUE_MULTIPLE
-    read = value_reader(column, settings, missing("json_value"), several("json_value"))
+    read = value_reader(column, settings, missing("json_value"), several("json_value"), True)
     return lambda document, path: read(find(load(document), parse_path(path)))
 
 

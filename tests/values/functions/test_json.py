@@ -67,7 +67,7 @@ CASES = [
     ("JSON_MERGE_PATCH", '{"a": 1, "b": 2}', '{"a": null, "c": 3}', '{"b": 2, "c": 3}'),
     ("JSON_MERGE_PATCH", None, "[1]", "[1]"),
     ("JSON_VALUE", DOCUMENT, "$.bb[2].a", "xy"),
-    ("JSON_VALUE", DOCUMENT, "$.bb", None),
+    ("JSON_VALUE", DOCUMENT, "$.bb", '[1, 2, {"a": "xy"}]'),
     ("JSON_ARRAY", Constant("[" * 100 + "]" * 100, types.JSON), 3157),
 ]
 
