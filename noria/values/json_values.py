@@ -223,7 +223,7 @@ def unquote(document: str) -> str:
 def json_key(document: str) -> bytes:
     """Equal and ordered as MySQL compares JSON.
 
-    The types ascend: null, numbers, text, objects, arrays, booleans, dates, times, datetimes, bytes.
+    Ascending: null, numbers, text, objects, arrays, booleans, dates, times, datetimes, bytes.
     """
     return node_key(load(document))
 
