@@ -18,7 +18,7 @@ from noria.embedded.sizes import parse_size
 from noria.embedded.statements import Statements
 from noria.embedded.views import View, make_view
 from noria.errors import ErrorKind, SqlError
-from noria.sql.commands.cursor import quote_name
+from noria.sql.names import quote_name
 
 if TYPE_CHECKING:
     from noria.embedded.serving import Serving

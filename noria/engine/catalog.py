@@ -12,7 +12,7 @@ from typing import TypeAlias
 import msgspec
 
 from noria.schema import ForeignKey, SqlView, Table
-from noria.sql.commands.cursor import quote_name
+from noria.sql.names import quote_name
 from noria.storage.store import Store
 from noria.values.types import DEFAULT_COLLATION
 

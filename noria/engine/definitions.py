@@ -6,7 +6,7 @@ A character set's default collation is left unsaid: MariaDB does not know utf8mb
 from collections.abc import Iterable
 
 from noria.schema import Check, ForeignKey, Index, SqlView, Table, TableColumn
-from noria.sql.commands.cursor import quote_name
+from noria.sql.names import quote_name
 from noria.values.collations import CHARSETS, COLLATIONS
 from noria.values.declarations import describe
 from noria.values.rendering import sql_literal

@@ -5,7 +5,6 @@ from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
 from noria.engine.transactions.locks import Mode
 from noria.schema import SqlView, Table
-from noria.sql.commands.cursor import TableName, quote_name
 from noria.sql.commands.transactions import (
     Begin,
     End,
@@ -15,6 +14,7 @@ from noria.sql.commands.transactions import (
     Savepoint,
     UnlockTables,
 )
+from noria.sql.names import TableName, quote_name
 from noria.sql.statements import Need
 
 

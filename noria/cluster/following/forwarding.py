@@ -18,8 +18,8 @@ from noria.cluster.upstream import Aftermath, Profile, Request
 from noria.engine.results import Done, Result
 from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors.following import OTHER_ACCOUNT
-from noria.sql.commands.cursor import quote_name
 from noria.sql.literal_values import client_codec
+from noria.sql.names import quote_name
 from noria.sql.statements import ResultColumn
 
 _PREPARED = Struct("<x4sHH")

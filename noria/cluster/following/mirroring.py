@@ -6,8 +6,9 @@ from itertools import pairwise
 from noria.cluster.upstream import Opening, Profile
 from noria.engine.variable_table import VARIABLES, Effect
 from noria.errors import WRONG_ARGUMENTS, SqlError
-from noria.sql.commands.cursor import TokenKind, quote_name, tokenize
+from noria.sql.commands.cursor import TokenKind, tokenize
 from noria.sql.literal_values import client_codec
+from noria.sql.names import quote_name
 from noria.values.collations import charset_of
 from noria.values.rendering import sql_literal
 from noria.values.settings import Settings

@@ -11,7 +11,8 @@ from noria.engine.admin.layouts import TABLES
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.schema import ForeignKey, Index, SqlView, Table, TableColumn
-from noria.sql.commands.cursor import Cursor, TokenKind, quote_name
+from noria.sql.commands.cursor import Cursor, TokenKind
+from noria.sql.names import quote_name
 from noria.sql.statements import Select
 from noria.values.collations import CHARSETS, COLLATIONS
 from noria.values.declarations import describe

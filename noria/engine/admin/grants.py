@@ -25,8 +25,8 @@ from noria.sql.commands.accounts import (
     Revoke,
     Rights,
 )
-from noria.sql.commands.cursor import quote_name
 from noria.sql.commands.show import ShowCreateUser, ShowGrants
+from noria.sql.names import quote_name
 from noria.sql.statements import Need, ResultColumn
 
 _TEXT = headings("text:long")[0].type

@@ -17,7 +17,6 @@ from noria.engine.variable_table import VARIABLES, Scope, Variable
 from noria.errors import admin
 from noria.schema import SqlView, Table
 from noria.sql.binder import bind_row_expression
-from noria.sql.commands.cursor import quote_name
 from noria.sql.commands.show import (
     ShowCreateDatabase,
     ShowCreateTable,
@@ -25,6 +24,7 @@ from noria.sql.commands.show import (
     ShowVariables,
     ShowWarnings,
 )
+from noria.sql.names import quote_name
 from noria.sql.statements import Need, ResultColumn
 from noria.values.collations import COLLATIONS
 from noria.values.compiler import compile_predicate

@@ -13,7 +13,7 @@ from noria.engine.state import SessionState
 from noria.errors import schema as schema_errors
 from noria.errors.writes import READ_ONLY_TRANSACTION, WRITE_IN_THE_PAST
 from noria.schema import ForeignKey, SqlView, Table
-from noria.sql.commands.cursor import TableName
+from noria.sql.names import TableName
 from noria.sql.statements import Need
 
 T = TypeVar("T")

@@ -8,8 +8,8 @@ from noria.engine.ddl.draft import with_new_ids
 from noria.engine.results import Done
 from noria.errors import schema as errors
 from noria.schema import SqlView, Table
-from noria.sql.commands.cursor import TableName
 from noria.sql.commands.schema_syntax import DropTables, DropViews, TruncateTable
+from noria.sql.names import TableName
 
 
 def drop_tables(command: DropTables, change: SchemaChange) -> Done:

@@ -7,7 +7,8 @@ are in backticks, so that a rename can find them.
 from collections.abc import Callable, Container, Mapping
 
 from noria.errors import NOT_SUPPORTED
-from noria.sql.commands.cursor import Token, TokenKind, quote_name, tokenize
+from noria.sql.commands.cursor import Token, TokenKind, tokenize
+from noria.sql.names import quote_name
 from noria.values.rendering import sql_literal
 from noria.values.settings import Settings
 

@@ -12,8 +12,8 @@ from noria.engine.state import SessionState
 from noria.errors import NO_SUCH_TABLE
 from noria.errors.schema import WRONG_OBJECT
 from noria.schema import SqlView, Table
-from noria.sql.commands.cursor import TableName, quote_name
 from noria.sql.commands.schema_syntax import MaintainTables
+from noria.sql.names import TableName, quote_name
 from noria.sql.statements import ResultColumn
 from noria.values.types import Row, varchar
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from noria.sql.commands.cursor import Cursor, quote_name
+from noria.sql.commands.cursor import Cursor
+from noria.sql.names import quote_name
 from noria.sql.statements import ResultColumn, Select
 from noria.values.settings import Settings
 

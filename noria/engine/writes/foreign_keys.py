@@ -11,7 +11,7 @@ from noria.engine.transactions.ranges import key_of, ordering_slots
 from noria.errors import INTERNAL
 from noria.errors import writes as errors
 from noria.schema import ForeignKey, Relations, Table
-from noria.sql.commands.cursor import quote_name
+from noria.sql.names import quote_name
 from noria.storage.access import Access, Rows
 from noria.values.types import Key, Row
 

@@ -18,8 +18,8 @@ from noria.errors import NOT_SUPPORTED, UNKNOWN_COLUMN
 from noria.errors import writes as errors
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.schema import Table, TableColumn
-from noria.sql.commands.cursor import quote_name
 from noria.sql.commands.load_data import LoadData
+from noria.sql.names import quote_name
 from noria.sql.statements import ExpressionRows, Insert, SessionValue
 from noria.values.collations import find_charset
 from noria.values.expressions import Expr

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from noria import errors
 from noria.errors import SqlError
+from noria.sql.names import TableName
 from noria.values.settings import Settings
 
 T = TypeVar("T")
@@ -32,11 +33,6 @@ class Token(NamedTuple):
     """What `accept` matches: a word in upper case, or a symbol. Empty for other tokens."""
     start: int
     end: int
-
-
-class TableName(NamedTuple):
-    database: str | None
-    name: str
 
 
 _LETTER = r"[0-9A-Za-z_$\x80-\U0010ffff]"
@@ -75,10 +71,6 @@ _ESCAPED = {
     "%": "\\%",
     "_": "\\_",
 }
-
-
-def quote_name(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
 
 
 def tokenize(text: str, settings: Settings) -> list[Token]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from noria import errors
 from noria.errors.writes import WRONG_FIELD_TERMINATORS
-from noria.sql.commands.cursor import Cursor, TableName, TokenKind
+from noria.sql.commands.cursor import Cursor, TokenKind
+from noria.sql.names import TableName
 from noria.sql.statements import Command
 
 

@@ -3,8 +3,9 @@
 from noria.errors import NOT_SUPPORTED
 from noria.sql.commands import schema_elements as parse
 from noria.sql.commands import schema_syntax as syntax
-from noria.sql.commands.cursor import Cursor, TableName
+from noria.sql.commands.cursor import Cursor
 from noria.sql.commands.schema_alter import alter_table, create_index, drop_index
+from noria.sql.names import TableName
 from noria.sql.statements import Command
 
 _NOT_BUILT = {

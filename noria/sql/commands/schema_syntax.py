@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from noria.sql.commands.cursor import TableName
+from noria.sql.names import TableName
 from noria.sql.statements import Command
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from noria import errors
 from noria.sql.commands.accounts import AccountName, account_name
-from noria.sql.commands.cursor import Cursor, TableName
+from noria.sql.commands.cursor import Cursor
+from noria.sql.names import TableName
 from noria.sql.statements import Command
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from noria.errors import SqlError
-from noria.sql.commands.cursor import Cursor, TableName
+from noria.sql.commands.cursor import Cursor
+from noria.sql.names import TableName
 from noria.values.settings import Settings
 
 

@@ -4,7 +4,7 @@ from noria.cluster.following.binlog.flavors import Position
 from noria.cluster.following.link import Link
 from noria.errors import SYNTAX, SqlError
 from noria.errors.following import UNFIT_UPSTREAM
-from noria.sql.commands.cursor import quote_name
+from noria.sql.names import quote_name
 
 
 def check_upstream(link: Link, flavor: type[Position]) -> None:

@@ -16,7 +16,7 @@ from noria.engine.state import Shared
 from noria.errors import SqlError
 from noria.schema import Table
 from noria.sql.commands.accounts import AccountName
-from noria.sql.commands.cursor import quote_name
+from noria.sql.names import quote_name
 
 _SELECT = frozenset({"SELECT"})
 _MAY_USE = frozenset({"SHOW VIEW"})

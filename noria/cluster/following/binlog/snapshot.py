@@ -17,8 +17,8 @@ from noria.errors import DUPLICATE_ENTRY, SqlError
 from noria.schema import Table, TableColumn
 from noria.sql.commands import parse_command
 from noria.sql.commands import schema_syntax as syntax
-from noria.sql.commands.cursor import quote_name
 from noria.sql.literals import splitter_for
+from noria.sql.names import quote_name
 from noria.values.json_values import normalize
 from noria.values.types import Kind, Row, SqlType, Value
 
