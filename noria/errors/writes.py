@@ -2,6 +2,9 @@
 
 from noria.errors import ErrorKind
 
+ROW_MOVED = ErrorKind(
+    1032, "HY000", "Can't find record in '{}': a foreign key's cascade has changed its key"
+)
 NULL_IN_COLUMN = ErrorKind(1048, "23000", "Column '{}' cannot be null")
 WRONG_FIELD_TERMINATORS = ErrorKind(1083, "42000", "Field separator argument is wrong: {}")
 TABLE_LOCKED_FOR_READING = ErrorKind(
@@ -12,7 +15,7 @@ COLUMN_LISTED_TWICE = ErrorKind(1110, "42000", "Column '{}' specified twice")
 LINE_TOO_LONG = ErrorKind(
     1153,
     "08S01",
-    "Row {} of the file is longer than {} bytes; check LINES TERMINATED BY and ENCLOSED BY",
+    "Line {} of the file is longer than {} bytes; check LINES TERMINATED BY and ENCLOSED BY",
 )
 TRANSACTION_TOO_BIG = ErrorKind(
     1197, "HY000", "The transaction holds more than {} bytes of changes; commit in smaller batches"
@@ -23,21 +26,34 @@ LOCK_WAIT_TIMEOUT = ErrorKind(
 DEADLOCK = ErrorKind(
     1213, "40001", "Deadlock found when trying to get lock; try restarting transaction"
 )
-TOO_FEW_FIELDS = ErrorKind(1261, "01000", "Row {} doesn't contain data for all columns")
+TOO_FEW_FIELDS = ErrorKind(
+    1261, "01000", "Row {} doesn't contain data for all columns: it has none for '{}'"
+)
 UNSPLIT_ROW = ErrorKind(
     1261,
     "01000",
-    "Row {} of the file does not split into {} fields at {!r}. "
+    "Line {} of the file does not split into {} fields at {!r}. "
     "Check FIELDS TERMINATED BY, or skip a title with IGNORE n LINES",
 )
 OTHER_LINE_ENDS = ErrorKind(
-    1261, "01000", "The file has line breaks, but none is {!r}. Check LINES TERMINATED BY"
+    1261, "01000", "The file's lines do not end with {!r}. Check LINES TERMINATED BY"
+)
+OTHER_COLUMN_ORDER = ErrorKind(
+    1261,
+    "01000",
+    "Line {} of the file names the table's columns in another order. End the statement with ({})",
 )
 UNCLOSED_QUOTE = ErrorKind(
-    1261, "01000", "Row {} of the file opens a quoted field that is never closed"
+    1261, "01000", "Line {} of the file opens a quoted field that is never closed"
 )
 TOO_MANY_FIELDS = ErrorKind(
-    1262, "01000", "Row {} was truncated; it contained more data than there were input columns"
+    1262,
+    "01000",
+    "Row {} was truncated; it contained more data than there were input columns: "
+    "it goes on after '{}'",
+)
+FIELD_MISREAD = ErrorKind(
+    1265, "01000", "Data truncated for column '{}' at row {}: '{}' would be stored as {}"
 )
 NOT_LOADABLE = ErrorKind(1288, "HY000", "The target table {} of the LOAD is not updatable")
 WRITE_IN_THE_PAST = ErrorKind(
@@ -46,7 +62,7 @@ WRITE_IN_THE_PAST = ErrorKind(
 INVALID_FILE_TEXT = ErrorKind(
     1300,
     "HY000",
-    "Invalid {} character string in row {} of the file; "
+    "Invalid {} character string in line {} of the file; "
     "save it as UTF-8, or name its encoding with CHARACTER SET",
 )
 NO_SUCH_SAVEPOINT = ErrorKind(1305, "42000", "SAVEPOINT {} does not exist")
@@ -57,11 +73,22 @@ ROW_IS_REFERENCED = ErrorKind(
 NO_PARENT_ROW = ErrorKind(
     1452, "23000", "Cannot add or update a child row: a foreign key constraint fails ({})"
 )
+IDS_EXHAUSTED = ErrorKind(
+    1467,
+    "HY000",
+    "Failed to read auto-increment value from storage engine: column '{}' has no more values",
+)
 CHARACTERISTICS_IN_TRANSACTION = ErrorKind(
     1568, "25001", "Transaction characteristics can't be changed while a transaction is in progress"
 )
 TRANSACTION_TOO_OLD = ErrorKind(
     1613, "XA106", "The transaction was rolled back, because it was open for more than {} seconds"
+)
+KEY_UPDATED_UNDER_TWO_NAMES = ErrorKind(
+    1706,
+    "HY000",
+    "Primary key/partition key update is not allowed since the table is updated both as "
+    "'{}' and '{}'.",
 )
 READ_ONLY_TRANSACTION = ErrorKind(
     1792, "25006", "Cannot execute statement in a READ ONLY transaction."

@@ -83,7 +83,7 @@ class Select:
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """`value` None is DEFAULT. The value is not yet coerced to the column's type."""
+    """`value` None is DEFAULT. It may hold a subquery, and is not yet coerced to its column."""
 
     slot: int
     value: Expr | None

@@ -232,11 +232,11 @@ class Store:
         stored = self._tables.get(table.id)
         return stored.last_auto_id + 1 if stored else 1
 
-    def reserve_ids(self, table: Table, count: int) -> int:
-        """The first of `count` AUTO_INCREMENT values."""
+    def reserve_ids(self, table: Table, count: int, largest: int = _LARGEST_ID) -> int:
+        """The first of `count` AUTO_INCREMENT values. The counter stops at `largest`."""
         stored = self._tables[table.id]
         last = stored.last_auto_id
-        stored.last_auto_id = min(last + count, _LARGEST_ID)
+        stored.last_auto_id = last + count if last + count <= largest else max(last, largest)
         self._unsaved.add(table.id)
         return last + 1
 

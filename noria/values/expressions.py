@@ -6,7 +6,9 @@ from itertools import count
 
 from noria.values.types import SqlType, Value
 
-_column_ids = count(1 << 20)
+FIRST_COLUMN_ID = 1 << 20
+"""Smaller ids are positions in a row."""
+_column_ids = count(FIRST_COLUMN_ID)
 
 
 class Expr:

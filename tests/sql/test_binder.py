@@ -252,7 +252,7 @@ def test_insert_has_a_source_for_each_form(lookup):
         "INSERT INTO t () VALUES ()": ExpressionRows,
         "INSERT INTO u (SELECT id, a, b FROM t)": Query,
         "INSERT INTO u WITH c AS (TABLE u) SELECT * FROM c": Query,
-        "INSERT INTO t (a) VALUES ((SELECT MAX(a) FROM u))": Query,
+        "INSERT INTO t (a) VALUES ((SELECT MAX(a) FROM u))": ExpressionRows,
     }
     assert {sql: type(lookup(sql)[0].statement.source) for sql in forms} == forms
 

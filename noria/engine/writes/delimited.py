@@ -1,7 +1,7 @@
 """Reading the rows of a delimited file by MySQL's rules, as its text arrives."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from noria.errors import writes as errors
 from noria.sql.commands.load_data import FileFormat
@@ -15,10 +15,13 @@ Fields = list[str | None]
 
 
 class DelimitedReader:
-    """Where lines end with a line feed, a carriage return before it belongs to the ending."""
+    """Where lines end with a line feed, a carriage return before it belongs to the ending.
 
-    def __init__(self, format: FileFormat) -> None:
-        self._format = format
+    In one of the `binary` fields it is data, unless a skipped header ends with one too.
+    """
+
+    def __init__(self, format: FileFormat, binary: Container[int] = ()) -> None:
+        self._format, self._binary = format, binary
         self._quote = format.quote
         self._escape = "" if format.escape == format.quote else format.escape
         self._drops_return = format.line_end == "\n"
@@ -38,23 +41,30 @@ class DelimitedReader:
         self._in_bare = re.compile(f"{escape}(.)" if escape else "(?!)", re.DOTALL)
         self._in_quoted = re.compile(f"{self._in_bare.pattern}|{quote}({quote})", re.DOTALL)
 
-    def rows(self, chunks: Iterator[str], skipped: int = 0) -> Iterator[Fields]:
-        """A blank line is a row with no fields. The first `skipped` lines need no prefix."""
-        text, position, finished, number = "", 0, False, 1
+    def rows(self, chunks: Iterator[str], skipped: int = 0) -> Iterator[tuple[int, Fields]]:
+        """Each with the line that it starts on. A line of nothing but separators has no fields.
+
+        The first `skipped` rows need no prefix.
+        """
+        text, position, finished, number, line = "", 0, False, 1, 1
+        line_break = "\n" if "\n" in self._format.line_end else self._format.line_end
         while position < len(text) or not finished:
             if finished and number == 1:
                 self._check_line_ends(text)
             row = self._row(text, position, finished, number > skipped)
             end = len(text) if row is None else row[1]
             if end - position > MAX_ROW_LENGTH and self._is_too_long(text[position:end]):
-                raise errors.LINE_TOO_LONG(number, MAX_ROW_LENGTH)
+                raise errors.LINE_TOO_LONG(line, MAX_ROW_LENGTH)
             if row is not None:
-                fields, position = row
-                if fields is not None:
+                if number <= skipped:
+                    self._check_header(text[position:end])
+                if row[0] is not None:
                     number += 1
-                    yield fields
+                    yield line, row[0]
+                line += text.count(line_break, position, end)
+                position = end
             elif finished:
-                raise errors.UNCLOSED_QUOTE(number)
+                raise errors.UNCLOSED_QUOTE(line)
             else:
                 text, finished = _extend(text[position:], chunks)
                 position = 0
@@ -67,6 +77,13 @@ class DelimitedReader:
         line_end = self._format.line_end
         if line_end in ("\n", "\r\n") and line_end not in text and _BREAK.search(text.rstrip()):
             raise errors.OTHER_LINE_ENDS(line_end)
+
+    def _check_header(self, line: str) -> None:
+        """Lines that end some other way would be skipped along with it."""
+        if self._format.line_end in ("\n", "\r\n") and "\r" in line.rstrip().replace("\r\n", ""):
+            raise errors.OTHER_LINE_ENDS(self._format.line_end)
+        if line.endswith("\r\n"):
+            self._binary = ()
 
     def _row(
         self, text: str, start: int, finished: bool, prefixed: bool
@@ -89,9 +106,10 @@ class DelimitedReader:
             self._escape and self._escape in line
         ):
             return self._escaped_row(text, start, finished)
-        if self._drops_return:
-            line = line.removesuffix("\r")
-        return [*line.split(format.field_end)] if line else [], following
+        fields: Fields = [*line.split(format.field_end)]
+        if self._drops_return and len(fields) - 1 not in self._binary and line.endswith("\r"):
+            fields = [*line[:-1].split(format.field_end)]
+        return fields if any(fields) else [], following
 
     def _escaped_row(self, text: str, position: int, finished: bool) -> tuple[Fields, int] | None:
         fields: Fields = []
@@ -108,6 +126,8 @@ class DelimitedReader:
             elif self._quote and value == "NULL":
                 fields.append(None)
             else:
+                if match[2] == "\r\n" and self._drops_return and len(fields) in self._binary:
+                    value += "\r"
                 fields.append(self._in_bare.sub(self._unescape, value))
             if match[2] != self._format.field_end:
                 return fields, position

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from noria.engine.catalog import Catalog
-from noria.engine.state import SessionState
+from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Work
+from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys, UniqueKey
-from noria.engine.writes.rows import RowRules, bind_formulas
+from noria.engine.writes.rows import RowRules
+from noria.errors import SqlError
+from noria.errors.writes import IDS_EXHAUSTED
 from noria.schema import Table
 from noria.sql.statements import Assignment
 from noria.values.settings import Settings
@@ -26,19 +28,22 @@ class InsertPlan:
         self,
         table: Table,
         slots: Sequence[int],
-        catalog: Catalog,
+        shared: Shared,
         settings: Settings,
         *,
         ignore: bool,
         replace: bool,
         on_duplicate: Sequence[Assignment] = (),
+        reads_row: bool = False,
+        skips_duplicates: bool = False,
     ) -> None:
         self.table, self.ignore, self.replace = table, ignore, replace
+        self.skips_duplicates = skips_duplicates
         self.rules = rules = RowRules(table, settings)
-        self.keys = keys = TableKeys(table, catalog)
-        self.starting_row, self.defaults = rules.starting_row(slots)
+        self.keys = keys = TableKeys(table, shared.catalog)
+        self.starting_row, self.defaults = rules.starting_row(slots, reads_row)
         assigned = [assignment.slot for assignment in on_duplicate]
-        self.on_duplicate = [rules.assignment(each.slot, each.value) for each in on_duplicate]
+        self.on_duplicate = Assignments(on_duplicate, rules, shared) if on_duplicate else None
         self.timestamps = rules.timestamps(assigned) if on_duplicate else []
         self.overwrites = replace or bool(on_duplicate)
         self.counter = counter = keys.counter.slot if keys.counter else None
@@ -70,7 +75,6 @@ class Insertion(Editor):
         "_build",
         "_first_reserved",
         "_next_id",
-        "_parameters_given",
         "_reservations",
         "_reserved_at",
         "_reserved_end",
@@ -81,6 +85,7 @@ class Insertion(Editor):
         "inserted",
         "items",
         "last_id",
+        "parameters",
         "plan",
         "records",
         "unchanged",
@@ -96,7 +101,7 @@ class Insertion(Editor):
         items: Sequence[Any],
     ) -> None:
         Editor.__init__(self, plan.rules, plan.keys, session, plan.ignore)
-        self.plan, self._parameters_given, self._build, self.items = plan, parameters, build, items
+        self.plan, self.parameters, self._build, self.items = plan, parameters, build, items
         self.first_number = 1
         self.counted = True
         """MySQL knows how many rows there are before it starts, as it does not for a query."""
@@ -139,12 +144,12 @@ class Insertion(Editor):
             id = values[plan.counter]
             if not id and (id is None or not plan.zero_is_an_id):
                 is_new_id = True
+                if self._next_id > plan.largest_id:
+                    raise self._no_more_ids()
                 if self._next_id >= self._reserved_end:
                     self._reserve_ids()
                 id = self._next_id
-                if id > plan.largest_id:
-                    id = plan.largest_id
-                elif self._reserved_at == store.last_commit and self._has_table_to_itself():
+                if self._reserved_at == store.last_commit and self._has_table_to_itself():
                     uniques = plan.unique_given_a_new_id
                 values[plan.counter] = plan.id_value(id)
         if keys.row_id is not None:
@@ -155,9 +160,12 @@ class Insertion(Editor):
         if duplicate is None:
             self.insert(row)
         elif plan.replace:
-            self._replace(row, duplicate)
+            self._replace(row, duplicate, is_new_id)
         elif plan.on_duplicate:
-            return self._upsert(duplicate[1], row, item)
+            self._check_may_overwrite(duplicate[0], row, is_new_id)
+            return self._upsert(plan.on_duplicate, duplicate[1], row, item)
+        elif plan.skips_duplicates:
+            return self.warn(keys.duplicate_entry(duplicate[0].definition, row))
         else:
             raise keys.duplicate_entry(duplicate[0].definition, row)
         self.inserted += 1
@@ -184,15 +192,30 @@ class Insertion(Editor):
             count = len(self.items) - (self.number - self.first_number)
         store = self.session.shared.store
         self._reservations += 1
-        self._next_id = first = store.reserve_ids(self.plan.table, count)
-        self._reserved_end, self._reserved_at = first + count, store.last_commit
+        first = store.reserve_ids(self.plan.table, count, self.plan.largest_id)
+        self._reserved_at = store.last_commit
+        if first > self.plan.largest_id:
+            if first > self.plan.largest_id + 1 or first >> 64:
+                raise self._no_more_ids()
+            # InnoDB gives the largest id again, which is a duplicate unless its row has gone.
+            first, self._reserved_at = self.plan.largest_id, -1
+        self._next_id, self._reserved_end = first, first + count
         if self._first_reserved is None:
             self._first_reserved = first, first + count
 
-    def _replace(self, row: Row, duplicate: tuple[UniqueKey, Row] | None) -> None:
+    def _no_more_ids(self) -> SqlError:
+        return IDS_EXHAUSTED(self.keys.counter and self.keys.counter.name)
+
+    def _check_may_overwrite(self, unique: UniqueKey, row: Row, is_new_id: bool) -> None:
+        """A row that happens to have the id that was generated is not the one that was meant."""
+        if is_new_id and self.plan.counter in unique.definition.slots:
+            raise self.keys.duplicate_entry(unique.definition, row)
+
+    def _replace(self, row: Row, duplicate: tuple[UniqueKey, Row] | None, is_new_id: bool) -> None:
         keys = self.keys
         while duplicate is not None:
             unique, old = duplicate
+            self._check_may_overwrite(unique, row, is_new_id)
             if unique is keys.unique[-1] and not keys.children:
                 if keys.row_id is not None:
                     row = (*row[: keys.row_id], old[keys.row_id], *row[keys.row_id + 1 :])
@@ -205,10 +228,10 @@ class Insertion(Editor):
             duplicate = self.find_duplicate(row, keys.unique, True)
         self.insert(row)
 
-    def _upsert(self, old: Row, refused: Row, item: Any) -> None:
+    def _upsert(self, assignments: Assignments, old: Row, refused: Row, item: Any) -> None:
         plan = self.plan
         inputs = [*old, *refused, *(() if self.counted else item)]
-        self.assign(inputs, bind_formulas(plan.on_duplicate, self._parameters_given))
+        self.assign(inputs, assignments.bind(self, self.parameters))
         del inputs[len(old) :]
         if self.revise(old, inputs, plan.timestamps):
             self.updated += 1

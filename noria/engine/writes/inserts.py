@@ -6,12 +6,12 @@ from typing import Any
 from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Work
+from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.insertion import Build, Insertion, InsertPlan
-from noria.engine.writes.rows import Formula, bind_formulas
-from noria.engine.writes.sources import QuerySource, functions_in, may_pause
-from noria.sql.statements import ExpressionRows, Insert, LiteralRows, Query
+from noria.engine.writes.sources import QuerySource
+from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Query
 from noria.values.settings import Settings
-from noria.values.types import Parameters, Row, Value
+from noria.values.types import Parameters, Value
 
 
 class PreparedInsert:
@@ -20,25 +20,24 @@ class PreparedInsert:
         self._plan = plan = InsertPlan(
             statement.table,
             slots,
-            shared.catalog,
+            shared,
             settings,
             ignore=statement.ignore,
             replace=statement.replace,
             on_duplicate=statement.on_duplicate,
+            reads_row=isinstance(source, ExpressionRows),
         )
         rules = plan.rules
         self._rows_parameter = source.parameter if isinstance(source, LiteralRows) else None
         self._query = QuerySource(source, (), shared) if isinstance(source, Query) else None
-        self._formulas: list[list[Formula]] = []
+        self._rows: list[Assignments] = []
         self._build: Build = _compute
-        functions = functions_in(assignment.value for assignment in statement.on_duplicate)
-        self._upsert_names_id = "SET LAST_INSERT_ID" in functions
-        self._values_name_id = False
+        assignments = [plan.on_duplicate] if plan.on_duplicate else []
+        self._upsert_names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
         if isinstance(source, ExpressionRows):
-            self._formulas = [list(map(rules.assignment, slots, row)) for row in source.rows]
-            in_values = functions_in(value for row in source.rows for value in row)
-            self._values_name_id = "SET LAST_INSERT_ID" in in_values
-            functions |= in_values
+            self._rows = [
+                Assignments(map(Assignment, slots, row), rules, shared) for row in source.rows
+            ]
         else:
             for slot in slots:
                 rules.check_assignable(slot)
@@ -47,7 +46,10 @@ class PreparedInsert:
             else:
                 fields = list(map(rules.field, slots))
             self._build = lambda insertion, row, values: insertion.fill(row, fields, values)
-        self._never_pauses = plan.changes_one_row and not may_pause(functions)
+        self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self._rows)
+        self._never_pauses = plan.changes_one_row and not any(
+            each.may_pause for each in (*assignments, *self._rows)
+        )
 
     def run(self, session: SessionState, parameters: list[Value]) -> Done:
         plan = self._plan
@@ -56,7 +58,7 @@ class PreparedInsert:
         if self._rows_parameter is not None:
             items: Sequence[Any] = parameters[self._rows_parameter]
         else:
-            items = [bind_formulas(row, parameters) for row in self._formulas]
+            items = self._rows
         insertion = Insertion(plan, session, parameters, self._build, items)
         if len(items) > 1:
             session.transaction.write((plan.table,), insertion.run)
@@ -98,8 +100,8 @@ class PreparedInsert:
         return Done(affected, insert_id, info)
 
 
-def _compute(insertion: Insertion, row: list[Value], formulas: Row) -> None:
-    insertion.assign(row, formulas)
+def _compute(insertion: Insertion, row: list[Value], assignments: Assignments) -> None:
+    insertion.assign(row, assignments.bind(insertion, insertion.parameters))
 
 
 def _summary(insertion: Insertion) -> str:

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
 from noria.engine.admin.session_values import session_value
@@ -11,18 +12,18 @@ from noria.engine.scheduling import Replan
 from noria.engine.state import SessionState, run_command
 from noria.engine.transaction_commands import find_relation
 from noria.engine.transactions.workspace import Workspace
+from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.delimited import DelimitedReader, Fields
 from noria.engine.writes.insertion import Insertion, InsertPlan
-from noria.engine.writes.rows import Formula, bind_formulas
-from noria.errors import NOT_SUPPORTED, UNKNOWN_COLUMN
+from noria.engine.writes.misreadings import as_it_reads
+from noria.errors import NOT_SUPPORTED, UNKNOWN_COLUMN, SqlError
 from noria.errors import writes as errors
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.schema import Table, TableColumn
 from noria.sql.commands.load_data import LoadData
 from noria.sql.names import quote_name
-from noria.sql.statements import ExpressionRows, Insert, SessionValue
+from noria.sql.statements import Assignment, ExpressionRows, Insert, SessionValue
 from noria.values.collations import find_charset
-from noria.values.expressions import Expr
 from noria.values.types import Kind, Value
 
 BATCH_ROWS = 1024
@@ -51,28 +52,39 @@ class Load:
             i: each for i, each in enumerate(destinations) if not isinstance(each, str)
         }
         self._variables = {i: each for i, each in enumerate(destinations) if isinstance(each, str)}
+        self._names = [f"@{each}" if isinstance(each, str) else each.name for each in destinations]
         self._binary = [
             position
             for position, column in self._columns.items()
             if column.type.kind in (Kind.BINARY, Kind.BIT)
         ]
+        if (command.charset or "").lower() == "binary":
+            self._binary += self._variables
         self._saw_undecoded = False
+        self._first_width = 0
+        """The number of fields in the first row."""
+        # In MySQL, LOCAL implies IGNORE. In strict mode that is kept only for duplicates.
+        self._ignore = command.ignore or not (command.replace or session.settings.strict)
+        self._is_strict = session.settings.strict and not self._ignore
         slots = [column.slot for column in self._columns.values()]
-        assigned, values = self._bind_assignments(table)
-        # As in MySQL, LOCAL implies IGNORE, since the client cannot be stopped mid-file.
+        assignments = self._bind_assignments(table)
         self._plan = InsertPlan(
             table,
-            [*slots, *assigned],
-            session.shared.catalog,
+            [*slots, *[assignment.slot for assignment in assignments]],
+            session.shared,
             session.settings,
-            ignore=command.ignore or not command.replace,
+            ignore=self._ignore,
             replace=command.replace,
+            reads_row=bool(assignments),
+            skips_duplicates=True,
         )
         rules = self._plan.rules
         for slot in slots:
             rules.check_assignable(slot)
         self._fields = list(map(rules.field, slots))
-        self._formulas: list[Formula] = list(map(rules.assignment, assigned, values))
+        if self._is_strict:
+            self._fields = list(map(as_it_reads, self._fields, self._columns.values()))
+        self._assignments = Assignments(assignments, rules, session.shared)
 
     def run(self, workspace: Workspace) -> Done:
         session, plan = self._session, self._plan
@@ -82,10 +94,11 @@ class Load:
         rows = self._rows()
         records = inserted = deleted = warnings = first_id = 0
         while batch := list(islice(rows, BATCH_ROWS)):
-            insertion = Insertion(plan, session, (), self._build, batch)
+            lines, items = zip(*batch, strict=True)
+            insertion = Insertion(plan, session, (), self._build, items)
             insertion.first_number = records + 1
             try:
-                session.transaction.attempt(insertion.run)
+                session.transaction.attempt(partial(_run_batch, insertion, lines))
             except Replan:
                 # Starting again would take the rest of the file for all of it.
                 raise DEFINITION_CHANGED() from None
@@ -102,54 +115,75 @@ class Load:
             f"Warnings: {warnings}",
         )
 
-    def _bind_assignments(self, table: Table) -> tuple[tuple[int, ...], tuple[Expr | None, ...]]:
+    def _bind_assignments(self, table: Table) -> list[Assignment]:
         """SET means here what it does in an INSERT."""
         self._session_values: tuple[SessionValue, ...] = ()
         if not self._command.assignments:
-            return (), ()
-        self._session.variables.user.update(dict.fromkeys(self._variables.values(), ""))
+            return []
+        for position, name in self._variables.items():  # which gives each its type
+            self._session.variables.user[name] = b"" if position in self._binary else ""
         assignments = ", ".join(
             f"{quote_name(name)} = {text}" for name, text in self._command.assignments
         )
-        bound = self._session.bind(
-            f"INSERT INTO {quote_name(table.database)}.{quote_name(table.name)} SET {assignments}"
-        )
+        name = f"{quote_name(table.database)}.{quote_name(table.name)}"
+        bound = self._session.bind(f"INSERT {'IGNORE' * self._ignore} {name} SET {assignments}")
         statement, self._session_values = bound.statement, bound.session_values
-        if not isinstance(statement, Insert) or not isinstance(statement.source, ExpressionRows):
+        assert isinstance(statement, Insert) and isinstance(statement.source, ExpressionRows)
+        if len(bound.tables) > 1:
             raise NOT_SUPPORTED("a subquery in the SET clause of LOAD DATA")
-        return statement.slots, statement.source.rows[0]
+        return list(map(Assignment, statement.slots, statement.source.rows[0]))
 
     def _text(self) -> Iterator[str]:
         """Bytes that are not text are carried along, for the sake of binary columns."""
         chunks = self._open(self._command.path)
         pieces = codecs.iterdecode(chunks, self._charset.codec, "surrogateescape")
-        for piece in chain([next(pieces, "").removeprefix("\ufeff")], pieces):
+        mark = "" if 0 in self._binary and not self._command.skipped_lines else "\ufeff"
+        for piece in chain([next(pieces, "").removeprefix(mark)], pieces):
             if not piece.isascii() and _UNDECODED.search(piece):
                 self._saw_undecoded = True
             self._session.tick()
             yield piece
 
-    def _rows(self) -> Iterator[Fields]:
+    def _rows(self) -> Iterator[tuple[int, Fields]]:
+        """Each with its line."""
         command, width = self._command, self._width
-        is_first, header_is_unsplit = not command.ignore, False
-        rows = DelimitedReader(command.format).rows(self._text(), command.skipped_lines)
-        for number, fields in enumerate(rows, 1):
+        # Where a row is one string, an empty line is the empty string.
+        keeps_empty = width == 1 and all(
+            column.type.kind in (Kind.TEXT, Kind.BINARY) for column in self._columns.values()
+        )
+        header_is_unsplit = False
+        reader = DelimitedReader(command.format, self._binary)
+        rows = reader.rows(self._text(), command.skipped_lines)
+        for number, (line, fields) in enumerate(rows, 1):
             if self._saw_undecoded and any(
                 field and position not in self._binary and _UNDECODED.search(field)
                 for position, field in enumerate(fields)
             ):
-                raise errors.INVALID_FILE_TEXT(self._charset.name, number)
+                raise errors.INVALID_FILE_TEXT(self._charset.name, line)
             if number <= command.skipped_lines:
                 header_is_unsplit = len(fields) == 1
+                self._check_order(line, fields)
                 continue
-            if len(fields) <= 1 < width and all(field and field.isspace() for field in fields):
+            if len(fields) <= 1 and not keeps_empty and all(f and f.isspace() for f in fields):
                 continue
-            if is_first and len(fields) < width and (len(fields) == 1 or header_is_unsplit):
-                raise errors.UNSPLIT_ROW(number, width, command.format.field_end)
-            is_first = False
-            yield fields or [""]
+            if not self._first_width:
+                self._first_width = len(fields)
+                is_unsplit = len(fields) == 1 or header_is_unsplit
+                if width > max(len(fields), 1) and is_unsplit and not command.ignore:
+                    raise errors.UNSPLIT_ROW(line, width, command.format.field_end)
+            yield line, fields or [""]
+
+    def _check_order(self, line: int, header: Fields) -> None:
+        """Fields go by position, so a header in another order shows that they would be swapped."""
+        if self._is_strict and not self._command.destinations:
+            headings = [(field or "").strip().lower() for field in header]
+            names = [name.lower() for name in self._names]
+            if headings != names and sorted(headings) == sorted(names):
+                raise errors.OTHER_COLUMN_ORDER(line, ", ".join(headings))
 
     def _build(self, insertion: Insertion, row: list[Value], fields: Fields) -> None:
+        if len(fields) != self._width:
+            self._check_width(insertion, fields)
         values: list[Value] = fields.copy()
         for position in self._binary:
             if position < len(values) and values[position] is not None:
@@ -158,9 +192,9 @@ class Load:
             insertion.fill(row, self._fields, values)
         else:
             self._distribute(insertion, row, values)
-        if self._formulas:
+        if self._command.assignments:
             parameters = [session_value(self._session, each) for each in self._session_values]
-            insertion.assign(row, bind_formulas(self._formulas, parameters))
+            insertion.assign(row, self._assignments.bind(insertion, parameters))
 
     def _distribute(self, insertion: Insertion, row: list[Value], values: list[Value]) -> None:
         for position, name in self._variables.items():
@@ -170,11 +204,25 @@ class Load:
         given = [values[position] for position in self._columns if position < len(values)]
         insertion.fill(row, self._fields, given)
         for column in islice(self._columns.values(), len(given), None):
-            insertion.tolerate(errors.TOO_FEW_FIELDS(insertion.number))
             row[column.slot] = insertion.default(column, row)
-        # A terminator after the last field is not a field.
-        if values[self._width :] not in ([], [""]):
-            insertion.tolerate(errors.TOO_MANY_FIELDS(insertion.number))
+
+    def _check_width(self, insertion: Insertion, fields: Fields) -> None:
+        number, extra = insertion.number, fields[self._width :]
+        for name in self._names[len(fields) :]:
+            insertion.tolerate(errors.TOO_FEW_FIELDS(number, name))
+        # Terminators after the last field do no harm, unless only some rows have them: there a
+        # field may have been split in two, and have pushed an empty one past the end.
+        if extra and (len(fields) != self._first_width or any(field != "" for field in extra)):
+            insertion.tolerate(errors.TOO_MANY_FIELDS(number, self._names[-1]))
+
+
+def _run_batch(insertion: Insertion, lines: Sequence[int], workspace: Workspace) -> None:
+    try:
+        insertion.run(workspace)
+    except SqlError as error:
+        line = lines[insertion.number - insertion.first_number]
+        message = f"{error.message} (line {line} of the file)"
+        raise SqlError(error.code, error.sqlstate, message) from None
 
 
 def _destinations(command: LoadData, table: Table) -> list[TableColumn | str]:

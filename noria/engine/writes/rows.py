@@ -4,7 +4,7 @@
     row[column.slot] = maker.default(column)
     stored = maker.finish(row)
 
-Keys are checked elsewhere, since they need other rows: see `foreign_keys` and `table_writer`.
+Keys are checked elsewhere, since they need other rows: see `keys` and `editor`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -104,22 +104,33 @@ class RowRules:
             self._defaults[column.slot] = self._defined(column, text)
         return self._defaults[column.slot]
 
-    def starting_row(self, given: Iterable[int]) -> tuple[list[Value], list[Formula]]:
-        """The constant defaults of the other slots, and formulas for those that are not."""
+    def starting_row(
+        self, given: Iterable[int], is_read: bool = False
+    ) -> tuple[list[Value], list[Formula]]:
+        """The constant defaults, and formulas for the other slots that are not given.
+
+        If the row `is_read` by the statement's expressions, as in `VALUES (hits + 1)`, the given
+        slots have their defaults too, and a NOT NULL column with none reads as 0 or ''.
+        """
         row: list[Value] = [None] * self.table.width
         formulas = []
         given = set(given)
         for column in self.table.columns:
-            if column.slot in given or _fills_itself(column):
+            slot = column.slot
+            if slot in given and not is_read:
                 continue
+            if not column.type.nullable and not _fills_itself(column):
+                row[slot] = implicit_default(column.type)
+            elif column.auto_increment and "NO_AUTO_VALUE_ON_ZERO" not in self.settings.sql_mode:
+                row[slot] = 0
             if column.default is not None:
                 expression, formula = self.default(column)
                 if isinstance(expression, Constant) and expression.value is not None:
-                    row[column.slot] = formula.field[1](expression.value, 1)
-                else:
+                    row[slot] = formula.field[1](expression.value, 1)
+                elif slot not in given:
                     formulas.append(formula)
-            elif not column.type.nullable:
-                formulas.append(self.assignment(column.slot, None))
+            elif slot not in given and not column.type.nullable and not _fills_itself(column):
+                formulas.append(self.assignment(slot, None))
         return row, formulas
 
     def timestamps(self, assigned: Iterable[int]) -> list[Formula]:

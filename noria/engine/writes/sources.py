@@ -13,7 +13,7 @@ from noria.sql.statements import Locking, Query, Target
 from noria.storage.access import Access
 from noria.values.compiler import compile_key, compile_predicate, compile_row
 from noria.values.expressions import Call, Column, Expr, substitute, walk
-from noria.values.functions import is_volatile, needs
+from noria.values.functions import is_volatile
 from noria.values.keys import as_key
 from noria.values.types import Parameters, Row
 
@@ -94,11 +94,6 @@ def functions_in(expressions: Iterable[Expr | None]) -> set[str]:
         for part in walk(expression)
         if isinstance(part, Call)
     }
-
-
-def may_pause(functions: set[str]) -> bool:
-    """SLEEP and GET_LOCK do, and are among the functions that are given the session."""
-    return any(needs(name) == "session" for name in functions)
 
 
 def _flatten(plan: Plan) -> tuple[Table, dict[Expr, Expr], list[Expr]] | None:

@@ -6,10 +6,12 @@ from functools import partial
 from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Work
+from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys
-from noria.engine.writes.rows import RowRules, bind_formulas
-from noria.engine.writes.sources import KeySource, QuerySource, functions_in, key_source, may_pause
+from noria.engine.writes.rows import BoundFormula, RowRules
+from noria.engine.writes.sources import KeySource, QuerySource, key_source
+from noria.errors.writes import ROW_MOVED
 from noria.sql.statements import Delete, Target, Update
 from noria.values.settings import Settings
 from noria.values.types import Key, Parameters, Row, Value
@@ -20,11 +22,9 @@ class TargetPlan:
         self.rules = RowRules(target.table, settings)
         self.keys = TableKeys(target.table, shared.catalog)
         self.start, self.end = target.offset, target.offset + target.table.width
-        self.assigned = [assignment.slot for assignment in target.assignments]
-        self.formulas = [
-            self.rules.assignment(each.slot, each.value) for each in target.assignments
-        ]
-        self.timestamps = self.rules.timestamps(self.assigned) if self.assigned else []
+        self.assignments = Assignments(target.assignments, self.rules, shared)
+        assigned = self.assignments.slots
+        self.timestamps = self.rules.timestamps(assigned) if assigned else []
 
 
 class PreparedChange:
@@ -36,19 +36,21 @@ class PreparedChange:
         self._targets = [TargetPlan(target, shared, settings) for target in targets]
         self._tables = tuple(target.table for target in targets)
         self._source = key_source(query) or QuerySource(query, targets, shared)
-        functions = functions_in(each.value for target in targets for each in target.assignments)
-        self._names_id = "SET LAST_INSERT_ID" in functions
+        assignments = [target.assignments for target in self._targets]
+        self._names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
         first = self._targets[0]
         if isinstance(statement, Update):
             self._step = self._update
-            cascades = not all(each.keys.updates_in_place(each.assigned) for each in self._targets)
+            cascades = not all(
+                each.keys.updates_in_place(each.assignments.slots) for each in self._targets
+            )
         else:
             self._step = self._delete
             cascades = any(target.keys.cascades_deletes for target in self._targets)
         self._by_key = by_key = isinstance(self._source, KeySource)
         self._rows_may_change = not by_key and (cascades or len(set(self._tables)) < len(targets))
         """After the query has read them, and before their turn comes."""
-        one_row = by_key and not cascades and not may_pause(functions)
+        one_row = by_key and not cascades and not first.assignments.may_pause
         self._tables_of_one_row = first.keys.tables if one_row else None
 
     def run(self, session: SessionState, parameters: list[Value]) -> Done:
@@ -62,14 +64,13 @@ class PreparedChange:
         matched = changed = warnings = 0
         for target in self._targets:
             editor = self._editor(target, session, work)
-            formulas = bind_formulas(target.formulas, parameters)
-            for result, old in self._rows_of(target, editor, results):
+            formulas = target.assignments.bind(editor, parameters)
+            changes: Iterable[tuple[Row, list[Value]]]
+            changes = self._assigned(target, editor, results, formulas)
+            if target.assignments.has_subquery:
+                changes = list(changes)  # so that no subquery reads what has been changed
+            for old, row in changes:
                 matched += 1
-                inputs, row = list(result), list(old)
-                for formula in formulas:
-                    editor.assign(row, (formula,), inputs)
-                    slot = formula[0][0]
-                    inputs[target.start + slot] = row[slot]
                 if self._ignore:
                     changed += bool(editor.ignoring(editor.revise, old, row, target.timestamps))
                 else:
@@ -80,6 +81,22 @@ class PreparedChange:
             session.last_insert_id if self._names_id and matched else 0,
             f"Rows matched: {matched}  Changed: {changed}  Warnings: {warnings}",
         )
+
+    def _assigned(
+        self,
+        target: TargetPlan,
+        editor: Editor,
+        results: Sequence[Row],
+        formulas: list[BoundFormula],
+    ) -> Iterator[tuple[Row, list[Value]]]:
+        """Each row, and what the assignments make of it."""
+        for result, old in self._rows_of(target, editor, results):
+            inputs, row = list(result), list(old)
+            for formula in formulas:
+                editor.assign(row, (formula,), inputs)
+                slot = formula[0][0]
+                inputs[target.start + slot] = row[slot]
+            yield old, row
 
     def _delete(self, session: SessionState, parameters: Parameters, work: Work) -> Done:
         results = self._source.rows(session, work, parameters)
@@ -124,3 +141,5 @@ class PreparedChange:
             current = editor.current(row) if self._rows_may_change else row
             if current is not None:
                 yield result, current
+            elif target.assignments.slots:
+                raise ROW_MOVED(target.keys.table.name)

@@ -1,20 +1,22 @@
 """Binds UPDATE and DELETE: a query for the rows, and what to do to each."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED
 from noria.errors import queries as errors
+from noria.errors.writes import KEY_UPDATED_UNDER_TWO_NAMES
 from noria.schema import Table, TableColumn
 from noria.sql.binding.common_tables import declare_common_tables
 from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.operands import NULL
 from noria.sql.binding.pipeline import Pipeline, reorder
-from noria.sql.binding.scope import Block, Clause, Environment, Relation
+from noria.sql.binding.scope import Block, Clause, Environment, Input, Relation
 from noria.sql.binding.select import add_windows, bind_limit, bind_order, head_of, open_block
-from noria.sql.binding.trees import columns_in, is_repeatable
+from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable, rewrite_deeply
 from noria.sql.parsing.fragments import DEFAULT, fragment_of
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
 from noria.sql.plan import Subquery
@@ -37,40 +39,63 @@ def bind_stored_value(
 class Outputs:
     """A query's outputs, which grow as expressions over their positions need more."""
 
-    def __init__(self, first_position: int = 0) -> None:
+    def __init__(self, input: Input, first_position: int = 0) -> None:
         self.values: list[Expr] = []
         self._first = first_position
         self._positions: dict[Expr, int] = {}
+        self._available = {field.column for field in input.fields}
+        self._available.update(field.column for each in input.relations for field in each.fields)
 
     def add(self, value: Expr) -> None:
         self._positions.setdefault(value, self._first + len(self.values))
         self.values.append(value)
 
-    def by_position(self, expression: Expr, assigned: Container[int] = ()) -> Expr:
-        """Columns with an id below the first position are positions already.
+    def set_aside(self, values: Iterable[Expr]) -> None:
+        """Expressions will read copies of these outputs, which no assignment changes."""
+        for value in values:
+            self._positions.pop(value, None)
 
-        The positions in `assigned` will no longer hold what the query gave.
+    def by_position(self, expression: Expr) -> Expr:
+        """Its subqueries stay in it, and are run for each row that is written."""
+        positioned: Expr = rewrite_deeply(
+            expression,
+            lambda part: self._position(part) if self._is_available(part) else None,
+        )
+        return positioned
+
+    def with_subqueries_added(self, expression: Expr, assigned: Container[int]) -> Expr:
+        """By position, leaving the query to run each subquery, which it does faster.
+
+        It cannot for one that depends on the positions in `assigned`, which will have changed.
         """
 
         def change(part: Expr, conditions: Iterable[Expr]) -> Expr:
             if isinstance(part, Subquery):
-                part = only_if(list(self._known(conditions, assigned)), part)
-            elif not isinstance(part, Column) or part.id < self._first:
-                return part
-            if part not in self._positions:
-                self.add(part)
-            return Column(self._positions[part], part.type)
+                tests = [self._in_own_terms(test, assigned) for test in conditions]
+                if all(tests) and not any(
+                    self._positions.get(column, -1) in assigned for column in columns_in(part)
+                ):
+                    return self._position(only_if(list(filter(None, tests)), part))
+                return self.by_position(part)
+            return self._position(part) if isinstance(part, Column) else part
 
         return rewrite_leaves(expression, change)
 
-    def _known(self, conditions: Iterable[Expr], assigned: Container[int]) -> Iterator[Expr]:
-        """Those conditions over positions that the query can test, in its own terms."""
-        for test in conditions:
-            read = set(columns_in(test))
-            if all(column.id >= self._first and column.id not in assigned for column in read):
-                own = substitute(test, {c: self.values[c.id - self._first] for c in read})
-                if is_repeatable(own):
-                    yield own
+    def _is_available(self, part: Expr) -> bool:
+        return isinstance(part, Column) and part in self._available
+
+    def _position(self, value: Expr) -> Column:
+        if value not in self._positions:
+            self.add(value)
+        return Column(self._positions[value], value.type)
+
+    def _in_own_terms(self, test: Expr, assigned: Container[int]) -> Expr | None:
+        """A condition over positions as the query would test it, if it can."""
+        read = set(columns_in(test))
+        if has_subquery(test) or any(column.id in assigned for column in read):
+            return None
+        own = substitute(test, {column: self.values[column.id - self._first] for column in read})
+        return own if is_repeatable(own) else None
 
 
 def _target(relation: Relation, verb: str, outputs: Outputs, block: Block) -> Target:
@@ -120,7 +145,7 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
             raise errors.WRONG_USAGE("UPDATE", words)
     block.clause = Clause.VALUES
     fields = [block.field(name) for name in syntax.columns]
-    outputs = Outputs()
+    outputs = Outputs(block.input)
     changed = [
         (relation, _target(relation, "UPDATE", outputs, block))
         for relation in relations
@@ -129,16 +154,29 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
     block.settings = replace(environment.settings, writing=not syntax.ignore)
     targets, assigned = [], set[int]()
     for relation, target in changed:
+        if sum(other.table == target.table for other in relations) > 1:
+            # As in MySQL, a table that is joined to itself is read as it was before.
+            outputs.set_aside(relation.row.values())
         assignments = []
         for field, value_node in zip(fields, node.expressions[1:], strict=True):
             if field in relation.fields and field.definition:
                 value = bind_stored_value(value_node, target.table, field.definition, block)
                 slot = field.definition.slot
-                assignments.append(Assignment(slot, value and outputs.by_position(value, assigned)))
+                value = value and outputs.with_subqueries_added(value, assigned)
+                assignments.append(Assignment(slot, value))
                 assigned.add(target.offset + slot)
         targets.append(replace(target, assignments=tuple(assignments)))
+    _check_keys_stay(targets, [relation.label for relation, _ in changed])
     block.settings = environment.settings
     return Update(_query(node, targets, outputs, block, pipeline), tuple(targets), syntax.ignore)
+
+
+def _check_keys_stay(targets: Sequence[Target], labels: Sequence[str]) -> None:
+    """A row that moved under one of its table's names could not be found under the other."""
+    for (first, label), (second, other_label) in combinations(zip(targets, labels, strict=True), 2):
+        assigned = {each.slot for each in (*first.assignments, *second.assignments)}
+        if first.table.id == second.table.id and not assigned.isdisjoint(first.table.primary.slots):
+            raise KEY_UPDATED_UNDER_TWO_NAMES(label, other_label)
 
 
 def bind_delete(syntax: DeleteSyntax, environment: Environment) -> Delete:
@@ -156,6 +194,6 @@ def bind_delete(syntax: DeleteSyntax, environment: Environment) -> Delete:
         if named[1:] or any(relation is named[0] for relation in relations):
             raise errors.DUPLICATE_ALIAS(label)
         relations += named
-    outputs = Outputs()
+    outputs = Outputs(block.input)
     targets = tuple(_target(relation, "DELETE", outputs, block) for relation in relations)
     return Delete(_query(node, targets, outputs, block, pipeline), targets, syntax.ignore)

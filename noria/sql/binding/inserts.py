@@ -7,7 +7,6 @@ from sqlglot import exp
 from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
 from noria.errors import queries as errors
 from noria.schema import Table, TableColumn
-from noria.sql.binding.calls import bind_default
 from noria.sql.binding.changes import Outputs, bind_stored_value
 from noria.sql.binding.operands import constant
 from noria.sql.binding.pipeline import Pipeline
@@ -21,9 +20,8 @@ from noria.sql.binding.scope import (
     Selection,
     row_input,
 )
-from noria.sql.binding.set_operations import constant_rows
 from noria.sql.binding.tables import find_relation
-from noria.sql.binding.trees import columns_in, has_subquery
+from noria.sql.binding.trees import columns_in
 from noria.sql.parsing.source import Literal
 from noria.sql.parsing.syntax import InsertSyntax
 from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Need, Query
@@ -45,10 +43,6 @@ def bind_insert(syntax: InsertSyntax, environment: Environment) -> Insert:
     labels = block.context.subquery_tables.get(table.id, ())
     if table.name in labels and not isinstance(syntax.rows, exp.Expr):
         raise errors.TARGET_IN_SUBQUERY(table.name)
-    if not isinstance(source, Selection) and any(
-        assignment.value and has_subquery(assignment.value) for assignment in assignments
-    ):
-        source = _as_query(source, syntax, table, columns, block)
     rows: LiteralRows | ExpressionRows | Query
     if isinstance(source, Selection):
         rows, assignments = _finish_query(source, table, assignments)
@@ -94,10 +88,7 @@ def _bind_source(
                 raise errors.VALUE_COUNT(number)
             pairs = zip(row, columns, strict=True)
             bound.append(tuple([bind_stored_value(v, table, column, block) for v, column in pairs]))
-        source = ExpressionRows(tuple(bound))
-        if any(value and has_subquery(value) for row in bound for value in row):
-            return _as_query(source, syntax, table, columns, block)
-        return source
+        return ExpressionRows(tuple(bound))
     result: LiteralRows | Selection
     if isinstance(rows, Literal):
         values = rows.source.values[rows.index]
@@ -117,28 +108,6 @@ def _bind_source(
 
 def _constants(rows: Literal, block: Block) -> tuple[tuple[Expr, ...], ...]:
     return tuple(tuple(constant(value, block.settings) for value in row) for row in rows.pin())
-
-
-def _as_query(
-    source: LiteralRows | ExpressionRows,
-    syntax: InsertSyntax,
-    table: Table,
-    columns: list[TableColumn],
-    block: Block,
-) -> Selection:
-    """Only a query can run a subquery."""
-    if isinstance(source, LiteralRows):
-        assert isinstance(syntax.rows, Literal)
-        source = ExpressionRows(_constants(syntax.rows, block))
-    if any(column.generated is not None for column in columns):
-        raise NOT_SUPPORTED("a generated column beside a subquery in VALUES")
-    rows = [
-        [value or bind_default(column, block) for value, column in zip(row, columns, strict=True)]
-        for row in source.rows
-    ]
-    if any(column.id < table.width for row in rows for column in columns_in(*row)):
-        raise NOT_SUPPORTED("a column of the new row beside a subquery in VALUES")
-    return constant_rows(rows, block.settings)
 
 
 def _bind_on_duplicate(
@@ -195,15 +164,13 @@ def _row_alias(syntax: InsertSyntax, listed: list[Field], block: Block) -> Relat
 def _finish_query(
     source: Selection, table: Table, assignments: list[Assignment]
 ) -> tuple[Query, list[Assignment]]:
-    outputs = Outputs(2 * table.width)
+    outputs = Outputs(source.input, 2 * table.width)
     for column in source.columns:
         outputs.add(column)
     assignments = [
         Assignment(item.slot, item.value and outputs.by_position(item.value))
         for item in assignments
     ]
-    if any(column.id < 2 * table.width for column in columns_in(*outputs.values)):
-        raise NOT_SUPPORTED("a subquery that reads the row in ON DUPLICATE KEY UPDATE")
     pipeline = Pipeline(source.plan, {})
     columns = tuple(pipeline.columns(outputs.values))
     return Query(pipeline.plan, columns, source.order, source.count, source.offset), assignments

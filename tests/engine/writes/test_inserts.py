@@ -134,3 +134,9 @@ def test_insert_select_reads_information_schema(a):
         "WHERE table_schema='test'"
     )
     assert a(ROWS) == [(1, "t", 1)]
+
+
+def test_an_upsert_does_not_take_over_the_row_that_has_the_last_id(a):
+    a("CREATE TABLE last (id TINYINT PRIMARY KEY AUTO_INCREMENT, v INT)")
+    a("INSERT INTO last VALUES (127, 1)")
+    assert a.error("INSERT INTO last (v) VALUES (2) ON DUPLICATE KEY UPDATE v = 2").code == 1062

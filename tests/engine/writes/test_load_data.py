@@ -27,9 +27,10 @@ def load(a):
     [
         CLEAN,
         CLEAN.rstrip(),
+        CLEAN.replace(b"\n", b",\n").replace(b"two,", b"two"),
         b"\xef\xbb\xbf" + CLEAN,
         CLEAN.replace(b"\n", b"\r\n").replace(b"two\r", b"two"),
-        CLEAN.replace(b"5\n", b"5\n\n  \n") + b"\n\n",
+        CLEAN.replace(b"5\n", b"5\n\n  \n,,\n,\r\n") + b"\n\n",
     ],
 )
 def test_a_file_loads_the_same_however_it_was_saved_and_sent(a, load, data, size):
@@ -54,11 +55,75 @@ def test_fields_may_go_through_variables(a, load):
     assert a("SELECT * FROM t ORDER BY id") == [(1, "ANN", 2), (2, "BOB", 4)]
 
 
-def test_short_long_and_duplicate_rows_give_warnings(a, load):
-    done = a(load(b"1\ta\n2\tb\t2\textra\n1\tc\t3\n"))
+@pytest.mark.parametrize(("verb", "mode"), [("IGNORE", "DEFAULT"), ("", "''")])
+def test_short_long_and_duplicate_rows_give_warnings_when_not_strict(a, load, verb, mode):
+    a(f"SET sql_mode = {mode}")
+    done = a(load(b"1\ta\n2\tb\t2\textra\n1\tc\t3\n", verb=verb))
     assert done.info == "Records: 3  Deleted: 0  Skipped: 1  Warnings: 3"
     assert a.warnings == [1261, 1262, 1062]
     assert a(load(b"1\tc\t3\n", verb="REPLACE")).affected == 2
+
+
+def test_a_strict_load_still_skips_duplicates(a, load):
+    done = a(load(b"1\ta\t1\n1\tb\t2\n"))
+    assert (done.info, a.warnings) == ("Records: 2  Deleted: 0  Skipped: 1  Warnings: 1", [1062])
+
+
+@pytest.mark.parametrize(
+    ("row", "code", "column"),
+    [
+        ('2,"1,200.25",2024-01-02,', 1366, "price"),
+        ("2,,2024-01-02,", 1366, "price"),
+        ("2,99999999,2024-01-02,", 1264, "price"),
+        ("2.500,1,2024-01-02,", 1265, "id"),
+        ("2,1,01/02/24,", 1265, "day"),
+        ("2,1,2024-01-02 10:30:00,", 1265, "day"),
+        ("2,1,2024-01-02,far too long", 1406, "note"),
+        ("2,1,2024-01-02", 1261, "note"),
+        ("2,1,2024-01-02,x,y", 1262, "note"),
+        ("2,1,2024-01-02,x,", 1262, "note"),
+        ("NULL,1,2024-01-02,", 1048, "id"),
+        ("2,-1,2024-01-02,", 3819, "paid"),
+    ],
+)
+def test_a_row_that_would_be_stored_otherwise_than_it_reads_fails_the_load(
+    a, load, row, code, column
+):
+    a("DROP TABLE t")
+    a(
+        "CREATE TABLE t (id INT PRIMARY KEY, price DECIMAL(8,2), day DATE, note VARCHAR(5), "
+        "CONSTRAINT paid CHECK (price >= 0))"
+    )
+    data = f'id,price,day,note\n1,2.5,2024-01-01,"a\nb"\n\n{row}\n'.encode()
+    error = a.error(load(data, CSV))
+    assert error.code == code
+    assert f"'{column}'" in error.message and "line 5 of" in error.message
+    assert a("SELECT * FROM t") == []
+    assert a(load(data, CSV, "IGNORE")).affected
+
+
+def test_an_empty_line_is_a_row_only_where_a_row_is_one_string(a, load):
+    assert a(load(b"1\n\n2\n\n", "(id)")).affected == 2
+    assert a(load(b"x\n\ny\n", "(name) SET id = LENGTH(name) * ASCII(name)")).affected == 3
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "stored"),
+    [
+        (b"1\tab\r\n", "(id, name)", b"ab\r"),
+        (b"1\ta\\tb\r\n", "(id, name)", b"a\tb\r"),
+        (b"1\tab\r\n", "CHARACTER SET binary (id, @b) SET name = @b", b"ab\r"),
+        (b"\xef\xbb\xbfab\t1\r\n", "(name, id)", b"\xef\xbb\xbfab"),
+        (b'1\t"ab"\r\n', "FIELDS ENCLOSED BY '\"' (id, name)", b"ab"),
+        (b"id\tname\r\n1\tab\r\n", "IGNORE 1 LINES (id, name)", b"ab"),
+    ],
+)
+def test_bytes_that_look_like_a_line_end_or_a_mark_stay_in_a_binary_column(
+    a, load, data, options, stored
+):
+    a("ALTER TABLE t MODIFY name BLOB")
+    a(load(data, options))
+    assert a("SELECT name FROM t") == [(stored,)]
 
 
 def test_another_encoding_must_be_named(a, load):
@@ -80,6 +145,8 @@ def test_a_binary_column_takes_any_bytes(a, load):
         (b"id;name\n1;a;2\n", "FIELDS TERMINATED BY"),
         (b'id;name\n1;"a,b";2\n', "FIELDS TERMINATED BY"),
         (CLEAN.replace(b"\n", b"\r"), "LINES TERMINATED BY"),
+        (b'id,name,n\r1,"x\ny",0\r2,z,0\r', "LINES TERMINATED BY"),
+        (b"n,Name,id\n1,a,2\n", "(n, name, id)"),
         (CLEAN + b'4,"open,1\n', "never closed"),
     ],
 )
@@ -96,8 +163,8 @@ def test_a_line_past_the_limit_is_refused_however_it_arrives(
 ):
     monkeypatch.setattr("noria.engine.writes.delimited.MAX_ROW_LENGTH", 16)
     with pytest.raises(SqlError, match="1153"):
-        a(load(start.ljust(17, b"x") + ending, size=size))
-    assert a(load(start.ljust(16, b"x") + ending, size=size)).affected == 1
+        a(load(start.ljust(17, b"x") + ending, "(id, name)", size=size))
+    assert a(load(start.ljust(16, b"x") + ending, "(id, name)", size=size)).affected == 1
 
 
 def test_a_wait_in_the_middle_of_a_file_loses_no_row(a, b, load):

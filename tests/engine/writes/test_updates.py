@@ -79,3 +79,14 @@ def test_a_statement_that_starts_again_counts_and_warns_once(a, b):
     b("ROLLBACK")
     assert a.finish().info == "Rows matched: 3  Changed: 3  Warnings: 3"
     assert a.warnings == [1264] * 3
+
+
+def test_an_assignment_to_a_row_that_a_cascade_has_moved_is_not_dropped(a):
+    a("CREATE TABLE p (id INT PRIMARY KEY)")
+    a(
+        "CREATE TABLE c (id INT PRIMARY KEY, v INT, "
+        "FOREIGN KEY (id) REFERENCES p (id) ON UPDATE CASCADE)"
+    )
+    a.script("INSERT INTO p VALUES (1); INSERT INTO c VALUES (1, 0)")
+    assert a.error("UPDATE p JOIN c USING (id) SET p.id = 2, c.v = 9").code == 1032
+    assert a("SELECT * FROM c") == [(1, 0)]
