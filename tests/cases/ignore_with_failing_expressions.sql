@@ -5,9 +5,11 @@ CREATE TABLE parts (
   KEY ((CAST(code AS SIGNED))), CHECK (20 / n > 0));
 INSERT INTO parts (id, n, code) VALUES (1, 0, '3');
 --> error 1365
+-- Unlike MySQL, whose error 3751 names the index instead of the value.
 INSERT INTO parts (id, n, code) VALUES (1, 2, '3x');
 --> error 1292
 INSERT IGNORE INTO parts (id, n, code) VALUES (1, 2, '3x');
+-- Unlike MySQL, whose warning 3751 names the index instead of the value.
 SHOW WARNINGS;
 --> Warning | 1292 | Truncated incorrect INTEGER value: '3x'
 INSERT IGNORE INTO parts (id, n, code) VALUES (2, 0, '4'), (3, 5, '5'), (4, -1, '6');

@@ -6,11 +6,13 @@ SELECT id FROM calls WHERE began = '2024-03-10 14:00:00+02:00';
 --> 1
 SELECT id FROM calls WHERE began = '2024-03-10 17:30:00';
 --> 1
+-- Unlike MySQL, which heeds an offset for = and <, but not for BETWEEN.
 SELECT id FROM calls WHERE began BETWEEN '2024-03-10' AND '2024-03-10 12:00:00+00:00';
 --> 1
 SELECT id FROM calls WHERE began < '2024-03-10 12:00:00+00:00';
 SELECT id FROM calls WHERE began < 'soon';
 --> error 1525
+-- Unlike MySQL, which heeds an offset for =, but not for IN.
 SELECT id FROM calls WHERE began IN ('2024-03-10 14:00:00+02:00', '2020-01-01');
 --> 1
 SELECT CAST('2024-03-10 14:00:00+02:00' AS DATETIME) AS moment, HOUR('2024-03-10 14:00:00+02:00') AS hours, DATE('2024-03-10 22:00:00+00:00') AS day;

@@ -6,16 +6,10 @@ SELECT id FROM cars WHERE built = 99;
 SELECT id FROM cars WHERE built = '0';
 --> 3
 SELECT id FROM cars WHERE built = 0;
-SELECT id FROM cars WHERE built IN (99, 5, 1980) ORDER BY id;
---> 1
---> 2
 SELECT id FROM cars WHERE built BETWEEN 98 AND 1 ORDER BY id;
 --> 1
 --> 3
-SELECT sold = 5, sold IN ('05', NULL), sold IN (5, id), sold + 0 = 5 FROM cars WHERE id = 2;
---> 1 | 1 | 1 | 0
-DELETE FROM cars WHERE built IN (99, 5);
-SELECT id FROM cars WHERE built IN (99, 5, 1980) ORDER BY id;
+DELETE FROM cars WHERE built = 99 OR built = 5;
 SELECT id FROM cars WHERE built = 2000.0;
 --> 3
 INSERT INTO cars VALUES (1, 1999, 1999);

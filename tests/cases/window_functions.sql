@@ -33,9 +33,11 @@ SELECT id, SUM(score) OVER (ORDER BY id ROWS 1 PRECEDING),
 -- A window may name an earlier item of the select list. A count may not be a subquery.
 CREATE TABLE sold (id INT PRIMARY KEY, shop INT, amount INT);
 INSERT INTO sold VALUES (1, 1, 5), (2, 1, 6), (3, 2, 20);
+-- Unlike MySQL, which knows no alias in a window; MariaDB does.
 SELECT shop, SUM(amount) AS total, RANK() OVER (ORDER BY total DESC) FROM sold GROUP BY shop;
 --> 1 | 11 | 2
 --> 2 | 20 | 1
 
+-- Unlike MySQL, whose grammar already refuses it.
 SELECT NTILE((SELECT 2)) OVER (ORDER BY id) FROM sold;
 --> error 1210
