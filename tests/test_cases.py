@@ -6,7 +6,8 @@
     INSERT INTO pets VALUES (1, 'Tom');
     --> error 1062
 
-A read with no such lines must give no rows. Their order counts if the query ends in ORDER BY.
+A read with no such lines must give no rows. Their order counts if the query ends in ORDER BY,
+or if the file begins with the line `-- ordered`.
 """
 
 import re
@@ -58,9 +59,10 @@ def outcome(session, statement):
 def test_case(sql, path, evicting):
     """Without evictions, each read after a write checks what the write did to the views."""
     steps = list(statements(path))
+    all_ordered = path.read_text().startswith("-- ordered\n")
     assert any(expected for _, expected in steps)
     for statement, expected in steps:
-        arrange = list if is_ordered(statement) else sorted
+        arrange = list if all_ordered or is_ordered(statement) else sorted
         for attempt in READS if is_read(statement) else ["write"]:
             got = outcome(sql.session, statement)
             assert arrange(got) == arrange(expected), f"{attempt}: {statement}"

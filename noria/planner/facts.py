@@ -92,7 +92,7 @@ def _is_determined(plan: Plan, known: set[int]) -> bool:
         case Values():
             return len(plan.rows) <= 1
         case Filter():
-            return is_determined(plan.input, known | _pinned(plan, operands(plan.predicate)))
+            return is_determined(plan.input, known | fixed_columns(plan, operands(plan.predicate)))
         case Project():
             sources = _sources(plan)
             return is_determined(plan.input, {sources[c] for c in known if c in sources})
@@ -116,7 +116,7 @@ def _sources(project: Plan) -> dict[int, int]:
     return {column.id: value.id for column, value in pairs if isinstance(value, Column)}
 
 
-def _pinned(plan: Plan, conditions: Iterable[Expr]) -> set[int]:
+def fixed_columns(plan: Plan, conditions: Iterable[Expr]) -> set[int]:
     local = ids(plan)
     found = (equality(condition, lambda column: column.id in local) for condition in conditions)
     return {equal[0].id for equal in found if equal is not None}
@@ -129,39 +129,33 @@ def _join_is_determined(join: Join, known: set[int]) -> bool:
         if is_determined(join.right, known):
             return is_determined(join.left, known | {left.id for left, _ in pairs})
     return is_determined(
-        join.right, known | _pinned(join.right, join.conditions)
+        join.right, known | fixed_columns(join.right, join.conditions)
     ) and is_determined(join.left, known)
 
 
-def identity(plan: Plan, of_groups: bool = True) -> tuple[Column, ...] | None:
-    """Columns that no two rows agree in: primary keys and, if allowed, grouping columns."""
-    known = _identities(plan)
-    if of_groups not in known:
-        known[of_groups] = _identity(plan, of_groups)
-    return known[of_groups]
+def matches_once(join: Join) -> bool:
+    """No left row matches several right rows."""
+    return is_determined(join.right, fixed_columns(join.right, join.conditions))
 
 
 @remembered
-def _identities(plan: Plan) -> dict[bool, tuple[Column, ...] | None]:
-    return {}
-
-
-def _identity(plan: Plan, of_groups: bool) -> tuple[Column, ...] | None:
+def identity(plan: Plan) -> tuple[Column, ...] | None:
+    """Columns that no two rows agree in: primary keys and grouping columns."""
     if is_determined(plan, set()):
         return ()
     match plan:
         case Scan(table) if set(table.primary.slots) <= set(plan.slots):
             return tuple([plan.columns[plan.slots.index(slot)] for slot in table.primary.slots])
         case Filter() | Project() | Window() | Limit():
-            found = identity(plan.input, of_groups)
+            found = identity(plan.input)
             return found if found is not None and columns_in(*found) <= ids(plan) else None
-        case Aggregate() if of_groups:
+        case Aggregate():
             return plan.groups
         case Join():
-            left = identity(plan.left, of_groups)
-            if left is None or is_determined(plan.right, _pinned(plan.right, plan.conditions)):
+            left = identity(plan.left)
+            if left is None or matches_once(plan):
                 return left
-            right = identity(plan.right, of_groups)
+            right = identity(plan.right)
             return None if right is None else left + right
     return None
 

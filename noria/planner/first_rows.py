@@ -27,7 +27,7 @@ def number_first_rows(plan: Plan) -> Plan:
         return plan
     for test in operands(plan.predicate):
         if (count := _last_number(test, window.results[0])) is not None:
-            first = Limit(window.input, window.order, count, None, window.partition)
+            first = Limit(window.input, window.order + window.ties, count, None, window.partition)
             return replace(plan, input=replace(window, input=first))
     return plan
 

@@ -119,6 +119,7 @@ class Lowering:
                     plan.distinct,
                     plan.max_depth,
                     limit,
+                    plan.numbered,
                 )
         return Lowered(node, _in_order(plan.columns))
 
@@ -234,7 +235,9 @@ class Lowering:
         partition = tuple(sorted({layout[column.id] for column in plan.partition}))
         order = trees.map_order(plan.order, lambda e: self._place(e, layout))
         window = plan.count, plan.offset or Constant(0, BIGINT)
-        made = self.builder.node(TopK, node, partition, order, *window, self.builder.memory)
+        made = self.builder.node(
+            TopK, node, partition, order, *window, plan.optional, self.builder.memory
+        )
         return Lowered(made, layout)
 
     def _window(self, plan: plans.Window) -> Lowered:

@@ -1,25 +1,23 @@
 """The rewrites that every query goes through, in order."""
 
 from dataclasses import replace
-from sys import maxsize
 
 from noria.dataflow.conditions import columns_in
 from noria.errors.queries import TOO_DEEP
 from noria.planner.aggregate_early import aggregate_early
 from noria.planner.decorrelate import decorrelate
-from noria.planner.facts import is_determined
+from noria.planner.facts import identity, is_determined, leads_an_index
 from noria.planner.first_rows import number_first_rows
 from noria.planner.indexed_expressions import use_indexed_expressions
 from noria.planner.prune import prune
 from noria.planner.push_filters import push_filters
+from noria.planner.row_order import order_rows
 from noria.planner.trees import height, nodes
 from noria.planner.unnest import unnest
-from noria.sql.plan import Aggregate, Join, Limit, Plan, Project, Window
+from noria.sql.plan import ALL_ROWS, Aggregate, Join, Limit, Plan, Project, Window
 from noria.sql.statements import Query
-from noria.values.expressions import Constant
-from noria.values.types import BIGINT
+from noria.values.expressions import Ordering
 
-ALL_ROWS = Constant(maxsize, BIGINT)
 MAX_HEIGHT = 1024
 """Operators on top of one another. Planning and fetching recurse through them."""
 
@@ -29,6 +27,8 @@ def optimize(query: Query) -> Query:
     if height(plan) > MAX_HEIGHT:
         raise TOO_DEEP()
     plan = use_indexed_expressions(push_filters(plan))
+    query = order_rows(replace(query, plan=plan))
+    plan = query.plan
     kinds = set(map(type, nodes(plan)))
     if Join in kinds and (plain := decorrelate(plan)) is not plan:
         plan = push_filters(plain)
@@ -43,7 +43,15 @@ def finish_with_any_rows(query: Query) -> Plan:
     """As `finish`, but a LIMIT with no ORDER BY takes the first rows found, whatever their keys."""
     if query.order or query.count is None:
         return finish(query)
-    return Limit(finish(replace(query, count=None, offset=None)), (), query.count, query.offset)
+    return Limit(_outputs(query.plan, query), (), query.count, query.offset)
+
+
+def key_order(plan: Plan) -> tuple[Ordering, ...]:
+    """The order of a result that asks for none: by primary key, and groups by an indexed column."""
+    key = identity(plan) or ()
+    if not leads_an_index(plan, key[:1]):
+        return ()
+    return tuple(map(Ordering, key[:1] if is_determined(plan, columns_in(*key[:1])) else key))
 
 
 def finish(query: Query) -> Plan:
@@ -53,4 +61,10 @@ def finish(query: Query) -> Plan:
         plan = Limit(plan, query.order, query.count or ALL_ROWS, query.offset)
     elif query.order and not is_determined(plan, set()):
         plan = Limit(plan, query.order, ALL_ROWS)
+    elif not query.order and (order := key_order(plan)):
+        plan = Limit(plan, order, ALL_ROWS, optional=True)
+    return _outputs(plan, query)
+
+
+def _outputs(plan: Plan, query: Query) -> Plan:
     return prune(Project(plan, query.outputs, query.outputs), columns_in(*query.outputs))

@@ -66,8 +66,10 @@ def prune(plan: Plan, needed: set[int]) -> Plan:
         case Limit():
             visible = [column for column in plan.columns if column.id in needed]
             plan = replace(plan, order=plan.order + ties(plan.input, plan.order, visible))
+        case Window() if needed.isdisjoint(columns_in(*plan.results)):
+            return prune(plan.input, needed)
         case Window():
-            plan = replace(plan, ties=ties(plan.input, plan.order, ()))
+            plan = replace(plan, ties=plan.ties + ties(plan.input, plan.order + plan.ties, ()))
     needed = needed | columns_in(*trees.expressions(plan))
     return trees.map_children(plan, lambda input: prune(input, needed))
 

@@ -33,6 +33,8 @@ def push_filters(plan: Plan, conditions: Sequence[Expr] = ()) -> Plan:
             moving, staying = _split(conditions, lambda test: _is_cheap(below[test]))
             moving = [part for test in moving for part in operands(below[test])]
             return trees.filtered(replace(plan, input=push_filters(plan.input, moving)), staying)
+        case Limit() if plan.keeps_all_rows:
+            return replace(plan, input=push_filters(plan.input, conditions))
         case Aggregate(groups=keys) | Window(partition=keys) | Limit(partition=keys) if keys:
             local = trees.ids(plan)
             moving, staying = _split(conditions, lambda test: selects_groups(test, keys, local))

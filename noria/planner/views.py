@@ -12,10 +12,10 @@ from noria.dataflow.conditions import columns_in, equality, operands, parameters
 from noria.dataflow.graph import Graph
 from noria.dataflow.views import View
 from noria.planner import trees
-from noria.planner.facts import equated, free_columns, identity, is_dependent, is_determined
+from noria.planner.facts import equated, free_columns, is_dependent, is_determined
 from noria.planner.lift import Wanted, empty_results, lift, lift_through_aggregate
 from noria.planner.lower import Lowered, Lowering
-from noria.planner.optimize import finish, optimize
+from noria.planner.optimize import finish, key_order, optimize
 from noria.sql.plan import (
     ONE_ROW,
     Aggregate,
@@ -30,7 +30,7 @@ from noria.sql.plan import (
     Window,
 )
 from noria.sql.statements import Query
-from noria.values.expressions import Call, Column, Constant, Expr, Ordering, Parameter
+from noria.values.expressions import Call, Column, Constant, Expr, Parameter
 from noria.values.types import BIGINT, Value
 
 DEEPEST_PAGE = 1024
@@ -53,10 +53,8 @@ def plan_view(
     if fixed:
         constants: dict[Expr, Expr] = {p: Constant(value, p.type) for p, value in fixed.items()}
         optimized = optimize(replace(query, plan=trees.map_leaves(query.plan, constants)))
-    plan, order = optimized.plan, optimized.order
-    if not order and (key := identity(plan, of_groups=False)):
-        # Deltas arrive in any order, and people expect rows in that of their primary keys.
-        order = tuple(map(Ordering, key))
+    plan = optimized.plan
+    order = optimized.order or (() if optimized.count else key_order(plan))
     if kept is not None and not is_determined(plan, set()):
         plan = Limit(plan, order, Constant(kept, BIGINT))
     finished = finish(replace(optimized, plan=_lift_keys(plan), order=order))

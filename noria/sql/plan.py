@@ -10,11 +10,15 @@ kept on it.
 import enum
 from dataclasses import dataclass
 from functools import cached_property
+from sys import maxsize
 from typing import TypeAlias
 
 from noria.schema import Table
-from noria.values.expressions import AggregateCall, Column, Expr, Ordering, WindowCall
-from noria.values.types import SqlType, Value
+from noria.values.expressions import AggregateCall, Column, Constant, Expr, Ordering, WindowCall
+from noria.values.types import BIGINT, SqlType, Value
+
+ALL_ROWS = Constant(maxsize, BIGINT)
+"""The count of a `Limit` that only sorts."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,12 @@ class Limit:
     count: Expr
     offset: Expr | None = None
     partition: tuple[Column, ...] = ()
+    optional: bool = False
+    """The query asks for no order, so rows that are too many to hold pass as they come."""
+
+    @property
+    def keeps_all_rows(self) -> bool:
+        return isinstance(self.count, Constant) and self.count.value >= maxsize and not self.offset
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -132,6 +142,8 @@ class Recursive:
     distinct: bool
     max_depth: int
     max_rows: Expr | None = None
+    numbered: bool = False
+    """Each round is sorted by the last column, which then becomes the row's number."""
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ def aggregate_call(
         case "ANY_VALUE":
             type = replace(sources[0], nullable=True)
         case "GROUP_CONCAT":
+            if distinct and not order:  # MySQL finds the distinct values by sorting them
+                order = [Ordering(argument) for argument in arguments]
             shared = casts.string_type(sources, settings, "group_concat")
             arguments = [casts.coerce(argument, shared, settings) for argument in arguments]
             length = settings.group_concat_max_len

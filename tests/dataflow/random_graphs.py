@@ -185,7 +185,9 @@ class World:
         partition = tuple(c.id for c in self.columns(parent, self.random.randint(0, 1)))
         count, offset = (Constant(self.random.randint(*n), BIGINT) for n in ((1, 3), (0, 1)))
         order = self.order(parent) or (Ordering(Column(0, parent.types[0])),)
-        return self.graph.node(TopK, parent, partition, order, count, offset, self.graph.memory)
+        return self.graph.node(
+            TopK, parent, partition, order, count, offset, False, self.graph.memory
+        )
 
     def window(self, parent, depth):
         partition = tuple(c.id for c in self.columns(parent, self.random.randint(0, 1)))

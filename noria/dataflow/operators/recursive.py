@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
+from operator import itemgetter
 
 from noria import errors
 from noria.dataflow.lookups import Lookup, Route, key_getter
 from noria.dataflow.operator import Operator
+from noria.dataflow.ordering import arranged
 from noria.dataflow.source import Source
 from noria.values.compiler import compile_value
 from noria.values.expressions import Expr
+from noria.values.rows import paced
 from noria.values.types import Key, Row, SqlType
 
 MAX_ROUND_ROWS = 1_000_000
@@ -32,14 +35,15 @@ class Recursive(Operator):
         distinct: bool,
         max_depth: int,
         max_rows: Expr | None,
+        numbered: bool,
     ) -> None:
         super().__init__([seed, step], types)
-        self.distinct, self.max_depth = distinct, max_depth
+        self.distinct, self.max_depth, self.numbered = distinct, max_depth, numbered
         self._max_rows = None if max_rows is None else compile_value(max_rows)
 
     def fetch(self, lookup: Lookup) -> Route:
         seed, step = (parent.route(Lookup()) for parent in self.parents)
-        key_of = key_getter(self.types, range(len(self.types)))
+        key_of = key_getter(self.types, range(len(self.types) - self.numbered))
 
         def unseen(rows: Iterable[Row], seen: set[Key]) -> Iterator[Row]:
             for row in rows:
@@ -50,13 +54,18 @@ class Recursive(Operator):
         def rounds(source: Source) -> Iterator[Row]:
             seen: set[Key] = set()
             rows = seed.fetch(source, ())
+            numbers = count()
             for depth in count(1):
-                fresh = unseen(rows, seen) if self.distinct else rows
-                added = tuple(islice(fresh, MAX_ROUND_ROWS + 1))
-                if not added:
-                    return
+                added = list(islice(rows, MAX_ROUND_ROWS + 1))
                 if len(added) > MAX_ROUND_ROWS:
                     raise errors.RECURSION_TOO_WIDE(MAX_ROUND_ROWS)
+                if self.numbered:
+                    added = arranged(added, itemgetter(-1), source)
+                    added = [(*row[:-1], next(numbers)) for row in paced(added, source.tick)]
+                if self.distinct:
+                    added = list(unseen(paced(added, source.tick), seen))
+                if not added:
+                    return
                 yield from added
                 if depth > self.max_depth:
                     raise errors.RUNAWAY_RECURSION(depth)

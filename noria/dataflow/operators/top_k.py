@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from sys import maxsize
 from typing import Any
 
@@ -23,6 +23,7 @@ from noria.values.types import Parameters, Row
 
 _TYPICAL_LIMIT = 50
 _CHUNK = 2048
+_MOST_OPTIONAL_ROWS = 4096
 _RANK_BYTES = 110
 
 
@@ -54,9 +55,11 @@ class TopK(Partitioned[_Best]):
         order: tuple[Ordering, ...],
         count: Expr,
         offset: Expr,
+        optional: bool,
         memory: Memory,
     ) -> None:
         super().__init__(parent, parent.types, partition, order, memory)
+        self._optional = optional
         self._window = compile_row([offset, count])
         fixed = isinstance(count, Constant) and isinstance(offset, Constant)
         self._fixed_span = self._span(()) if fixed else None
@@ -78,6 +81,11 @@ class TopK(Partitioned[_Best]):
             return arranged(rows, self.sort_key(source.parameters), source)[start:end]
         if ordered == len(self.order) and (not ordered or end == maxsize) and not self.demands:
             return islice(rows, start, end)
+        if self._optional:
+            first = list(islice(rows := iter(rows), _MOST_OPTIONAL_ROWS))
+            if len(first) == _MOST_OPTIONAL_ROWS:
+                return chain(first, rows)
+            rows = first
         return self._best(iter(rows), end, ordered, source)[start:end]
 
     def build(self, rows: Iterable[Row], source: Source) -> _Best:

@@ -14,7 +14,8 @@ from noria.sql.binding.scope import Environment, Selection
 from noria.sql.binding.select import bind_limit, head_of
 from noria.sql.binding.set_operations import (
     bind_branches,
-    conform,
+    converted,
+    exactly,
     named_like,
     stack,
     unchain,
@@ -25,6 +26,8 @@ from noria.sql.binding.trees import nullable
 from noria.sql.plan import Filter, Frontier, Join, Plan, Project, Recursive
 from noria.values.expressions import new_column
 from noria.values.functions import call
+from noria.values.storing import stored
+from noria.values.types import Kind, varbinary
 
 
 def declare_common_tables(node: exp.Expr, environment: Environment) -> Environment:
@@ -88,7 +91,8 @@ def _bind_recursive(
         raise NOT_SUPPORTED("recursive query blocks with UNION DISTINCT then UNION ALL")
     branches = bind_branches(nodes[:seeds], environment, not names)
     seed = rename(union(branches, distinct[: seeds - 1], settings), names)
-    types = [nullable(column).type for column in seed.columns]
+    # The seed alone decides the types, and MySQL takes a bare NULL for a BINARY(0).
+    types = [varbinary(0) if c.type.kind is Kind.NULL else nullable(c).type for c in seed.columns]
     number = next(table_names)
 
     def frontier(_: Environment) -> Selection:
@@ -102,7 +106,13 @@ def _bind_recursive(
         if len(step.fields) != len(types):
             raise errors.UNEQUAL_BRANCHES()
         _check_step(step, branch, name, number)
-        steps.append(conform(step, types, settings))
+        values = [
+            stored(column, type, field.name, settings)
+            if field.column.type.kind is Kind.NULL
+            else converted(column, type, settings)
+            for column, type, field in zip(step.columns, types, seed.fields, strict=True)
+        ]
+        steps.append(exactly(step.plan, values, types))
     limit, offset = bind_limit(node)
     max_rows = call("+", (limit, offset), settings) if limit and offset else limit
     columns = tuple(map(new_column, types))

@@ -107,6 +107,8 @@ class Selection:
     """The block's FROM, if the plan still has its columns."""
     summarizes: bool = False
     """It has aggregates or windows."""
+    merges: bool = False
+    """As a derived table, MySQL would merge it into the outer query and ignore its ORDER BY."""
 
     @property
     def columns(self) -> tuple[Column, ...]:

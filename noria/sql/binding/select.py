@@ -93,6 +93,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Select
     selection.summarizes = grouped or bool(windows)
     if not (grouped or distinct):
         selection.input = block.input
+        selection.merges = not (windows or having or any(map(has_subquery, values)))
     return selection
 
 

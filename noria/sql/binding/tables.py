@@ -24,7 +24,7 @@ from noria.sql.binding.scope import (
 )
 from noria.sql.parsing.source import Source
 from noria.sql.parsing.syntax import SelectSyntax, parse_statement
-from noria.sql.plan import Generate, Materialized, Project, Scan
+from noria.sql.plan import ALL_ROWS, Generate, Materialized, Project, Scan
 from noria.sql.statements import Need, SessionValue
 from noria.values.expressions import Column, new_column
 from noria.values.settings import Settings
@@ -71,6 +71,8 @@ def as_input(selection: Selection, label: str, database: str = "") -> Input:
         for field in selection.fields
     ]
     relation = Relation(label, database, fields, order=selection.order, view=bool(database))
+    if selection.order and not (selection.count or selection.merges):
+        selection = replace(selection, count=ALL_ROWS)
     return Input(selection.limited(), [relation], fields)
 
 
