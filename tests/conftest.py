@@ -1,8 +1,20 @@
+import logging
+
 import pytest
 
+from noria.dataflow import propagation
 from noria.engine.database import Database
 from tests import servers
 from tests.inline import Inline
+
+
+@pytest.fixture(autouse=True)
+def no_unexpected_reset(caplog):
+    """Propagation survives a broken operator by dropping state, which would hide the fault."""
+    yield
+    records = [*caplog.get_records("setup"), *caplog.get_records("call")]
+    failures = [r for r in records if r.name == propagation.__name__ and r.levelno >= logging.ERROR]
+    assert not failures, logging.Formatter().format(failures[0])
 
 
 @pytest.fixture
