@@ -7,9 +7,9 @@ So a sync is put off for a moment, for as long as the loop is found to have othe
 from asyncio import AbstractEventLoop, Future, TimerHandle
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic, sleep, thread_time
-from typing import Protocol
 
 from mysql_adapter.scheduling import Worker
+from noria.storage.store import Store
 
 FAST_SYNC = 0.0005
 """A sync shorter than this costs less on the loop than the trip to a thread and back."""
@@ -27,15 +27,8 @@ PROMPT_SYNCS = 200
 """How many are not put off, after the loop has twice in a row been idle while one was."""
 
 
-class Disk(Protocol):
-    @property
-    def synced(self) -> int: ...
-
-    def sync(self) -> None: ...
-
-
 class GroupCommit:
-    def __init__(self, loop: AbstractEventLoop, disk: Disk) -> None:
+    def __init__(self, loop: AbstractEventLoop, disk: Store) -> None:
         self._loop, self._disk = loop, disk
         self._waiting: list[tuple[int, Worker]] = []
         self._failures: dict[Worker, Exception] = {}
@@ -86,12 +79,11 @@ class GroupCommit:
             self._gil_timer = self._loop.call_later(GIL_INTERVAL, self._share_gil)
 
     def _timed_sync(self) -> tuple[float, Exception | None]:
-        started = monotonic()
         try:
-            self._disk.sync()
+            self._disk.timed_sync()
         except Exception as error:
-            return monotonic() - started, error
-        return monotonic() - started, None
+            return self._disk.sync_seconds, error
+        return self._disk.sync_seconds, None
 
     def _share_gil(self) -> None:
         # A busy loop takes the GIL back too quickly for a thread on another core ever to get it.

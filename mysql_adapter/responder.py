@@ -17,7 +17,7 @@ from mysql_adapter.packets import (
 )
 from mysql_adapter.result_sets import Layouts, RowStream
 from noria.engine.replies import Reply
-from noria.engine.results import STORED, Done, Result
+from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
@@ -93,7 +93,12 @@ class Responder:
     ) -> None:
         """Send a result. If `replies` is from the shelf, the session may keep the reply there."""
         channel, session, shelf = self._channel, self._session, self.shelf
-        if self._uploading or session.last_commit != self._synced_commit:
+        is_short = (
+            isinstance(result, ResultSet)
+            and isinstance(result.rows, STORED)
+            and len(result.rows) <= FEW_ROWS
+        )
+        if self._uploading or (session.last_commit != self._synced_commit and not is_short):
             self.settle()
         status = self.observe() | flags
         sequence = channel.sequence
@@ -104,10 +109,10 @@ class Responder:
         layout = self.layouts.find(result.columns, self.charset, binary)
         head, sequence = layout.head(status, sequence)
         rows = result.rows
-        if isinstance(rows, STORED) and len(rows) <= FEW_ROWS:
+        if is_short:
+            assert isinstance(rows, STORED)
             body, sequence = layout.encode(rows, sequence)
             frames = b"".join((head, body, eof_packet(status, len(session.warnings), sequence)))
-            channel.sequence = (sequence + 1) & 255
         else:
             stream = RowStream(channel, layout, head, sequence)
             if isinstance(rows, STORED):
@@ -127,6 +132,11 @@ class Responder:
             and len(request) <= LONGEST_CACHED_REQUEST
         ):
             session.remember(replies, request, frames)
+        if is_short:
+            # It waits only now, since a reply is not kept if other commits come first.
+            if session.last_commit != self._synced_commit:
+                self.settle()
+            channel.sequence = (sequence + 1) & 255
         channel.send(frames)
 
     def refuse(self, error: SqlError) -> None:

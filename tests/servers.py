@@ -94,6 +94,7 @@ def noria(*flags, directory=None, password=""):
         command = [*NORIA, "serve", f"--data-dir={directory}", f"--port={server.port}", *flags]
         with _running(server, command, ready="Connect with", env=environment(password)):
             yield server
+        assert "failed, and was reset" not in server.log.read_text(), server.log.read_text()
 
 
 @contextmanager

@@ -87,15 +87,15 @@ class Graph:
         """Whether a change to the table can reach any node."""
         return table_id in self._scans
 
-    def propagate(self, changes: Changes) -> None:
-        """Bring all state up to a commit that storage already has."""
+    def propagate(self, changes: Changes, first: int, last: int) -> None:
+        """Apply the net changes of a run of commits that storage already has."""
         emitted: dict[Operator, Delta] = {}
         for table, rows in changes.items():
             for scan in self._scans.get(table.id, ()):
                 if scan.children and (delta := scan.delta(rows)):
                     emitted[scan] = delta
         if emitted:
-            self.propagation.run(emitted)
+            self.propagation.run(emitted, first, last)
             self.settle()
 
     def settle(self) -> None:

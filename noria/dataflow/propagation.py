@@ -36,11 +36,14 @@ class Propagation:
         self._changes = self._spent = 0
         self._deltas: list[Delta] = []
         """Those of the node that is running."""
-        self.source = Source(store.latest(self._spend), (), self._spend, stateful=True)
+        self._store, self._newest = store, store.latest(self._spend)
+        self._source = Source(self._newest, (), self._spend, stateful=True)
 
-    def run(self, emitted: dict[Operator, Delta]) -> None:
-        """`emitted` has the deltas of the scans."""
-        source = self.source
+    def run(self, emitted: dict[Operator, Delta], first: int, last: int) -> None:
+        """`emitted` has the deltas of the scans, for the commits from `first` to `last`."""
+        source, is_newest = self._source, last == self._store.last_commit
+        source.rows = self._newest if is_newest else self._store.snapshot(last, self._spend)
+        source.commit = first
         waiting: list[tuple[int, Operator]] = []
         queued: set[Operator] = set()
         emptied: set[Operator] = set()

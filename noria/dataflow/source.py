@@ -19,6 +19,7 @@ class Source:
     __slots__ = (
         "around",
         "bypassed",
+        "commit",
         "held",
         "memo",
         "parameters",
@@ -36,6 +37,8 @@ class Source:
         self.rows, self.parameters, self.tick = rows, parameters, tick
         self.stateful = stateful
         """`rows` is the newest commit, so operators may read their state and fill holes."""
+        self.commit = 0
+        """The one that is being propagated."""
         self.memo: dict[Hashable, Any] = {}
         """Hash tables, built for lookups that no index serves."""
         self.held: dict[Any, None] = {}

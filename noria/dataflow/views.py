@@ -17,7 +17,7 @@ from noria.dataflow.source import Source
 from noria.values.types import Row
 
 NEVER = maxsize
-"""The stamp of what is out of date: it is after every snapshot."""
+"""The `until` of an answer that is up to date: it is after every commit."""
 
 _ANSWER_BYTES = 260
 _REPLY_BYTES = 230
@@ -33,17 +33,35 @@ class TooLarge(Exception):
 class Reply:
     """An answer as one kind of client is sent it, found by the bytes of the request."""
 
-    __slots__ = ("answer", "columns", "origin", "payload", "request", "rows", "stamp", "table")
+    __slots__ = (
+        "answer",
+        "columns",
+        "origin",
+        "payload",
+        "request",
+        "rows",
+        "stamp",
+        "table",
+        "until",
+    )
 
-    def __init__(self, answer: Answer, table: dict[bytes, Reply], request: bytes) -> None:
-        self.answer, self.table, self.request = answer, table, request
-        self.origin: Any = None
+    def __init__(
+        self,
+        answer: Answer,
+        table: dict[bytes, Reply],
+        request: bytes,
+        payload: bytes,
+        origin: Any,
+        columns: Any,
+    ) -> None:
+        self.answer, self.table, self.request, self.payload = answer, table, request, payload
+        self.origin = origin
         """The template that the request is of."""
-        self.columns: Any = None
+        self.columns = columns
         """Set where the payload is rows, which do not say what their columns are."""
-        self.payload = b""
-        self.rows = 0
-        self.stamp = NEVER
+        self.rows = len(answer.rows)
+        self.stamp: int = max(answer.stamp, origin.read.named_at)
+        self.until: int = answer.until
 
     @property
     def size(self) -> int:
@@ -56,39 +74,32 @@ class Answer(Evictable):
     A change to one of those puts it out of date, and the next read makes it again from them.
     """
 
-    __slots__ = ("entries", "moment", "replies", "reply_bytes", "rows", "stamp", "view")
+    __slots__ = ("entries", "moment", "replies", "reply_bytes", "rows", "stamp", "until", "view")
 
     def __init__(self, view: View, key: Row) -> None:
         self.view, self.key = view, key
         self.rows: tuple[Row, ...] = ()
-        self.stamp = NEVER
-        """The rows are right for each commit from this one on."""
+        self.stamp = self.until = 0
+        """The rows are right from the commit `stamp` on, and before the commit `until`."""
         self.moment: object = None
         """What the clock said, if the query reads it."""
         self.entries: tuple[Held, ...] = ()
         self.replies: tuple[Reply, ...] = ()
         self.size = self.uses = self.reply_bytes = 0
 
-    def invalidate(self) -> None:
-        self.stamp = NEVER
-        for reply in self.replies:
-            reply.stamp = NEVER
+    def invalidate(self, commit: int) -> None:
+        if commit < self.until:
+            self.until = commit
+            for reply in self.replies:
+                reply.until = min(reply.until, commit)
 
     def attach(
         self, table: dict[bytes, Reply], request: bytes, payload: bytes, origin: Any, columns: Any
     ) -> None:
-        reply = table.get(request)
-        growth = len(payload)
-        if reply is not None and reply.answer is self:
-            growth -= len(reply.payload)
-        else:
-            if self.replies:
-                growth -= self._make_room_for_reply()
-            reply = table[request] = Reply(self, table, request)
-            self.replies += (reply,)
-            growth += _REPLY_BYTES + len(request)
-        reply.payload, reply.origin, reply.columns = payload, origin, columns
-        reply.rows, reply.stamp = len(self.rows), self.stamp
+        """A reply is replaced and not changed, since threads read it with no lock."""
+        reply = table[request] = Reply(self, table, request, payload, origin, columns)
+        growth = reply.size - (self._make_room_for_reply() if self.replies else 0)
+        self.replies += (reply,)
         if growth:
             self.reply_bytes += growth
             self.view.resize(self, self.size + growth)
@@ -105,13 +116,13 @@ class Answer(Evictable):
 
     def evict(self) -> None:
         for reply in self.replies:
-            reply.stamp = NEVER
+            reply.until = 0
             if reply.table.get(reply.request) is reply:
                 del reply.table[reply.request]
         self.replies = ()
         self.view.resize(self, 0)
         del self.view.answers[self.key]
-        entries, self.entries, self.rows, self.stamp = self.entries, (), (), NEVER
+        entries, self.entries, self.rows, self.until = self.entries, (), (), 0
         for entry in entries:
             entry.let_go(self)
 
@@ -141,11 +152,10 @@ class View:
             raise
         known = self.answers.get(key)
         answer, entries = known or Answer(self, key), tuple(source.held)
-        if answer.stamp != NEVER:
-            answer.invalidate()
+        answer.invalidate(0)
         for entry in answer.entries:
             entry.let_go(answer)
-        answer.rows, answer.entries, answer.stamp = rows, entries, stamp
+        answer.rows, answer.entries, answer.stamp, answer.until = rows, entries, stamp, NEVER
         size += row_bytes(key) + answer.reply_bytes + 8 * len(entries)
         if size != answer.size:
             self.resize(answer, size)
@@ -155,7 +165,7 @@ class View:
         for entry in entries:
             entry.watch(answer)
             if not entry.size:
-                answer.stamp = NEVER
+                answer.until = 0
         if not self.alive:
             answer.evict()
             answer.rows = rows

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Protocol, Self
 
-from noria.dataflow.views import NEVER
 from noria.embedded.arguments import PLAIN
 from noria.embedded.columns import Column, describe, row_class
 from noria.embedded.exceptions import CLOSED, NO_RESULT, InterfaceError, ProgrammingError
@@ -54,7 +53,11 @@ class Cursor:
             else:
                 link = connection._link
                 reply = link.replies.get((sql, *parameters)) if type(sql) is str else None
-                if reply is not None and reply.stamp < NEVER:
+                if (
+                    reply is not None
+                    and reply.stamp <= link.store.published < reply.until
+                    and not link.locks.for_writing
+                ):
                     rows, answer = reply.payload, reply.answer
                     answer.uses += 1
                     answer.view.hits += 1

@@ -83,7 +83,7 @@ class Instance:
         store = self.database.store
         with self._syncing:
             if store.synced < commit:
-                store.sync()
+                store.timed_sync()
 
     def _join_upkeep(self) -> None:
         if current_thread() is not self._thread:

@@ -31,6 +31,7 @@ _BATCH = 500
 class Link:
     def __init__(self, instance: Instance, autocommit: bool) -> None:
         self.instance, self.autocommit = instance, autocommit
+        self.store, self.locks = instance.database.store, instance.database.locks
         self.replies = NO_REPLIES
         """The cached replies that may be returned with no lock and no further check but their
         stamp. It is empty unless the session is between transactions and reads the present."""

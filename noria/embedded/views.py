@@ -1,15 +1,13 @@
 """A query as a function. A hit is one dict lookup, and takes no lock.
 
-That is safe because a commit puts its replies out of date before it lets go of the engine's lock,
-and nobody learns of the commit until then. A reply's rows are set before its stamp, and are read
-after it, so they are never older than the stamp says.
+That is safe because a commit puts its replies out of date before it is published, and a reply's
+rows never change.
 """
 
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Protocol, cast
 
-from noria.dataflow.views import NEVER
 from noria.embedded.arguments import PLAIN
 from noria.embedded.columns import row_class
 from noria.embedded.link import Link
@@ -27,7 +25,7 @@ class View(Protocol):
 
 def make_view(link: Link, statements: Statements, sql: str, named_rows: bool) -> View:
     count = statements.check_query(sql)
-    session, plain, never = link.session, PLAIN, NEVER
+    session, plain, store, locked = link.session, PLAIN, link.store, link.locks.for_writing
 
     def miss(arguments: tuple[Any, ...]) -> Sequence[Any]:
         result = statements.execute(sql, arguments, wants_view=True)
@@ -39,7 +37,7 @@ def make_view(link: Link, statements: Statements, sql: str, named_rows: bool) ->
         """The commonest case, spared the packing of its argument and a loop."""
         if type(argument) in plain:
             reply = link.replies.get((sql, argument))
-            if reply is not None and reply.stamp < never:
+            if reply is not None and reply.stamp <= store.published < reply.until and not locked:
                 answer = reply.answer
                 answer.uses += 1
                 answer.view.hits += 1
@@ -52,7 +50,7 @@ def make_view(link: Link, statements: Statements, sql: str, named_rows: bool) ->
             if type(argument) not in plain:
                 return miss(arguments)
         reply = link.replies.get(head + arguments)
-        if reply is None or reply.stamp >= never:
+        if reply is None or locked or not reply.stamp <= store.published < reply.until:
             return miss(arguments)
         rows, answer = reply.payload, reply.answer
         answer.uses += 1

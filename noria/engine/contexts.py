@@ -98,7 +98,9 @@ class Context:
                 return template
             case Select():
                 origin = Origin.of(bound, self.settings, self.account)
-                template.read = Read(statement, bound, origin, owner.views, owner.fills)
+                template.read = Read(
+                    statement, bound, origin, owner.views, owner.fills, owner.shared
+                )
             case _:
                 template.write = prepare_write(statement, owner.shared, self.settings)
         template.size = _TEMPLATE_BYTES + _BYTES_PER_CHARACTER * len(bound.text)

@@ -69,13 +69,20 @@ class Database(Shared):
         return commit
 
     def follow(
-        self, commit: int, changes: Changes, metadata: Mapping[str, bytes | None] | None = None
+        self,
+        commit: int,
+        changes: Changes,
+        metadata: Mapping[str, bytes | None] | None = None,
+        first: int = 0,
     ) -> None:
-        """Bring the catalog and the graph up to a commit that the store has just taken."""
+        """Bring the catalog and the graph up to a commit that the store has just taken.
+
+        With `first`, the changes are those of all the commits from that one on.
+        """
         if metadata:
             self._adopt(metadata)
             self._move_sessions(metadata)
-        self.graph.propagate(changes)
+        self.graph.propagate(changes, first or commit, commit)
         for observer in self.observers:
             observer(commit, changes)
 
@@ -86,6 +93,10 @@ class Database(Shared):
         self.schema_history.apply(metadata)
         for table in before:
             if (now := self.catalog.table(table.id)) is not table:
+                if now is None:
+                    self.renamed_at.pop(table.id, None)
+                elif (now.database, now.name) != (table.database, table.name):
+                    self.renamed_at[table.id] = self.schema_history.last
                 self.graph.redefine(table.id, now)
         self.views.forget_dropped()
         if self.pins.apply(metadata):

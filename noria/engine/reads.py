@@ -12,18 +12,22 @@ from noria.dataflow.source import Source
 from noria.dataflow.views import Answer, TooLarge, View
 from noria.engine.fills import Fills
 from noria.engine.locking_reads import prepare_locking_read
-from noria.engine.state import SessionState
+from noria.engine.state import SessionState, Shared
 from noria.engine.views import Origin, Variants, Views
 from noria.errors import SqlError
+from noria.errors.storage import DEFINITION_CHANGED
 from noria.planner import trees
 from noria.planner.executable import Executable
 from noria.sql.statements import Bound, Select
+from noria.storage.store import Store
 from noria.values.expressions import Call, Parameter, walk
 from noria.values.types import Kind, Row, Value
 
 _STREAM_AFTER = 1000
 _MOST_NOTED_KEYS = 256
 _WRITERS_PATIENCE = 0.02
+_QUICK_SYNC = 0.0005
+_CHANGED = "its tables have changed since the snapshot"
 
 
 class _GaveWay(Exception):
@@ -41,11 +45,19 @@ class Read:
     """A SELECT template. Its plans are made when they are first needed."""
 
     def __init__(
-        self, select: Select, bound: Bound, origin: Origin, views: Views, fills: Fills
+        self,
+        select: Select,
+        bound: Bound,
+        origin: Origin,
+        views: Views,
+        fills: Fills,
+        shared: Shared,
     ) -> None:
         self.select, self.bound, self.origin = select, bound, origin
         self._views, self._fills = views, fills
         self._table_ids = [table.id for table in bound.tables if not table.virtual]
+        self.named_at = max([shared.renamed_at.get(id, 0) for id in self._table_ids], default=0)
+        """In an earlier snapshot, one of its tables' names meant another table."""
         self.obstacle = self._why_no_view()
         self._first_seen: list[Value] | None = None
         self._variants: Variants | None = None
@@ -67,8 +79,7 @@ class Read:
             return self._locking_read(session, parameters, outcome)
         if self.obstacle is not None:
             return self.uncached(session, parameters, outcome, self.obstacle)
-        transaction = session.transaction
-        point, reason = transaction.read_point(), None
+        transaction, reason = session.transaction, None
         if transaction.writes is not None and self.reads_any(transaction.writes.tables):
             reason = "the transaction has written to its tables"
         if reason is None:
@@ -77,7 +88,7 @@ class Read:
             elif (view := (self._variants or self.variants(parameters)).find(parameters)) is None:
                 reason = "its view cost more than it saved"
             else:
-                answer = self._answer(session, view, parameters, point, outcome)
+                answer = self._answer(session, view, parameters, self._may_read(session), outcome)
                 if not isinstance(answer, str):
                     outcome.answer = None if self.bound.session_values else answer
                     return answer.rows
@@ -123,6 +134,7 @@ class Read:
         shared, transaction = session.shared, session.transaction
         point = shared.store.last_commit
         if self._table_ids:
+            self._may_read(session)
             point = transaction.read_point()
             shared.counts["Noria_uncached_reads"] += 1
             if point < shared.schema_history.last:
@@ -137,15 +149,25 @@ class Read:
             return _streamed(first, stream, session, point)
         return first
 
+    def _may_read(self, session: SessionState) -> int | None:
+        """Wait for table locks, and give the commit that the read must see, if that is fixed."""
+        transaction = session.transaction
+        if session.shared.locks.for_writing:
+            transaction.wait_for_writers_of(self._table_ids)
+        fixed = transaction.fixed_point()
+        if fixed is not None and fixed < self.named_at and session.as_of is None:
+            raise DEFINITION_CHANGED()
+        return fixed
+
     def _answer(
         self,
         session: SessionState,
         view: View,
         parameters: list[Value],
-        point: int,
+        fixed: int | None,
         outcome: Outcome,
     ) -> Answer | str:
-        """The answer, or why the view cannot give it."""
+        """The answer at the fixed commit or else a recent one, or why the view cannot give it."""
         moment = None
         if self._clock is not None:
             moment = parameters[self._clock] = self._coarsened(parameters[self._clock])
@@ -155,22 +177,35 @@ class Read:
         fills = self._fills
         while fills.paused and (in_progress := fills.same_as(view, key)) is not None:
             session.wait(in_progress)
-            point = session.transaction.read_point()
+        store = session.shared.store
+        point = session.transaction.newest_point() if fixed is None else fixed
         answer = view.answers.get(key)
-        if answer is not None and answer.stamp <= point and answer.moment == moment:
+        if answer is None or answer.until <= point or answer.moment != moment:
+            stamp = store.last_commit
+            if stamp > point:
+                stamp = max(map(store.changed_at, self._table_ids))
+            if fixed is not None and stamp > fixed:
+                return _CHANGED
+            if self._too_large and key in self._too_large:
+                return "its result is too large to keep"
+            if (fills.paused and fills.hold_up_writers) or not view.alive:
+                return "writers are waiting for another upquery"
+            made = self._fill(session, view, key, parameters, stamp, moment, outcome)
+            if isinstance(made, str):
+                return made
+            answer = made
+        elif answer.stamp <= point or (fixed is None and _is_worth_a_sync(view, store)):
             answer.uses += 1
             view.hits += 1
             outcome.served = "hit"
-            return answer
-        store = session.shared.store
-        stamp = point if point == store.last_commit else max(map(store.changed_at, self._table_ids))
-        if stamp > point:
-            return "its tables have changed since the snapshot"
-        if self._too_large and key in self._too_large:
-            return "its result is too large to keep"
-        if (fills.paused and fills.hold_up_writers) or not view.alive:
-            return "writers are waiting for another upquery"
-        return self._fill(session, view, key, parameters, stamp, moment, outcome)
+        if fixed is not None:
+            return answer if answer.stamp <= fixed else _CHANGED
+        if answer.stamp > point:
+            if not _is_worth_a_sync(view, store):
+                return "a change to its tables is not yet on disk"
+            session.depend_on(point := answer.stamp)
+        session.transaction.read_point(point)
+        return answer
 
     def _fill(
         self,
@@ -284,6 +319,11 @@ class Read:
     def _coarsened(self, now: datetime) -> datetime:
         """If the query reads only whole seconds, an answer stays right for the rest of one."""
         return now if self._needs_fractions else now.replace(microsecond=0)
+
+
+def _is_worth_a_sync(view: View, store: Store) -> bool:
+    """Whether to wait for the disk, or to run the query again over the published rows."""
+    return store.sync_seconds < max(_QUICK_SYNC, view.miss_seconds / max(view.misses, 1))
 
 
 def _note(keys: set[Row], key: Row) -> None:

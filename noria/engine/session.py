@@ -78,6 +78,7 @@ class Session(SessionState):
         """A server whose requests queue replaces it, lest KILL QUERY overtake its victim."""
         self._unchanged_since = 0
         self._fills = contexts.fills
+        self._store, self._locked_tables = self.shared.store, self.shared.locks.for_writing
         self._footprint: Footprint | None = None
         self.shared.sessions[id] = self
         adopt_globals(self)
@@ -85,12 +86,16 @@ class Session(SessionState):
     def admit(self, reply: Reply) -> bool:
         """Whether a cached reply is right for this session now. If so, it counts as sent."""
         transaction = self.transaction
-        if reply.stamp > transaction.read_point():
+        fixed = transaction.fixed_point()
+        point = self._store.published if fixed is None else fixed
+        if not reply.stamp <= point < reply.until or self._locked_tables:
             return False
         if transaction.writes is not None and reply.origin.read.reads_any(
             transaction.writes.tables
         ):
             return False
+        if fixed is None:
+            transaction.read_point(point)
         answer = reply.answer
         answer.uses += 1
         answer.view.hits += 1
@@ -251,6 +256,7 @@ class Session(SessionState):
         self._unchanged_since = self.shared.store.last_commit
         try:
             while True:
+                self.depend_on(self.shared.schema_history.last)
                 template, parameters = find()
                 self._template = template
                 if template.bound.session_values:
@@ -298,7 +304,10 @@ class Session(SessionState):
             assert template.command is not None
             if isinstance(template.command, Kill) and template.command.query_only:
                 self.start_earlier_requests()
-            return run_command(template.command, self)
+            result = run_command(template.command, self)
+            if isinstance(result, ResultSet) and not getattr(template.command, "keeps_warnings", 0):
+                self.depend_on(self._store.last_commit)
+            return result
         select = read.select
         if limit := select.max_execution_time or self.variables.get("max_execution_time"):
             self.deadline = self.started + limit / 1000
@@ -349,7 +358,10 @@ class Session(SessionState):
         return error
 
     def _session_values(self, template: Template) -> list[Value]:
-        return [session_value(self, wanted) for wanted in template.bound.session_values]
+        values = [session_value(self, wanted) for wanted in template.bound.session_values]
+        if any(table.virtual for table in template.bound.tables):
+            self.depend_on(self._store.last_commit)
+        return values
 
     def _type_of(self, wanted: SessionValue) -> SqlType:
         return session_value_type(self, wanted)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import singledispatch
+from math import inf
 from time import monotonic
 
 from noria import errors
@@ -42,6 +43,8 @@ class Shared(ABC):
         self.schema_history = SchemaHistory(store, self.catalog, self.accounts)
         self.graph = Graph(store, memory)
         self.locks = Locks()
+        self.renamed_at: dict[int, int] = {}
+        """By table id: the commit that gave it its name, if that was since the server started."""
         self.variables = GlobalVariables()
         self.sessions: dict[int, SessionState] = {}
         self.named_locks: dict[str, tuple[int, int]] = {}
@@ -79,6 +82,7 @@ class SessionState(ABC):
         """Returns once a commit is on disk. A server replaces it with one that lets others run."""
         self.read_local_file: Callable[[str], Iterator[bytes]] | None = None
         self.last_commit = 0
+        """The newest commit that it has made or seen. Its client is answered after the sync."""
         self.running: bytes | None = None
         """The text of the statement in progress."""
         self.started = monotonic()
@@ -123,6 +127,12 @@ class SessionState(ABC):
         self.running, self.deadline, self._interrupted = sql, None, False
         self.started = now = monotonic()
         self._slice_ends, self.now = now + TIME_SLICE, None
+
+    def depend_on(self, commit: int) -> None:
+        """The statement's outcome may show this commit, which a power cut must not take back."""
+        store = self.shared.store
+        if commit > store.published and commit > self.last_commit and store.sync_seconds < inf:
+            self.last_commit = commit
 
     def warn(self, error: SqlError, level: str = "Warning") -> None:
         if len(self.warnings) < MAX_WARNINGS:

@@ -47,6 +47,8 @@ class Upkeep:
             if now - self._reviewed >= REVIEW_SECONDS:
                 self._reviewed = now
                 self._review(now)
+            if self._session.last_commit > self._shared.store.published:
+                self._session.wait_for_sync(self._session.last_commit)
         except SqlError as error:
             # As when the disk is full. Statements report that, and reads must go on.
             self._session.warn(error)
@@ -76,8 +78,12 @@ class Upkeep:
                 other.disconnect()
         self._choose_routes_again()
         self._drop_unused_indexes(now)
-        while shared.store.log.trim():
-            session.tick()
+        shared.store.hold(published := shared.store.published)  # reads may still start from it
+        try:
+            while shared.store.log.trim():
+                session.tick()
+        finally:
+            shared.store.release(published)
 
     def _choose_routes_again(self) -> None:
         graph, catalog, before = self._shared.graph, self._shared.catalog, self._magnitudes

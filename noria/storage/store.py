@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
+from math import inf
 from pathlib import Path
 from threading import Lock
+from time import monotonic
 
 from msgspec.msgpack import decode
 
@@ -56,6 +58,13 @@ class Store:
             self._backend.close()
             raise
         self.last_commit = self.synced = self.log.last
+        self.published = self.synced
+        """The newest commit that clients may see: a power cut cannot take it back."""
+        self.on_publish: Callable[[int], None] = lambda commit: None
+        self.is_replica = False
+        """Its commits are safe on another server, so they are published before they are synced."""
+        self.sync_seconds = 0.0
+        """How long the last sync took. Infinite if it failed, and there may never be another."""
         self._syncing = Lock()
         self._unsaved: set[int] = set()
         """The tables whose counters have moved since the last commit."""
@@ -103,10 +112,15 @@ class Store:
         if layouts:
             layouts.clear()
         self._unsaved.clear()
+        self._reach(commit)
+        return commit
+
+    def _reach(self, commit: int) -> None:
         self.last_commit = commit
         if self.path is None:
-            self.synced = commit
-        return commit
+            self.synced = self.published = commit
+        elif self.is_replica:
+            self.published = commit
 
     def replay(self, record: Record, tick: Callable[[], None] = lambda: None) -> None:
         """Apply the next record of the store that this one is a copy of.
@@ -137,9 +151,8 @@ class Store:
         for table_id, counters in body.counters.items():
             tables[table_id].counters = counters
         tables.unlogged.clear()
-        self._last_id, self.last_commit = body.last_id, record.commit
-        if self.path is None:
-            self.synced = record.commit
+        self._last_id = body.last_id
+        self._reach(record.commit)
 
     def sync(self) -> None:
         """Make every commit so far durable."""
@@ -148,7 +161,19 @@ class Store:
             self._backend.sync()
             if self._watermark is not None and commit > self.synced:
                 self._watermark.raise_to(commit)
+            if commit > self.published:
+                self.published = commit
+                self.on_publish(commit)
             self.synced = max(self.synced, commit)
+
+    def timed_sync(self) -> None:
+        """As `sync`, for those that clients wait for."""
+        started, seconds = monotonic(), inf
+        try:
+            self.sync()
+            seconds = monotonic() - started
+        finally:
+            self.sync_seconds = seconds
 
     def checkpoint(self, path: Path) -> Point:
         """Make a data directory that holds the present commit, and say which commit that is."""

@@ -113,7 +113,7 @@ class World:
             whole = Filter(cached.parents[0], view.root.tests) if key else cached.parents[0]
             for parameters, answer in view.answers.items():
                 counted += answer.size
-                if answer.stamp != NEVER:
+                if answer.until == NEVER:
                     right = whole.route(Lookup()).fetch(self.source(parameters), ())
                     assert Counter(answer.rows) == Counter(right), "a stamped answer is right"
         assert counted == memory.used

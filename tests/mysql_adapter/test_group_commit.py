@@ -18,7 +18,7 @@ class SlowDisk:
     """Makes each sync slow, and holds it for as long as the gate is closed."""
 
     def __init__(self, store):
-        self._sync, store.sync = store.sync, self.sync
+        self.store, self._sync, store.sync = store, store.sync, self.sync
         self.gate = threading.Event()
         self.gate.set()
         self.entered = threading.Event()
@@ -72,15 +72,17 @@ def test_writers_share_their_syncs(slow):
     writers = [Wire(server) for _ in range(64)]
     assert all(is_ok(writer.log_in()) for writer in writers)
     disk.gate.clear()
-    before = disk.syncs
+    before, first = disk.syncs, disk.store.last_commit
     for number, writer in enumerate(writers):
         writer.send(QUERY + b"INSERT INTO d.t VALUES (%d, 1)" % number)
-    servers.wait_until(lambda: server.run("SELECT COUNT(*) FROM d.t WHERE writer = 1") == ((64,),))
+    servers.wait_until(lambda: disk.store.last_commit == first + 64)
+    assert server.run("SELECT COUNT(*) FROM d.t WHERE writer = 1") == ((0,),)
     disk.gate.set()
     for writer in writers:
         with writer:
             assert is_ok(writer.read())
     assert disk.syncs - before <= 4
+    assert server.run("SELECT COUNT(*) FROM d.t WHERE writer = 1") == ((64,),)
 
 
 def test_a_failed_sync_fails_the_write_and_reads_go_on(slow):

@@ -53,6 +53,7 @@ class Follower(Database):
     ) -> None:
         """Create it on the event loop, and then call `start`."""
         super().__init__(path, memory, store)
+        self.store.is_replica = True
         self.addresses, self.address = addresses, addresses[0]
         self.freshness = Freshness(max_lag)
         self.on_outdated: Callable[[], None] = lambda: None

@@ -4,15 +4,14 @@ import mmap
 import os
 from collections.abc import Iterator
 
-ANNOUNCED = 0
-"""The last commit, or the one being written. It is set first, so that once any reader can have
-seen a commit, all of them know to look for it."""
-WRITTEN = 1
-"""The last commit that is certainly in storage."""
+PUBLISHED = 0
+"""The last commit that is on disk. It is set before any client hears of the commit."""
+LOCKED = 1
+"""Whether a table is under LOCK TABLES ... WRITE. Reads then go to the writer, which knows more."""
 DEFINED = 2
-"""Like ANNOUNCED, for commits that change definitions or accounts."""
+"""The last commit, or the one being written, that changes definitions or accounts."""
 MOVED = 3
-"""Like ANNOUNCED, for commits that drop or rename accounts."""
+"""Like DEFINED, for commits that drop or rename accounts."""
 
 _SLOT_BYTES = 8
 _LINE = 16

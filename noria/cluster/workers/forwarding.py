@@ -10,7 +10,7 @@ from typing import cast
 from mysql_adapter.scheduling import Worker
 from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Profile, Request
-from noria.cluster.workers.board import ANNOUNCED, DEFINED, MOVED, Board
+from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.link import Link, Mailbox
 from noria.cluster.workers.messages import Outcome, Rows, Run, Upload, Word
 from noria.engine.caches.pins import metadata_key
@@ -59,18 +59,19 @@ class ReaderSession(RoutedSession):
     ) -> None:
         super().__init__(contexts, id, scheduler, account, host)
         self.upstream = WriterUpstream(self, link)
-        self._slots, self._store, self._advance = board.slots, self.shared.store, advance
+        self._slots, self._advance = board.slots, advance
 
     def admit(self, reply: Reply) -> bool:
         return (
-            self._slots[ANNOUNCED] <= self._store.last_commit
+            self._slots[PUBLISHED] <= self._store.published
+            and not self._slots[LOCKED]
             and not self.away
             and self.as_of is None
             and _admit(self, reply)
         )
 
     def is_current(self) -> bool:
-        return self._slots[ANNOUNCED] <= self._store.last_commit
+        return self._slots[PUBLISHED] <= self._store.published
 
     def catch_up(self) -> bool:
         if self._fills.paused:
@@ -124,6 +125,8 @@ class ReaderSession(RoutedSession):
 
     def _can_read(self) -> bool:
         """One slow upquery must not hold up every read, so the writer takes them meanwhile."""
+        if self._slots[LOCKED]:
+            return False
         while self._fills.paused and not self.is_current():
             self._forget_old_limits()
             oldest = next(iter(self._fills.paused.values()))

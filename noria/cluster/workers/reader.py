@@ -6,11 +6,13 @@ import os
 import socket
 import ssl
 from functools import partial
+from math import inf
 from pathlib import Path
+from time import sleep
 from typing import Any, cast
 
 from mysql_adapter.server import Server
-from noria.cluster.workers.board import WRITTEN, Board
+from noria.cluster.workers.board import PUBLISHED, Board
 from noria.cluster.workers.forwarding import ReaderSession
 from noria.cluster.workers.link import Link
 from noria.cluster.workers.messages import CONTROL, Presence, Report, RollCall, Word
@@ -20,12 +22,13 @@ from noria.engine.caches.keeping import Keeping
 from noria.engine.database import Database
 from noria.engine.scheduling import Scheduler
 from noria.engine.upkeep import Upkeep, indexes_in_use
-from noria.storage.log import Metadata
+from noria.storage.log import Metadata, Record
 from noria.storage.secondary import SecondaryStore, net_changes
 
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 1.0
+SYNC_POLL_SECONDS = 0.001
 NOTES_FOLDER = "workers"
 _LONGEST_HOST = 256
 _SUMMED = (
@@ -49,6 +52,9 @@ class ReaderDatabase(Database):
         """Create it on the event loop."""
         notes = path / NOTES_FOLDER / str(number)
         super().__init__(path, memory, SecondaryStore(path, notes))
+        while board.slots[PUBLISHED] < self.store.last_commit:
+            sleep(SYNC_POLL_SECONDS)
+        self.store.sync_seconds = inf  # only the writer can wait for one
         self.pins.may_end = False
         self.keeping = Keeping(self, self.pins, notes)
         for pin in self.pins.by_key.values():
@@ -78,7 +84,7 @@ class ReaderDatabase(Database):
             presences.append(Presence(*who, running, session.started))
         status = self.status()
         counters = {name: status[name] for name in (*_SUMMED, *self.counts)}
-        oldest = min([self.store.last_commit, *self.store.log.holds])
+        oldest = min([self.store.published, *self.store.log.holds])
         wanted = self.graph.statistics.wanted_indexes
         used = indexes_in_use(self.graph)
         pins = self.pins.by_key.items()
@@ -103,8 +109,24 @@ class ReaderDatabase(Database):
             os._exit(1)
 
     def _follow_writer(self) -> None:
-        """Operators read storage as they take a delta, so all new commits must go in as one."""
-        records = self.store.advance(self._board.slots[WRITTEN])
+        """Storage moves to the writer's last commit, which may not be published yet.
+
+        Reads may come to see any commit from the published one on, so those go in one by one.
+        """
+        store, slots = self.store, self._board.slots
+        records = store.advance(slots[PUBLISHED]) if slots[PUBLISHED] > store.last_commit else []
+        while any(record.metadata and record.commit > slots[PUBLISHED] for record in records):
+            sleep(SYNC_POLL_SECONDS)  # the catalog has one version only
+        published = slots[PUBLISHED]
+        self._apply([record for record in records if record.commit <= published])
+        for record in records:
+            if record.commit > published:
+                self._apply([record])
+        store.published = min(published, store.last_commit)
+
+    def _apply(self, records: list[Record]) -> None:
+        if not records:
+            return
         metadata: Metadata = {}
         changed: set[int] = set()
         for record in records:
@@ -118,9 +140,8 @@ class ReaderDatabase(Database):
                 if self.catalog.table(gone.id) is None:
                     self.store.drop_rows(gone)
         tables = filter(None, map(self.catalog.table, filter(self.graph.reads, changed)))
-        self.follow(
-            self.store.last_commit, {table: net_changes(records, table) for table in tables}
-        )
+        changes = {table: net_changes(records, table) for table in tables}
+        self.follow(records[-1].commit, changes, first=records[0].commit)
 
     def _receive(self, session_id: int, message: Any) -> None:
         if session_id == CONTROL:

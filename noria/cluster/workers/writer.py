@@ -4,12 +4,13 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from mysql_adapter.group_commit import GroupCommit
-from noria.cluster.workers.board import ANNOUNCED, DEFINED, MOVED, WRITTEN, Board
+from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.guests import Guest, Lodging
 from noria.cluster.workers.link import Link
 from noria.cluster.workers.messages import CONTROL, Report, RollCall, Run, Word
@@ -32,7 +33,9 @@ class WriterDatabase(Database):
         self.reader_memory = (memory - memory // _WRITER_SHARE) // board.readers
         super().__init__(path, memory - self.reader_memory * board.readers)
         self.board, self._slots = board, board.slots
-        self._slots[ANNOUNCED] = self._slots[WRITTEN] = self.store.last_commit
+        self._slots[PUBLISHED] = self.store.published
+        self.store.on_publish = partial(self._slots.__setitem__, PUBLISHED)
+        self.locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(self.locks.for_writing))
         self._session_ids = count(-1, -1)  # The readers give out the positive ones.
         self.readers: list[Reader] = []
         self._serials = count(1)
@@ -40,16 +43,11 @@ class WriterDatabase(Database):
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
     ) -> int:
-        slots = self._slots
-        slots[ANNOUNCED] = self.store.last_commit + 1
         if metadata:
-            slots[DEFINED] = slots[ANNOUNCED]
+            self._slots[DEFINED] = self.store.last_commit + 1
             if moves_in(metadata):
-                slots[MOVED] = slots[ANNOUNCED]
-        try:
-            return super().commit(changes, user, metadata)
-        finally:
-            slots[ANNOUNCED] = slots[WRITTEN] = self.store.last_commit
+                self._slots[MOVED] = self._slots[DEFINED]
+        return super().commit(changes, user, metadata)
 
     def status(self) -> dict[str, Value]:
         """With the readers' counters as they last reported them."""

@@ -26,7 +26,8 @@ _SHORT = 32
 
 
 class Watcher(Protocol):
-    def invalidate(self) -> None: ...
+    def invalidate(self, commit: int) -> None:
+        """The entry changes with this commit. 0 means that it is gone."""
 
 
 class Held(Entry):
@@ -65,17 +66,17 @@ class Held(Entry):
         if not self.holders and self.size:
             self.evict()
 
-    def notify(self) -> None:
+    def notify(self, commit: int) -> None:
         watchers, self.watchers = self.watchers, None
         if isinstance(watchers, set):
             for watcher in watchers:
-                watcher.invalidate()
+                watcher.invalidate(commit)
         elif watchers is not None:
-            watchers.invalidate()
+            watchers.invalidate(commit)
 
     def release(self) -> None:
         self.rows = None
-        self.notify()
+        self.notify(0)
 
 
 class Reader(Stateful[Held]):
@@ -132,7 +133,7 @@ class Reader(Stateful[Held]):
         return entry.bytes + 90 + len(entry.rows) * (8 if isinstance(entry.rows, list) else 50)
 
     def apply(self, entry: Held, delta: Delta, source: Source) -> Delta:
-        entry.notify()
+        entry.notify(source.commit)
         rows = entry.rows
         if rows is None:
             return []

@@ -92,7 +92,7 @@ def session_value_type(session: SessionState, wanted: SessionValue) -> SqlType:
 
 def variable_value(session: SessionState, variable: Variable, is_global: bool) -> Value:
     if variable.name == "noria_last_commit":
-        return session.shared.store.last_commit
+        return session.transaction.newest_point()
     if is_global or variable.scope is Scope.GLOBAL:
         return session.shared.variables.get(variable.name)
     read = _KEPT_ELSEWHERE.get(variable.name)

@@ -129,7 +129,9 @@ def _origin(text: PreparedText, session: Session) -> Origin:
     if not isinstance(bound.statement, Select) or bound.statement.into:
         raise errors.NO_VIEW("it is not a SELECT that returns rows")
     origin = Origin.of(bound, session.settings, session.account)
-    if obstacle := Read(bound.statement, bound, origin, contexts.views, contexts.fills).obstacle:
+    if obstacle := Read(
+        bound.statement, bound, origin, contexts.views, contexts.fills, session.shared
+    ).obstacle:
         raise errors.NO_VIEW(obstacle)
     return origin
 

@@ -94,8 +94,8 @@ class Watch:
         self._unwatch()
         self._use(None if answer is None else answer.view)
         self.behind = None
-        if answer is None or answer.stamp == NEVER:
-            self.invalidate()
+        if answer is None or answer.until != NEVER:
+            self.invalidate(0)
         else:
             self._entries = answer.entries
             for entry in answer.entries:
@@ -109,7 +109,7 @@ class Watch:
         self._queued_bytes -= size
         return commit, rows
 
-    def invalidate(self) -> None:
+    def invalidate(self, commit: int) -> None:
         """An entry has been evicted, or is being changed by a commit that will be observed next."""
         for table_id in self._table_ids:
             self._watches.by_table.setdefault(table_id, set()).add(self)
@@ -134,7 +134,7 @@ class Watch:
         if view is None or not view.alive:
             return None
         answer = view.answers.get(self._key)
-        if answer is None or answer.stamp == NEVER:
+        if answer is None or answer.until != NEVER:
             if not may_make:
                 return None
             nothing = _NoStorage()

@@ -7,7 +7,7 @@ other holdings of that table. So with one writer nothing is looked up, and relea
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from noria.engine.scheduling import Signal
 from noria.engine.transactions.ranges import KeyRange, Order
@@ -154,6 +154,17 @@ class Locks:
 
     def __init__(self) -> None:
         self.tables: dict[int, list[Holding]] = {}
+        self.for_writing: dict[int, Owner] = {}
+        """The tables under LOCK TABLES ... WRITE, which even plain reads wait for."""
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when `for_writing` has changed."""
+
+    def lock_for_writing(self, owner: Owner, table_ids: Iterable[int]) -> None:
+        """These take the place of the owner's earlier ones."""
+        for table_id in [id for id, holder in self.for_writing.items() if holder is owner]:
+            del self.for_writing[table_id]
+        self.for_writing.update(dict.fromkeys(table_ids, owner))
+        self.on_change()
 
     def enter(self, owner: Owner, table_id: int, intent: Mode) -> Holding:
         """Get the right to lock rows of a table.

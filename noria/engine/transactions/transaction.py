@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from math import inf
 from time import monotonic
 from typing import TypeVar
 
@@ -130,25 +131,42 @@ class Transaction:
                 return True
         return False
 
-    def read_point(self) -> int:
-        """The commit that a plain read sees."""
-        if self._session.as_of is not None:
-            return self._session.as_of
-        if self._snapshot is not None:
-            return self._snapshot
+    def fixed_point(self) -> int | None:
+        """The commit that plain reads see, if they can no longer choose one."""
+        as_of = self._session.as_of
+        return self._snapshot if as_of is None else as_of
+
+    def newest_point(self) -> int:
+        """The newest commit that a read may see without adding to what its session waits for."""
+        published, seen = self._store.published, self._session.last_commit
+        return seen if seen > published and self._store.sync_seconds < inf else published
+
+    def read_point(self, point: int | None = None) -> int:
+        """The commit that a plain read sees: this one or the newest, unless one is fixed."""
+        if (fixed := self.fixed_point()) is not None:
+            return fixed
+        if point is None:
+            point = self.newest_point()
         if not self.active:
             if self.autocommit:
                 self._next = None
-                return self._store.last_commit
+                return point
             self._open()
             self.active = True
         elif self._expired:
             self.commit()
-        point = self._store.last_commit
         if self._repeatable:
             self._store.hold(point)
             self._snapshot = point
         return point
+
+    def wait_for_writers_of(self, table_ids: Sequence[int]) -> None:
+        """A plain read must not see the half-done work of whoever has LOCK TABLES ... WRITE."""
+        locked, own = self._shared.locks.for_writing, self._owner
+        while holders := [locked[id] for id in table_ids if locked.get(id, own) is not own]:
+            self._wait_for(holders, "lock_wait_timeout")
+            if any(self._shared.catalog.table(id) is None for id in table_ids):
+                raise Replan
 
     def savepoint(self, name: str) -> None:
         self._join()
@@ -195,10 +213,10 @@ class Transaction:
             return self.write(tables[:1], step)
         direct = self._direct
         direct.changes = None
+        session.last_commit = newest  # even an error, such as a duplicate key, tells of it
         result = step(direct)
         if direct.changes is not None:
-            newest = shared.commit(direct.changes, session.account)
-        session.last_commit = newest
+            session.last_commit = shared.commit(direct.changes, session.account)
         return result
 
     def write(self, tables: Sequence[Table], step: Callable[[Workspace], T]) -> T:
@@ -228,7 +246,9 @@ class Transaction:
             plain.clear()
             return LockingScan(workspace, tick, locking, plain_rows).run(run, origins)
 
-        return self._statement((), step, locking.nowait)
+        rows = self._statement((), step, locking.nowait)
+        self._depend_on_locked_tables()
+        return rows
 
     def attempt(
         self,
@@ -290,6 +310,7 @@ class Transaction:
             raise
         self._table_locks = by_id
         self._locked_names = {(table.database, table.name): mode for table, mode in modes.items()}
+        self._keep_readers_out()
 
     def carry_table_locks(self, tables: Iterable[Table]) -> None:
         """A locked table that has just been truncated or rewritten stays locked, by its new id."""
@@ -297,11 +318,17 @@ class Transaction:
             if mode := self._locked_names.get((table.database, table.name)):
                 self._table_locks[table.id] = mode
                 self._shared.locks.claim_tables(self._owner, {table.id: mode})
+                self._keep_readers_out()
 
     def unlock_tables(self) -> None:
         if self._table_locks:
             self._table_locks, self._locked_names = {}, {}
+            self._keep_readers_out()
             self._shared.locks.keep_tables(self._owner, {})
+
+    def _keep_readers_out(self) -> None:
+        written = [id for id, mode in self._table_locks.items() if mode is Mode.EXCLUSIVE]
+        self._shared.locks.lock_for_writing(self._owner, written)
 
     @property
     def holds_table_locks(self) -> bool:
@@ -351,6 +378,7 @@ class Transaction:
         try:
             result = self.attempt(step, tables, nowait)
         except BaseException as error:
+            self._depend_on_locked_tables()
             if alone or (isinstance(error, SqlError) and error.code == errors.DEADLOCK.code):
                 self.rollback()
             raise
@@ -360,6 +388,10 @@ class Transaction:
         if alone:
             self.commit()
         return result
+
+    def _depend_on_locked_tables(self) -> None:
+        """Writes and locking reads see the newest rows. A write that succeeds waits at COMMIT."""
+        self._session.depend_on(max(map(self._store.changed_at, self._owner.holdings), default=0))
 
     def _check_in_present(self) -> None:
         if self._session.as_of is not None:

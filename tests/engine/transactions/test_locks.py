@@ -153,3 +153,17 @@ def test_a_schema_change_waits_for_writers_and_new_ones_wait_for_it(a, b, c):
     b.finish()
     c.finish()
     assert a("SELECT id, tries FROM jobs ORDER BY id") == [(3, 5), (4, 5)]
+
+
+@pytest.mark.parametrize("reads", [0, 3], ids=["uncached", "cached"])
+def test_a_plain_read_waits_for_the_end_of_a_table_lock_for_writing(a, b, reads):
+    a.script("CREATE TABLE pots (id INT PRIMARY KEY, n INT); CREATE TABLE notes (id INT)")
+    a("INSERT INTO pots VALUES (1, 5), (2, 5)")
+    for _ in range(reads):
+        b("SELECT SUM(n) FROM pots")
+    a.script("LOCK TABLES pots WRITE, notes READ; UPDATE pots SET n = 4 WHERE id = 1")
+    assert a("SELECT SUM(n) FROM pots") == [(9,)]
+    assert b("SELECT id FROM notes") == []
+    assert b.blocks("SELECT SUM(n) FROM pots")
+    a.script("UPDATE pots SET n = 6 WHERE id = 2; UNLOCK TABLES")
+    assert b.finish() == [(10,)]

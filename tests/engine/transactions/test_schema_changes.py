@@ -33,3 +33,16 @@ def test_a_table_lock_outlasts_a_rewrite(a, b, change):
     assert b.blocks("INSERT INTO p VALUES (7)")
     a.script("INSERT INTO p VALUES (7); UNLOCK TABLES")
     assert b.error().code == 1062
+
+
+@pytest.mark.parametrize("reads", [1, 3], ids=["uncached", "cached"])
+def test_a_snapshot_refuses_a_name_that_has_passed_to_another_table(a, b, reads):
+    a.script("CREATE TABLE live (id INT PRIMARY KEY); CREATE TABLE next LIKE live")
+    a.script("INSERT INTO live VALUES (1); BEGIN")
+    assert a("SELECT id FROM live") == [(1,)]
+    b("RENAME TABLE live TO old, next TO live")
+    for _ in range(reads):
+        assert b("SELECT id FROM live") == []
+    assert a.error("SELECT id FROM live").code == 1412
+    a("COMMIT")
+    assert a("SELECT id FROM live") == []
