@@ -14,8 +14,6 @@ from noria.values import json_values, numeric, temporal, types
 from noria.values.casts import type_of, type_signature
 from noria.values.collations import COLLATIONS, charset_of
 from noria.values.conversions import NUMBERS, converter, midnight, plain_text
-from noria.values.expressions import Call, Expr
-from noria.values.functions.registry import implements
 from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
 
@@ -59,28 +57,6 @@ def storer(
             else store(value, row)
         )
     return store
-
-
-def stored(value: Expr, type: SqlType, column_name: str, settings: Settings) -> Expr:
-    """The value as a column of a query's own working table would hold it."""
-    return Call("STORED", (value,), type, (column_name, settings))
-
-
-@implements("STORED")
-def _stored(call: Call) -> Callable[[Value], Value]:
-    name, settings = call.options
-    assert isinstance(name, str) and isinstance(settings, Settings)
-    store = storer(call.type, name, settings, call.arguments[0].type)
-
-    def fit(value: Value) -> Value:
-        try:
-            return store(value, 1)
-        except Adjusted as adjusted:
-            if settings.strict:
-                raise
-            return adjusted.value
-
-    return fit
 
 
 def set_text(type: SqlType, bits: int) -> str:

@@ -26,8 +26,8 @@ from noria.sql.binding.trees import nullable
 from noria.sql.plan import Filter, Frontier, Join, Plan, Project, Recursive
 from noria.values.expressions import new_column
 from noria.values.functions import call
-from noria.values.storing import stored
 from noria.values.types import Kind, varbinary
+from noria.values.working_tables import stored
 
 
 def declare_common_tables(node: exp.Expr, environment: Environment) -> Environment:
