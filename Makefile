@@ -31,7 +31,7 @@ mysql:
 	$(PYTHON) -m tests.install_mysql
 
 differential: .venv/installed-test mysql
-	$(BIN)/python -m tests.generated --queries 100000 $(ARGS)
+	$(BIN)/python -m tests.generated --statements 50000 $(ARGS)
 
 fuzz: .venv/installed-test
 	$(BIN)/python -m tests.fuzzing --minutes 10 $(ARGS)

@@ -1,4 +1,4 @@
-"""Runs a scenario on Noria, in this process, and on MariaDB."""
+"""Runs a scenario on Noria, in this process, and on MySQL."""
 
 import logging
 import math
@@ -18,25 +18,17 @@ from noria.engine.database import Database
 from noria.engine.results import Done
 from noria.errors import SqlError
 from noria.values.rendering import text_renderer
-from noria.values.types import Kind
 from tests.generated.scenarios import EVICT, UPKEEP, Step
 from tests.inline import Inline
 
-# The nearest that MariaDB has to MySQL 8's default.
-COLLATION = "utf8mb4_uca1400_nopad_ai_ci"
-# The oracle has to be right, not fast.
-_OPTIMIZATIONS_OFF = """
-    condition_pushdown_for_derived condition_pushdown_for_subquery condition_pushdown_from_having
-    derived_merge derived_with_keys exists_to_in index_condition_pushdown index_merge
-    materialization orderby_uses_equalities outer_join_with_cache rowid_filter semijoin
-    split_materialized subquery_cache table_elimination
+_OPTIMIZATIONS = """
+    condition_fanout_filter derived_condition_pushdown derived_merge index_condition_pushdown
+    index_merge materialization semijoin skip_scan use_index_extensions
 """
-_CONVERSIONS = {
-    FIELD_TYPE.DOUBLE: float,
-    FIELD_TYPE.FLOAT: float,
-    # MariaDB sends a BIT that has been through a temporary table as a number, so all are numbers.
-    FIELD_TYPE.BIT: lambda value: str(int(value) if value.isdigit() else ord(value)),
-}
+_DOUBLES = FIELD_TYPE.DOUBLE, FIELD_TYPE.FLOAT
+_WRITE = re.compile("INSERT|REPLACE|UPDATE|DELETE")
+# Errors that one row of a write can cause, and that the next may not.
+_ERRORS_OF_A_ROW = {1048, 1062, 1264, 1265, 1292, 1365, 1366, 1406, 1451, 1452, 1690, 3140, 3819}
 _ALIASED_TABLE = re.compile(r"\bt\d+ x\d+\b")
 _ROUTES = {"miss": "first-cached", "hit": "maintained"}
 
@@ -46,6 +38,12 @@ class Failure:
     kind: object
     """An error number, or the place where an exception was raised."""
     message: str
+
+
+@dataclass(frozen=True)
+class Written:
+    affected: int
+    insert_id: int
 
 
 @dataclass(frozen=True)
@@ -60,53 +58,55 @@ class Difference:
     def kind(self):
         if isinstance(self.got, Failure):
             return f"error {self.got.kind}"
+        if isinstance(self.expected, Failure):
+            return f"no error {self.expected.kind}"
         return "wrong rows" if self.step.query else "wrong write"
 
 
+class Double(str):
+    """A double, as the text that is sent."""
+
+
 class Oracle:
-    """Gives rows as the text that is sent, but for doubles and bits."""
+    """Gives rows as the text that is sent."""
 
     def __init__(self, server):
-        self._cursors = [server.connect(conv=_CONVERSIONS).cursor() for _ in range(2)]
+        self._server, self._cursors = server, []
         self._database = f"generated_{uuid4().hex}"
-        switches = ",".join(f"{name}=off" for name in _OPTIMIZATIONS_OFF.split())
-        self._run_on_both(
-            f"SET collation_connection = {COLLATION}, optimizer_switch = '{switches}', "
-            "time_zone = '+00:00', max_statement_time = 1, join_cache_level = 0"
-        )
 
     def reset(self):
-        self._drop()
-        self._cursors[0].execute(f"CREATE DATABASE {self._database} COLLATE {COLLATION}")
-        self._run_on_both(f"USE {self._database}")
+        self.close()
+        self._server.run(f"CREATE DATABASE {self._database}")
+        conversions = dict.fromkeys(_DOUBLES, Double)
+        options = {"conv": conversions, "init_command": "SET time_zone = '+00:00'"}
+        self._cursors = [self._server.connect(self._database, **options).cursor() for _ in range(2)]
 
     def run(self, step):
+        return self._outcome(step, step.text())
+
+    def run_unoptimized(self, read):
+        """By a plainer plan, with no index and no rewrite."""
+        cursor = self._cursors[read.session]
+        switches = ",".join(f"{name}=off" for name in _OPTIMIZATIONS.split())
+        cursor.execute(f"SET optimizer_switch = '{switches}'")
+        outcome = self._outcome(read, _ALIASED_TABLE.sub(r"\g<0> USE INDEX ()", read.text()))
+        cursor.execute("SET optimizer_switch = DEFAULT")
+        return outcome
+
+    def close(self):
+        while self._cursors:
+            self._cursors.pop().connection.close()
+        self._server.run(f"DROP DATABASE IF EXISTS {self._database}")
+
+    def _outcome(self, step, text):
         cursor = self._cursors[step.session]
         try:
-            affected = cursor.execute(_without_indexes(step.text(for_oracle=True)))
+            affected = cursor.execute(text)
         except pymysql.Error as error:
             if not cursor.connection.open:
                 raise
             return Failure(*error.args)
-        return list(cursor.fetchall()) if step.query else affected
-
-    def close(self):
-        self._drop()
-        for cursor in self._cursors:
-            cursor.connection.close()
-
-    def _drop(self):
-        self._run_on_both("ROLLBACK")
-        self._cursors[0].execute(f"DROP DATABASE IF EXISTS {self._database}")
-
-    def _run_on_both(self, statement):
-        for cursor in self._cursors:
-            cursor.execute(statement)
-
-
-def _without_indexes(sql):
-    """Through an index MariaDB may round a key, match NULL only once, or cut a range short."""
-    return _ALIASED_TABLE.sub(r"\g<0> USE INDEX ()", sql)
+        return list(cursor.fetchall()) if step.query else Written(affected, cursor.lastrowid)
 
 
 class _Reraise(logging.Handler):
@@ -134,7 +134,9 @@ class Subject:
     def run(self, step):
         try:
             result = self._result(step)
-            return result.affected if isinstance(result, Done) else _rendered(result)
+            if isinstance(result, Done):
+                return Written(result.affected, result.insert_id)
+            return _rendered(result)
         except SqlError as error:
             return Failure(error.code, error.message)
         except Exception as error:
@@ -164,8 +166,7 @@ class Subject:
 
 
 def _rendered(result):
-    types = [column.type for column in result.columns]
-    renderers = [str if type.kind is Kind.BIT else text_renderer(type) for type in types]
+    renderers = [text_renderer(column.type) for column in result.columns]
     pairs = (zip(renderers, row, strict=True) for row in result.rows)
     return [[None if value is None else show(value) for show, value in row] for row in pairs]
 
@@ -173,47 +174,57 @@ def _rendered(result):
 def differences(scenario, oracle, tally=None):
     """The first difference of each query, up to a write that differs."""
     tally = Counter() if tally is None else tally
-    found, dropped, compared, texts = [], set(), set(), set()
+    found, dropped, texts = [], set(), set()
     oracle.reset()
     with closing(Subject(scenario)) as subject:
         for position, step in enumerate(scenario.steps):
             if step.query in dropped:
                 continue
-            expected = 0 if step.sql in (EVICT, UPKEEP) else oracle.run(step)
-            if isinstance(expected, Failure) and not _is_refused_by_both(step, expected):
-                tally["refused by the oracle"] += 1
-                continue
             got = subject.run(step)
+            if step.sql in (EVICT, UPKEEP) and not isinstance(got, Failure):
+                continue
+            expected = oracle.run(step)
             route = subject.route(step) if step.query else None
-            tally["reads" if step.query else "writes"] += 1
-            if step.query:
-                compared.add(step.query)
-                texts.add(step.text())
-                tally[route] += 1
-                tally["reads with rows"] += bool(expected)
-            if not _agree(step, got, expected):
-                found.append(Difference(step, position, got, expected, route))
-                if not step.query:
-                    break
-                dropped.add(step.query)
-    tally.update(templates=len(compared), queries=len(texts))
+            _count(step, expected, route, texts, tally)
+            if _agree(step, got, expected):
+                continue
+            # Where MySQL's plans disagree, it has no one answer, and either will do.
+            if step.query and _agree(step, got, oracle.run_unoptimized(step)):
+                tally["plans disagree"] += 1
+                continue
+            found.append(Difference(step, position, got, expected, route))
+            if not step.query or step.query.is_check:
+                break
+            dropped.add(step.query)
     return found
 
 
-def _is_refused_by_both(step, failure):
-    """Whether a read overflows depends on its plan, but a duplicate key is always one."""
-    return not step.query and failure.kind == 1062
+def _count(step, expected, route, texts, tally):
+    """A read that is repeated counts once as a statement. The checks after writes do not count."""
+    text = step.text()
+    if step.query and not step.query.is_check:
+        tally.update({"runs of reads": 1, route: 1, "reads with rows": bool(expected)})
+        if text in texts:
+            return
+        texts.add(text)
+        tally["reads"] += 1
+    elif _WRITE.match(text):
+        tally["writes"] += 1
+    else:
+        return
+    tally["errors"] += isinstance(expected, Failure)
 
 
 def _agree(step, got, expected):
-    if isinstance(got, Failure) or isinstance(expected, Failure):
-        return type(got) is type(expected) and got.kind == expected.kind
-    if not step.query:
-        # InnoDB counts a replaced row once or twice, depending on how it was replaced.
-        return got == expected or step.text().startswith("REPLACE")
+    if isinstance(got, Failure) and isinstance(expected, Failure):
+        codes = {got.kind, expected.kind}
+        return len(codes) == 1 or (step.is_row_order_open and codes <= _ERRORS_OF_A_ROW)
+    if not isinstance(got, list) or not isinstance(expected, list):
+        return got == expected
     if len(got) != len(expected) or any(len(row) != len(expected[0]) for row in got):
         return False
-    doubles = {i for row in expected for i, value in enumerate(row) if isinstance(value, float)}
+    inexact = expected if step.query.sums_doubles else []
+    doubles = {i for row in inexact for i, value in enumerate(row) if isinstance(value, Double)}
     sides = [
         [
             [_plain(v, i in doubles, step.query.is_spelling_open) for i, v in enumerate(row)]

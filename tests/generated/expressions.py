@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from noria.values.rendering import sql_literal
 from tests.generated.forms import AGGREGATES, FUNCTIONS, PATTERNS, TYPED_LITERALS
-from tests.generated.fragments import Dialects, Literal, Reducible, fill, joined
+from tests.generated.fragments import Literal, Reducible, fill, joined
 from tests.generated.schemas import CASELESS, FAMILIES, NUMBERS, PLAIN, SORTABLE, TEXTS
 
 _COMPARISONS = ["=", "=", "<>", "<", "<=", ">", ">=", "<=>"]
@@ -173,12 +173,11 @@ class Expressions:
             ends = [self.literal(scope, FAMILIES[term.family].values) for _ in range(2)]
             return [term.sql, negation, " BETWEEN ", *joined(" AND ", ends)]
         operator = random.choice(_COMPARISONS)
-        if kind == "row":
+        # MySQL wrongly finds a grouped expression unequal to itself if it compares rows (1055).
+        if kind == "row" and not scope.fixed:
             pair = [self.column(scope, ["int"]).sql for _ in range(2)]
             ends = [self.literal(scope, FAMILIES["int"].values) for _ in range(2)]
-            # MariaDB wrongly takes a bare row comparison to reject an outer join's NULLs.
-            pattern = "({0}, {1}) {2} ({3}, {4})"
-            return fill((pattern, f"COALESCE({pattern})"), *pair, operator, *ends)
+            return fill("({0}, {1}) {2} ({3}, {4})", *pair, operator, *ends)
         return [term.sql, f" {operator} ", self.key(scope, term.family)]
 
     def _subquery_test(self, scope):
@@ -195,11 +194,7 @@ class Expressions:
             return [kind, " (", inner.sql, ")"]
         if "IN" not in kind:
             kind = f"{random.choice(_COMPARISONS[:-1])} {kind}".removesuffix(" scalar")
-        sql = [term.sql, f" {kind} (", inner.sql, ")"]
-        if kind.endswith(("ANY", "ALL")):
-            # MariaDB takes these never to be NULL, and stores 0 for it in a temporary table.
-            return Dialects(sql, ["NULLIF(", sql, ", 2)"])
-        return sql
+        return [term.sql, f" {kind} (", inner.sql, ")"]
 
 
 def _are_comparable(a, b):

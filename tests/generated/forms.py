@@ -49,9 +49,8 @@ FUNCTIONS = [
     ),
     *_forms(
         ["decimal"],
-        # MariaDB pads a result to the places asked for, and MySQL does not.
-        ("decimal", "ROUND({0} * 1.0, 1)", "*"),
-        ("decimal", "TRUNCATE({0} * 1.0, 1)", "*"),
+        ("decimal", "ROUND({0}, 1)", "*"),
+        ("decimal", "TRUNCATE({0}, 1)", "*"),
         ("decimal", "({0} + {1})", "* int"),
         ("int", "FLOOR({0})", "*"),
         ("int", "CEILING({0})", "*"),
@@ -99,7 +98,7 @@ FUNCTIONS = [
         ["json"],
         ("int", "JSON_LENGTH({0})", "*"),
         ("int", "JSON_CONTAINS_PATH({0}, 'one', '$.b')", "*"),
-        ("int", ("CAST({0}->>'$.a' AS SIGNED)", "CAST(JSON_VALUE({0}, '$.a') AS SIGNED)"), "*"),
+        ("int", "CAST({0}->>'$.a' AS SIGNED)", "*"),
         ("shown", "JSON_EXTRACT({0}, '$.b')", "*"),
     ),
 ]
@@ -120,9 +119,8 @@ AGGREGATES = [
         ("decimal", "SUM(DISTINCT {0})", "*"),
         ("shown", "AVG(DISTINCT {0})", "*"),
         ("int", "COUNT(DISTINCT {0}, {1})", "* int"),
-        # MariaDB rounds these to four places unless the argument is a double.
         *(
-            ("shown", (name + "({0})", name + "({0} + 0e0)"), "*")
+            ("shown", name + "({0})", "*")
             for name in ("STDDEV_POP", "STDDEV_SAMP", "VAR_POP", "VAR_SAMP")
         ),
     ),
@@ -130,15 +128,8 @@ AGGREGATES = [
         ["int"],
         *(("unsigned", name + "({0})", "*") for name in ("BIT_AND", "BIT_OR", "BIT_XOR")),
         # The order of a JSON aggregate is not determined, but its size is.
-        ("int", ("JSON_LENGTH(JSON_ARRAYAGG({0}))", "NULLIF(COUNT(*), 0)"), "*"),
-        (
-            "int",
-            (
-                "JSON_LENGTH(JSON_OBJECTAGG(IFNULL({0}, 9), 1))",
-                "NULLIF(COUNT(DISTINCT IFNULL({0}, 9)), 0)",
-            ),
-            "*",
-        ),
+        ("int", "JSON_LENGTH(JSON_ARRAYAGG({0}))", "*"),
+        ("int", "JSON_LENGTH(JSON_OBJECTAGG(IFNULL({0}, 9), 1))", "*"),
     ),
     # Both servers cut the text at group_concat_max_len, which the start of it does not show.
     *_forms(

@@ -1,4 +1,4 @@
-"""SQL as a tree, which can be written for either server, with new literals, or more simply.
+"""SQL as a tree, which can be written with new literals, or more simply.
 
 A fragment is a string, a list of fragments, or one of the classes here.
 """
@@ -18,14 +18,6 @@ class Literal:
 
     def draw(self, random):
         return random.choices(self.values, k=random.randint(1, self.most))
-
-
-@dataclass(eq=False)
-class Dialects:
-    """Two spellings of one meaning, for what MariaDB lacks or gets wrong."""
-
-    noria: object
-    oracle: object
 
 
 @dataclass(eq=False)
@@ -51,9 +43,7 @@ def listed(fragments):
 
 
 def fill(pattern, *fragments):
-    """Like `str.format` with numbered fields. A pair of patterns is Noria's and the oracle's."""
-    if isinstance(pattern, tuple):
-        return Dialects(*(fill(spelling, *fragments) for spelling in pattern))
+    """Like `str.format` with numbered fields."""
     pieces = re.split(r"\{(\d)\}", pattern)
     return [fragments[int(piece)] if i % 2 else piece for i, piece in enumerate(pieces)]
 
@@ -65,8 +55,6 @@ def walk(fragment):
         match pending.pop():
             case list(parts):
                 pending += reversed(parts)
-            case Dialects(noria, oracle):
-                pending += [oracle, noria]
             case Literal() | Reducible() as part if part not in seen:
                 seen.add(part)
                 yield part
@@ -74,7 +62,7 @@ def walk(fragment):
                     pending.append(part.current)
 
 
-def render(fragment, literals, for_oracle=False, arguments=None):
+def render(fragment, literals, arguments=None):
     """With a list for `arguments`, literals are written as `?` and appended to it."""
     pieces, pending = [], [fragment]
     while pending:
@@ -85,8 +73,6 @@ def render(fragment, literals, for_oracle=False, arguments=None):
                 pending += reversed(parts)
             case Reducible(current):
                 pending.append(current)
-            case Dialects(noria, oracle):
-                pending.append(oracle if for_oracle else noria)
             case literal if arguments is None:
                 pieces.append(", ".join(map(sql_literal, literals[literal])))
             case literal:

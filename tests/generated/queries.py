@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from tests.generated.expressions import Expressions, Scope, Term
-from tests.generated.fragments import Dialects, Reducible, fill, joined, listed, optional
+from tests.generated.fragments import Reducible, fill, joined, listed, optional
 from tests.generated.schemas import FAMILIES, PLAIN, SORTABLE
 from tests.generated.windows import ordering, window
 
@@ -201,11 +201,8 @@ class QueryMaker:
         for branch in branches[1:]:
             operator = self.random.choice(["UNION", "UNION", "INTERSECT", "EXCEPT"])
             operator += self.random.choice(["", " ALL"])
-            # MariaDB is wrong on some chains of these, so it is given one operation at a time.
-            left = Dialects(["(", sql, ")"], ["SELECT * FROM (", sql, ") AS earlier"])
-            sql = Reducible(
-                [sql if sql is branches[0] else left, f" {operator} ", branch], [sql, branch]
-            )
+            left = ["(", sql, ")"] if sql is not branches[0] and self.chance(0.6) else sql
+            sql = Reducible([left, f" {operator} ", branch], [sql, branch])
         return self._ordered_by_columns(Select(sql, families))
 
     def _subquery(self, around, families, is_scalar):
@@ -225,36 +222,23 @@ class QueryMaker:
             sql.append(self.random.choice([" ORDER BY 1 LIMIT 1", " ORDER BY 1 DESC LIMIT 1"]))
         elif is_aggregate and not is_scalar and self.chance(0.7):
             sql += [" GROUP BY ", self.expressions.column(scope).sql]
-        elif is_aggregate and not is_scalar:
-            # Under ALL, MariaDB can carry a COUNT(DISTINCT) over from the row before.
-            sql = Dialects(sql, ["SELECT (", sql, ") FROM (SELECT 1) AS one"])
         return Term(sql, term.family)
 
     def _rollup(self, nesting):
-        """The oracle, which has no GROUPING, gets a union of the levels."""
         scope = self._scope(source := self._joins(self._table(), 0, [0, 0, 1]), nesting)
         keys = self.random.sample(scope.of(PLAIN), self.random.randint(1, 2))
         self.expressions.merge_spellings(keys)
         totals = [self.expressions.aggregate(scope, kinds) for kinds in (["int"], PLAIN)]
-        totals = [totals[0], *(term for term in totals[1:] if term.family != "unsigned")]
-        rest = [" FROM ", source.sql, self._where(scope, 0.3)]
-
-        def level(shown, flag, kept, ending):
-            columns = joined(", ", _aliased([*totals, *shown, Term(flag, "int")]))
-            group_by = [" GROUP BY ", joined(", ", [key.sql for key in kept])] if kept else ""
-            return ["SELECT ", columns, rest, group_by, ending]
-
-        levels = []
-        for length in range(len(keys), -1, -1):
-            shown = keys[:length] + [Term("NULL", "")] * (len(keys) - length)
-            flag = str(int(length < len(keys)))
-            levels.append(level(shown, flag, keys[:length], " HAVING COUNT(*) > 0"))
-        rollup = level(keys, ["GROUPING(", keys[-1].sql, ")"], keys, " WITH ROLLUP")
-        sql = Dialects(rollup, joined(" UNION ALL ", levels))
-        return Select(sql, [*_families(totals + keys), "int"])
+        terms = [*totals, *keys, Term(["GROUPING(", keys[-1].sql, ")"], "int")]
+        sql = fill(
+            "SELECT {0} FROM {1}{2} GROUP BY {3} WITH ROLLUP",
+            *(joined(", ", _aliased(terms)), source.sql, self._where(scope, 0.3)),
+            joined(", ", [key.sql for key in keys]),
+        )
+        return Select(sql, _families(terms))
 
     def _lateral(self, nesting):
-        """An aggregate or the first few rows for each outer row. The oracle has no LATERAL."""
+        """An aggregate or the first few rows for each outer row."""
         expressions, outer, inner = self.expressions, self._table(), self._table()
         scope = self._scope(inner, nesting)
         left, right = (expressions.column(self._scope(side), ["int"]) for side in (outer, inner))
@@ -262,13 +246,12 @@ class QueryMaker:
         matching = fill("FROM {0} WHERE {1} = {2} AND {3}", inner.sql, right.sql, left.sql, test)
         if self.chance(0.4):
             total = expressions.aggregate(scope, PLAIN)
-            patterns = (
+            patterns = [
                 "SELECT {0} AS c0, l.v AS c1 FROM {1}, LATERAL (SELECT {2} AS v {3}) l",
                 "SELECT {0} AS c0, (SELECT {2} {3}) AS c1 FROM {1}",
-            )
-            return Select(
-                fill(patterns, shown, outer.sql, total.sql, matching), ["int", total.family]
-            )
+            ]
+            sql = fill(self.random.choice(patterns), shown, outer.sql, total.sql, matching)
+            return Select(sql, ["int", total.family])
         value = expressions.column(scope, PLAIN)
         expressions.merge_spellings([value])
         order, limit = ordering(self.random, [value]), expressions.literal(scope, [1, 2, 3])
@@ -283,7 +266,7 @@ class QueryMaker:
             *(value.sql, right.sql, order, inner.sql, test, left.sql, limit),
         )
         pattern = "SELECT {0} AS c0, l.v AS c1 FROM {1} {2} {3}"
-        first_few = numbered if self.chance(0.4) else Dialects(lateral, numbered)
+        first_few = numbered if self.chance(0.4) else lateral
         return Select(fill(pattern, shown, outer.sql, join, first_few), ["int", value.family])
 
     def _extreme_rows(self, nesting):

@@ -1,9 +1,13 @@
-"""A scenario: a schema, some queries, and a long mix of their reads with writes and evictions."""
+"""Scenarios: a schema and a long run of statements. There is a kind for each thing to test."""
 
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from tests.generated import constraints
+from tests.generated.checked_writes import WriteMaker
+from tests.generated.conversions import random_conversion, table_of_every_type
 from tests.generated.fragments import Literal, render, walk
+from tests.generated.mistakes import random_mistake
 from tests.generated.queries import QueryMaker
 from tests.generated.schemas import random_tables
 from tests.generated.writes import insert, random_write
@@ -30,13 +34,20 @@ LOW_LIMITS = {
 }
 _QUERIES = 12
 _READS = 16
+_WRITES = 160
+_CONVERSIONS = 150
+# The default mode, less strictness.
+_LAX_MODE = "ONLY_FULL_GROUP_BY,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO"
 
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    sql: object
-    is_ordered: bool
-    is_spelling_open: bool
+    is_ordered: bool = False
+    is_spelling_open: bool = False
+    sums_doubles: bool = False
+    """So their last digits depend on the order of the rows."""
+    is_check: bool = False
+    """It reads back what the write before it did."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,21 +59,66 @@ class Step:
     is_prepared: bool = False
     session: int = 0
     """Session 1 only reads, from a snapshot that the writes of session 0 leave behind."""
+    is_row_order_open: bool = False
+    """It writes rows in an order that MySQL's plan decides."""
 
-    def text(self, for_oracle=False, arguments=None):
-        return render(self.sql, self.literals, for_oracle, arguments)
+    def text(self, arguments=None):
+        return render(self.sql, self.literals, arguments)
 
 
 @dataclass(frozen=True)
 class Scenario:
+    kind: str
     seed: int
-    memory: int
-    limits: dict
     steps: list
+    memory: int = AMPLE_MEMORY
+    limits: dict = field(default_factory=dict)
 
 
-def random_scenario(seed, reads_each=_READS):
-    """With fewer reads of each query, it has more queries."""
+def write_scenario(seed):
+    """Writes that convert values and meet constraints, each followed by reads of its tables."""
+    random = Random(seed)
+    tables = constraints.random_tables(random)
+    steps = [Step(table.definition()) for table in tables]
+    is_strict = random.random() < 0.7
+    if not is_strict:
+        steps.append(Step(f"SET sql_mode = '{_LAX_MODE}'"))
+    checks = {table: Step(f"SELECT * FROM {table.name}", Query(is_check=True)) for table in tables}
+    last_id = Step("SELECT LAST_INSERT_ID()", Query(is_check=True))
+    is_in_transaction = False
+    for number in range(_WRITES):
+        if random.random() < (0.2 if is_in_transaction else 0.03):
+            ending = random.choice(["COMMIT", "ROLLBACK"])
+            steps += [Step(ending), *checks.values()] if is_in_transaction else [Step("BEGIN")]
+            is_in_transaction = not is_in_transaction
+        if random.random() < 0.03:
+            sql, is_read = random_mistake(random, tables)
+            steps.append(Step(sql, Query() if is_read else None))
+        maker = WriteMaker(random, tables, is_strict)
+        sql = maker.insert() if number < _WRITES // 8 else maker.statement()
+        steps.append(Step(sql, is_row_order_open=maker.is_row_order_open))
+        steps += [
+            check
+            for table, check in checks.items()
+            if table is maker.table or table.descends_from(maker.table) or maker.is_row_order_open
+        ]
+        steps += [last_id] * maker.table.counts
+    return Scenario("writes", seed, steps)
+
+
+def conversion_scenario(seed):
+    """Expressions over values of every type."""
+    random = Random(seed)
+    statements, columns = table_of_every_type(random)
+    reads = [Step(random_conversion(random, columns), Query()) for _ in range(_CONVERSIONS)]
+    return Scenario("conversions", seed, [*map(Step, statements), *reads])
+
+
+def query_scenario(seed, reads_each=_READS):
+    """Queries that are read again and again, between writes and evictions.
+
+    With fewer reads of each query, it has more queries.
+    """
     random = Random(seed)
     tables = random_tables(random)
     steps = [Step(table.definition()) for table in tables]
@@ -88,7 +144,7 @@ def random_scenario(seed, reads_each=_READS):
     if 10_000 < memory < AMPLE_MEMORY:
         # Otherwise the graph alone fills a small budget, and no entry outlives a statement.
         limits["noria.dataflow.graph.NODE_BYTES"] = 0
-    return Scenario(seed, memory, limits, steps)
+    return Scenario("queries", seed, steps, memory, limits)
 
 
 def _interleaved(random, tables, reads, reads_each):
@@ -109,8 +165,8 @@ def _random_reads(random, tables, views, open_views):
     variants = [{place: place.draw(random) for place in places} for _ in range(3)]
     text = render(select.sql, variants[0])
     is_open = maker.expressions.is_spelling_open or any(name in text for name in open_views)
-    query = Query(select.sql, select.is_ordered, is_open)
-    reads = [Step(query.sql, query, literals, random.random() < 0.25) for literals in variants]
+    query = Query(select.is_ordered, is_open, sums_doubles=True)
+    reads = [Step(select.sql, query, literals, random.random() < 0.25) for literals in variants]
     return reads[:1] * 3 + reads
 
 

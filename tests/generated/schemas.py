@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from noria.values.rendering import sql_literal
-from tests.generated.fragments import Dialects, optional
+from tests.generated.fragments import optional
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,7 @@ FAMILIES = {
     "int": Family(
         ["INT", "INT", "BIGINT", "SMALLINT", "TINYINT", "MEDIUMINT"],
         [-1, 0, 1, 1, 2, 2, 3, 4],
-        # A fraction is far from any stored value: MariaDB rounds it when it searches a unique key.
-        ["2", Decimal("1.0"), Decimal("99.5"), 3.0, 7, 3_000_000_000],
+        ["2", Decimal("1.0"), Decimal("1.5"), 3.0, 7, 3_000_000_000],
     ),
     "unsigned": Family(["INT UNSIGNED", "BIGINT UNSIGNED"], [0, 1, 2, 3, 4], [-1, "1"]),
     "decimal": Family(
@@ -99,15 +98,12 @@ class Table:
             for column in self.columns
         ]
         parts = [f"CREATE TABLE {self.name} (", columns[0]]
-        # MariaDB misorders accents in the index of a CHAR. No value here ends in a space.
-        for column in columns[1:]:
-            parts.append(optional(", ", Dialects(column, column.replace(" CHAR(", " VARCHAR("))))
+        parts += [optional(", ", column) for column in columns[1:]]
         if self.primary:
             parts.append(f", PRIMARY KEY ({names(self.primary)})")
         if self.unique:
             parts.append(f", UNIQUE KEY ({names(self.unique)})")
-        # An index changes no answer, and without it the oracle has fewer ways to go wrong.
-        parts += [optional(Dialects(f", KEY ({index})", "")) for index in self.indexes]
+        parts += [optional(f", KEY ({index})") for index in self.indexes]
         return [*parts, ")"]
 
 

@@ -73,13 +73,13 @@ class _Shrinker:
 def _script(scenario, difference):
     where = f" in the {difference.route} read" if difference.route else ""
     budget = "" if scenario.memory == AMPLE_MEMORY else f", with {scenario.memory} bytes of memory"
-    lines = [f"-- Seed {scenario.seed}: {difference.kind}{where}{budget}"]
+    lines = [f"-- Seed {scenario.seed} of {scenario.kind}: {difference.kind}{where}{budget}"]
     lines += [f"-- With {name} = {value}" for name, value in scenario.limits.items()]
     for step in scenario.steps:
         if step.is_prepared:
             lines.append(f"-- Prepared as: {step.text(arguments=[])}")
         lines.append(f"{'/* second session */ ' * step.session}{step.text()};")
-    for name, outcome in ("Noria", difference.got), ("MariaDB", difference.expected):
+    for name, outcome in ("Noria", difference.got), ("MySQL", difference.expected):
         if isinstance(outcome, Failure):
             outcome = outcome.message.strip().replace("\n", "\n--   ")
         elif isinstance(outcome, list):

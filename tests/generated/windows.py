@@ -58,5 +58,5 @@ def window(expressions, scope, identity):
 
 
 def _frame(random, unit):
-    """It holds the current row: MariaDB gives wrong answers for frames that can be empty."""
-    return f" {unit} BETWEEN {random.choice(_BOUNDS[:4])} AND {random.choice(_BOUNDS[3:])}"
+    start = random.randrange(len(_BOUNDS) - 1)
+    return f" {unit} BETWEEN {_BOUNDS[start]} AND {random.choice(_BOUNDS[max(start, 1) :])}"
