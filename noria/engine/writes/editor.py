@@ -1,6 +1,6 @@
 """Changing a table's rows one at a time, so that its keys hold after each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +12,7 @@ from noria.engine.writes.keys import TableKeys, UniqueKey
 from noria.engine.writes.rows import Formula, RowMaker, RowRules
 from noria.errors import DUPLICATE_ENTRY, SqlError
 from noria.errors import writes as errors
-from noria.schema import Table
+from noria.schema import Table, TableColumn
 from noria.values.settings import Settings
 from noria.values.types import Row, Value
 
@@ -38,6 +38,7 @@ class Editor(RowMaker):
 
     __slots__ = ("_cascades", "keys", "work")
     work: Work
+    numbers_rows = False
 
     def __init__(
         self, rules: RowRules, keys: TableKeys, session: SessionState, ignore: bool = False
@@ -45,6 +46,9 @@ class Editor(RowMaker):
         RowMaker.__init__(self, rules, session, ignore)
         self.keys = keys
         self._cascades: dict[Table, Editor] | None = None
+
+    def default(self, column: TableColumn, row: Sequence[Value] = ()) -> Value:
+        return 0 if column.auto_increment else super().default(column, row)
 
     def find_duplicate(
         self, row: Row, uniques: Iterable[UniqueKey], exclusive: bool
@@ -78,16 +82,9 @@ class Editor(RowMaker):
         keys, work = self.keys, self.work
         table, counter = keys.table, keys.counter
         renumbered = counter is not None and new[counter.slot] != old[counter.slot]
-        if renumbered and counter and new[counter.slot] is None and not counter.type.nullable:
-            raise errors.NULL_IN_COLUMN(counter.name)
-        changed = [unique for unique in keys.unique if unique.key(old) != unique.key(new)]
-        if changed and (duplicate := self.find_duplicate(new, changed, False)):
-            raise keys.duplicate_entry(duplicate[0].definition, new)
+        checks_links = (keys.parents or keys.children) and self._checks_foreign_keys()
         children: list[ChildLink] = []
-        if (keys.parents or keys.children) and self._checks_foreign_keys():
-            for parent in keys.parents:
-                if _differ(old, new, parent.foreign_key.slots):
-                    parent.check(new, work.find)
+        if checks_links:
             path += (table.id,)
             for link in keys.children:
                 if not _differ(old, new, link.parent_slots):
@@ -97,6 +94,13 @@ class Editor(RowMaker):
                     self._check_childless(link, old)
                 else:
                     children.append(link)
+        changed = [unique for unique in keys.unique if unique.key(old) != unique.key(new)]
+        if changed and (duplicate := self.find_duplicate(new, changed, False)):
+            raise keys.duplicate_entry(duplicate[0].definition, new)
+        if checks_links:
+            for parent in keys.parents:
+                if _differ(old, new, parent.foreign_key.slots):
+                    parent.check(new, work.find)
         if changed and changed[0].definition is table.primary:
             work.put(table, old, None)
             work.put(table, None, new)

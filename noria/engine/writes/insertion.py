@@ -11,7 +11,7 @@ from noria.engine.writes.keys import TableKeys, UniqueKey
 from noria.engine.writes.rows import RowRules
 from noria.errors import SqlError
 from noria.errors.writes import IDS_EXHAUSTED
-from noria.schema import Table
+from noria.schema import Table, TableColumn
 from noria.sql.statements import Assignment
 from noria.values.settings import Settings
 from noria.values.types import Kind, Parameters, Row, Value
@@ -78,6 +78,7 @@ class Insertion(Editor):
         "_reservations",
         "_reserved_at",
         "_reserved_end",
+        "_rows_to_come",
         "counted",
         "deleted",
         "first_id",
@@ -111,70 +112,92 @@ class Insertion(Editor):
         plan, build = self.plan, self._build
         self.work = work
         self.inserted = self.deleted = self.updated = self.unchanged = self.warnings = 0
-        self.records = self.first_id = self.last_id = self._reservations = 0
-        self._next_id, self._reserved_end = self._first_reserved or (0, 0)
-        self._reserved_at = -1
+        self.records = self.first_id = self.last_id = 0
+        self._next_id = self._reserved_end = self._reservations = self._rows_to_come = 0
         defaults = plan.defaults and self.bind(plan.defaults)
         number = self.first_number
-        for item in self.items:
-            self.number = number
-            row = plan.starting_row.copy()
-            build(self, row, item)
-            if defaults:
-                self.assign(row, defaults)
-            if plan.ignore:
-                self.ignoring(self._add, row, item)
-            else:
-                self._add(row, item)
-            if not number % ROWS_BETWEEN_TICKS:
-                self.session.tick()
-            number += 1
+        try:
+            for item in self.items:
+                self.number = number
+                row = plan.starting_row.copy()
+                build(self, row, item)
+                if defaults:
+                    self.assign(row, defaults)
+                if plan.ignore:
+                    self.ignoring(self._add, row, item)
+                else:
+                    self._add(row, item)
+                if not number % ROWS_BETWEEN_TICKS:
+                    self.session.tick()
+                number += 1
+        except SqlError:
+            self.session.last_insert_id = self.first_id or self.session.last_insert_id
+            raise
         if self.first_id:
             self.session.last_insert_id = self.first_id
 
+    def instead_of_null(self, slot: int) -> Value:
+        if slot == self.plan.counter:
+            return None if self.plan.zero_is_an_id else 0
+        return super().instead_of_null(slot)
+
+    def default(self, column: TableColumn, row: Sequence[Value] = ()) -> Value:
+        if column.auto_increment:
+            return self.instead_of_null(column.slot)
+        return super().default(column, row)
+
     def _add(self, values: list[Value], item: Any) -> None:
         plan, keys, store = self.plan, self.keys, self.session.shared.store
+        uniques, id, is_new_id = keys.unique, 0, False
+        if plan.counter is not None:
+            id = values[plan.counter]
+            is_new_id = not id and (id is None or not plan.zero_is_an_id)
+            self.last_id = id = int(id or 0)
         if self._generated:
             self.generate(values)
         if self._checks:
             self.check(values)
         self.records += 1
-        uniques, id, is_new_id = keys.unique, 0, False
-        if plan.counter is not None:
-            id = values[plan.counter]
-            if not id and (id is None or not plan.zero_is_an_id):
-                is_new_id = True
-                if self._next_id > plan.largest_id:
-                    raise self._no_more_ids()
-                if self._next_id >= self._reserved_end:
-                    self._reserve_ids()
-                id = self._next_id
-                if self._reserved_at == store.last_commit and self._has_table_to_itself():
-                    uniques = plan.unique_given_a_new_id
-                values[plan.counter] = plan.id_value(id)
+        unused_id = self._next_id
+        if is_new_id:
+            assert plan.counter is not None
+            if self._next_id >= self._reserved_end:
+                self._reserve_ids()
+            self.last_id = id = self._next_id
+            if id > plan.largest_id:
+                raise self._no_more_ids()
+            if self._reserved_at == store.last_commit and self._has_table_to_itself():
+                uniques = plan.unique_given_a_new_id
+            values[plan.counter] = plan.id_value(id)
+            unused_id = unused_id or id
         if keys.row_id is not None:
             values[keys.row_id] = store.next_row_id(plan.table)
-        self.last_id = id = int(id)
+        self._rows_to_come -= 1
         row = tuple(values)
+        # Only a row that is stored uses up its id.
+        self._next_id = unused_id
         duplicate = self.find_duplicate(row, uniques, plan.overwrites) if uniques else None
         if duplicate is None:
             self.insert(row)
-        elif plan.replace:
-            self._replace(row, duplicate, is_new_id)
-        elif plan.on_duplicate:
-            self._check_may_overwrite(duplicate[0], row, is_new_id)
-            return self._upsert(plan.on_duplicate, duplicate[1], row, item)
-        elif plan.skips_duplicates:
-            return self.warn(keys.duplicate_entry(duplicate[0].definition, row))
         else:
-            raise keys.duplicate_entry(duplicate[0].definition, row)
-        self.inserted += 1
-        if id:
-            if is_new_id:
-                self.first_id = self.first_id or id
-            else:
+            if id > 0 and not is_new_id and (plan.replace or not self.counted):
                 store.raise_next_id(plan.table, id + 1)
-            if id >= self._next_id:
+            if plan.replace:
+                self._replace(row, duplicate, is_new_id)
+            elif plan.on_duplicate:
+                self._check_may_overwrite(duplicate[0], row, is_new_id)
+                return self._upsert(plan.on_duplicate, duplicate[1], row, item, is_new_id)
+            elif plan.skips_duplicates:
+                return self.warn(keys.duplicate_entry(duplicate[0].definition, row))
+            else:
+                raise keys.duplicate_entry(duplicate[0].definition, row)
+        self.inserted += 1
+        if is_new_id:
+            self.first_id = self.first_id or id
+            self._next_id = id + 1
+        elif id > 0:
+            store.raise_next_id(plan.table, id + 1)
+            if 0 < self._next_id <= id:
                 self._next_id = id + 1
         return None
 
@@ -184,24 +207,29 @@ class Insertion(Editor):
 
     def _reserve_ids(self) -> None:
         """As InnoDB does, so that a statement's ids are consecutive and the same gaps are left."""
-        if not self.counted:
-            count = min(1 << min(self._reservations, 16), MAX_RESERVED_IDS)
-        elif self._first_reserved is None:
-            count = len(self.items)
-        else:
-            count = len(self.items) - (self.number - self.first_number)
-        store = self.session.shared.store
+        plan, store = self.plan, self.session.shared.store
+        if self._next_id > plan.largest_id:
+            raise self._no_more_ids()
+        if self._rows_to_come <= 0:
+            if self.counted and not self._reservations:
+                self._rows_to_come = len(self.items)
+            else:
+                self._rows_to_come = min(1 << min(self._reservations, 16), MAX_RESERVED_IDS)
         self._reservations += 1
-        first = store.reserve_ids(self.plan.table, count, self.plan.largest_id)
-        self._reserved_at = store.last_commit
-        if first > self.plan.largest_id:
-            if first > self.plan.largest_id + 1 or first >> 64:
-                raise self._no_more_ids()
+        self._reserved_at = -1
+        if self._reservations == 1 and self._first_reserved:
+            self._next_id, self._reserved_end = self._first_reserved
+            return
+        first = store.reserve_ids(plan.table, self._rows_to_come, plan.largest_id)
+        if first <= plan.largest_id:
+            self._reserved_at = store.last_commit
+        elif first > plan.largest_id + 1 or first >> 64:
+            raise self._no_more_ids()
+        else:
             # InnoDB gives the largest id again, which is a duplicate unless its row has gone.
-            first, self._reserved_at = self.plan.largest_id, -1
-        self._next_id, self._reserved_end = first, first + count
-        if self._first_reserved is None:
-            self._first_reserved = first, first + count
+            first = plan.largest_id
+        self._next_id, self._reserved_end = first, first + self._rows_to_come
+        self._first_reserved = self._first_reserved or (first, self._reserved_end)
 
     def _no_more_ids(self) -> SqlError:
         return IDS_EXHAUSTED(self.keys.counter and self.keys.counter.name)
@@ -225,17 +253,23 @@ class Insertion(Editor):
                 return
             self.delete(old)
             self.deleted += 1
+            self._rows_to_come -= 1
             duplicate = self.find_duplicate(row, keys.unique, True)
         self.insert(row)
 
-    def _upsert(self, assignments: Assignments, old: Row, refused: Row, item: Any) -> None:
+    def _upsert(
+        self, assignments: Assignments, old: Row, refused: Row, item: Any, is_new_id: bool
+    ) -> None:
         plan = self.plan
         inputs = [*old, *refused, *(() if self.counted else item)]
         self.assign(inputs, assignments.bind(self, self.parameters))
         del inputs[len(old) :]
+        if plan.counter is not None:
+            inputs[plan.counter] = id = inputs[plan.counter] or plan.id_value(0)
+            self.last_id = int(id)
+            if is_new_id and id == refused[plan.counter]:
+                self._next_id = int(id) + 1
         if self.revise(old, inputs, plan.timestamps):
             self.updated += 1
         else:
             self.unchanged += 1
-        if plan.counter is not None:
-            self.last_id = int(inputs[plan.counter] or 0)

@@ -95,9 +95,10 @@ class PreparedInsert:
                 affected += insertion.unchanged
             if insertion.updated or insertion.unchanged:
                 names_id |= self._upsert_names_id
-        if names_id:
+        if names_id and not insertion.first_id:
             insert_id = insertion.session.last_insert_id
-        return Done(affected, insert_id, info)
+        # A negative id is sent as its bits.
+        return Done(affected, insert_id % (1 << 64), info)
 
 
 def _compute(insertion: Insertion, row: list[Value], assignments: Assignments) -> None:

@@ -199,6 +199,8 @@ class RowMaker:
         "session",
         "warnings",
     )
+    numbers_rows = True
+    """NULL for the AUTO_INCREMENT column asks for the next id."""
 
     def __init__(self, rules: RowRules, session: SessionState, ignore: bool = False) -> None:
         self.rules, self.session = rules, session
@@ -226,7 +228,7 @@ class RowMaker:
         number = self.number
         for (slot, store, required), value in zip(fields, values):  # noqa: B905
             if value is None:
-                row[slot] = self._instead_of_null(slot) if required else None
+                row[slot] = self.instead_of_null(slot) if required else None
                 continue
             try:
                 row[slot] = store(value, number)
@@ -301,9 +303,9 @@ class RowMaker:
 
         return compute_or_warn
 
-    def _instead_of_null(self, slot: int) -> Value:
+    def instead_of_null(self, slot: int) -> Value:
         column = self.rules.table.by_slot[slot]
-        if column.auto_increment:
+        if column.auto_increment and self.numbers_rows:
             return None
         return self._implicit_default(
             column, errors.NULL_IN_COLUMN(column.name), self.adjusts_nulls
@@ -314,7 +316,7 @@ class RowMaker:
         if not allowed or column.type.kind in (Kind.DATE, Kind.DATETIME):
             raise error
         self.warn(error)
-        return implicit_default(column.type)
+        return "" if column.type.kind is Kind.ENUM else implicit_default(column.type)
 
     def _session_values(self) -> list[Value]:
         for wanted in self.rules.session_values[len(self._parameters) :]:
