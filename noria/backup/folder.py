@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from time import time
 
-from noria.storage.directory import sync
+from noria.storage.directory import sync, sync_descriptor
 
 _DRAFT = ".draft-"
 _ABANDONED_SECONDS = 3600
@@ -32,7 +32,7 @@ class Folder:
         with NamedTemporaryFile(dir=self._path, prefix=_DRAFT) as draft:
             draft.write(content)
             draft.flush()
-            os.fsync(draft.fileno())
+            sync_descriptor(draft.fileno())
             os.link(draft.name, path)  # unlike a rename, this never overwrites
         sync(path.parent)
 

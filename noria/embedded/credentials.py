@@ -1,6 +1,7 @@
 """The files that the server keeps beside its tables: `client.cnf` and the certificate."""
 
 import ipaddress
+import logging
 import os
 import re
 import secrets
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from mysql_adapter.tls import self_signed_certificate
 from noria.engine.database import Database
+from noria.storage.directory import NO_ROOM, sync, sync_descriptor
+
+log = logging.getLogger(__name__)
 
 PASSWORD_VARIABLE = "NORIA_ROOT_PASSWORD"
 CLIENT_FILE = "client.cnf"
@@ -68,8 +72,14 @@ def set_up_root(
         host = "127.0.0.1" if address.version == 4 else "::1"
     # The file comes first: a crash in between must not leave a password that nobody knows.
     known = saved_password(directory) if password is None else password
-    write_client_file(directory, host, port, known)
-    if password is not None:
+    is_new = password is not None and not database.accounts.root_has_password(password)
+    try:
+        write_client_file(directory, host, port, known)
+    except OSError as error:
+        if is_new or error.errno not in NO_ROOM:
+            raise
+        log.warning("The disk is full, so %s has not been updated", directory / CLIENT_FILE)
+    if password is not None and is_new:
         database.set_root_password(password)
         database.store.sync()
     return known
@@ -87,5 +97,6 @@ def _write_private(path: Path, content: bytes) -> None:
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(content)
         file.flush()
-        os.fsync(file.fileno())
+        sync_descriptor(file.fileno())
     draft.replace(path)
+    sync(path.parent)

@@ -121,6 +121,10 @@ class Accounts:
         """For a program that has the files themselves. No client can log in as the stand-in."""
         self.by_name.setdefault(ROOT, replace(self._first_root, locked=True))
 
+    def root_has_password(self, password: str) -> bool:
+        root = self.by_name.get(ROOT)
+        return root is not None and not root.locked and root == root.with_password(password)
+
     def root_metadata(self, password: str) -> dict[str, bytes | None]:
         root = self.by_name.get(ROOT, self._first_root)
         return metadata_of({ROOT: replace(root, locked=False).with_password(password)})

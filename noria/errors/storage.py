@@ -5,6 +5,11 @@ from noria.errors import ErrorKind
 DIRECTORY_IN_USE = ErrorKind(1015, "HY000", "The data directory '{}' is already in use")
 CANNOT_OPEN = ErrorKind(1016, "HY000", "Can't use the data directory '{}': {}")
 DISK_FULL = ErrorKind(1021, "HY000", "Disk full in '{}': free some space ({})")
+ONLY_RESERVE_LEFT = ErrorKind(
+    1021,
+    "HY000",
+    "Disk full in '{}': free some space, or drop or delete data and then PURGE BINARY LOGS",
+)
 DISK_FULL_UNTIL_RESTART = ErrorKind(
     1021, "HY000", "Disk full in '{}' during a schema change: free some space, then restart"
 )
@@ -23,6 +28,6 @@ DEFINITION_CHANGED = ErrorKind(
 COMMITS_LOST = ErrorKind(
     1034,
     "HY000",
-    "The data directory '{}' is damaged: its WAL (tables/*.log) is missing or cut short, and ends "
-    "at commit {} of {}. Restore a backup, or delete '{}' to accept the loss",
+    "The data directory '{}' is damaged: its WAL (tables/*.log) is spoiled, missing or cut short, "
+    "and ends at commit {} of {}. Restore a backup, or delete '{}' to accept the loss",
 )

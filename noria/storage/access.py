@@ -87,18 +87,18 @@ class Access:
         return start, past(head if high is None else head + bound(high))
 
     def fetch(
-        self, backend: Backend, start: bytes, stop: bytes, limit: int
+        self, backend: Backend, start: bytes, stop: bytes, limit: int, brief: bool = True
     ) -> tuple[list[Row], bytes | None]:
         """Up to `limit` rows, and the last one's key if there may be more."""
         if self._covering:
-            values, last = backend.values(start, stop, limit, self.reverse)
+            values, last = backend.values(start, stop, limit, self.reverse, brief)
             return self._decode_all(values), last
-        items = backend.items(start, stop, limit, self.reverse)
+        items = backend.items(start, stop, limit, self.reverse, brief)
         rows = self._look_up(backend, self._primary_keys(items))
         return rows, items[-1][0] if len(items) == limit else None
 
     def entries(self, backend: Backend, start: bytes, stop: bytes, limit: int) -> list[Entry]:
-        items = backend.items(start, stop, limit, self.reverse)
+        items = backend.items(start, stop, limit, self.reverse, True)
         primary_keys = self._primary_keys(items)
         if self._covering:
             rows = self._decode_all([value for _, value in items])

@@ -1,15 +1,29 @@
 """The ordered key-value interface that everything else in storage is written against."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
 
 FEW_KEYS = 256
 """Each range deletion slows later reads, so fewer keys than this are deleted one by one."""
 
+_FEW_BYTES = 1 << 20
 _ITEMS_AT_ONCE = 16
 _NEXT_BYTE = [bytes([byte + 1]) for byte in range(255)]
+
+
+class Effect(Enum):
+    """What a write does, and so what share of the disk's reserve it must leave untouched."""
+
+    ADDS_ROWS = 1.0
+    DELETES_ROWS = 0.5
+    """The log keeps the old rows, so this takes room before it gives any."""
+    NO_ROWS = 0.0
+
+
+class ManyTombstones(Exception):
+    """A `brief` read gave up among deleted keys. tombstones.py crosses them."""
 
 
 class Batch(Protocol):
@@ -33,17 +47,17 @@ class Backend(Protocol):
     def get_all(self, keys: Iterable[bytes]) -> list[bytes | None]: ...
 
     def items(
-        self, start: bytes, stop: bytes, limit: int, reverse: bool = False
+        self, start: bytes, stop: bytes, limit: int, reverse: bool = False, brief: bool = False
     ) -> list[tuple[bytes, bytes]]: ...
 
     def values(
-        self, start: bytes, stop: bytes, limit: int, reverse: bool = False
+        self, start: bytes, stop: bytes, limit: int, reverse: bool = False, brief: bool = False
     ) -> tuple[list[bytes], bytes | None]:
         """The values, and the last one's key if the limit was reached."""
 
     def batch(self) -> Batch: ...
 
-    def write(self, batch: Any, refusable: bool = False) -> None:
+    def write(self, batch: Any, refusable: bool = False, effect: Effect = Effect.NO_ROWS) -> None:
         """Apply what `batch()` gave, once. It survives the process, but not yet a power cut.
 
         `refusable` says that a failure leaves nothing in memory half changed. If a full disk
@@ -55,6 +69,12 @@ class Backend(Protocol):
 
     def checkpoint(self, path: Path) -> None: ...
 
+    def compact_soon(self, start: bytes, stop: bytes) -> None:
+        """A hint that a range holds many tombstones."""
+
+    def scrub(self) -> Iterator[None]:
+        """Rid the files of all that has been deleted or overwritten. Wait a little at each step."""
+
     def close(self) -> None: ...
 
 
@@ -64,9 +84,11 @@ def past(prefix: bytes) -> bytes:
     return prefix[:-1] + _NEXT_BYTE[prefix[-1]]
 
 
-def all_items(backend: Backend, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+def all_items(
+    backend: Backend, prefix: bytes, brief: bool = False
+) -> Iterator[tuple[bytes, bytes]]:
     start, stop = prefix, past(prefix)
-    while items := backend.items(start, stop, _ITEMS_AT_ONCE):
+    while items := backend.items(start, stop, _ITEMS_AT_ONCE, brief=brief):
         yield from items
         start = items[-1][0] + b"\0"
 
@@ -81,9 +103,22 @@ def groups(backend: Backend, prefix: bytes, length: int) -> Iterator[bytes]:
 
 
 def clear(backend: Backend, batch: Batch, prefix: bytes) -> None:
-    keys = [key for key, _ in islice(all_items(backend, prefix), FEW_KEYS)]
-    if len(keys) == FEW_KEYS:
+    keys = _few_keys(backend, prefix)
+    if keys is None:
         batch.delete_range(prefix, past(prefix))
-    else:
-        for key in keys:
-            del batch[key]
+    for key in keys or ():
+        del batch[key]
+
+
+def _few_keys(backend: Backend, prefix: bytes) -> list[bytes] | None:
+    """None if they are many, or slow to read."""
+    keys, size = [], 0
+    try:
+        for key, value in all_items(backend, prefix, brief=True):
+            keys.append(key)
+            size += len(value)
+            if len(keys) == FEW_KEYS or size > _FEW_BYTES:
+                return None
+    except ManyTombstones:
+        return None
+    return keys

@@ -7,10 +7,11 @@ from noria import errors
 from noria.errors import SqlError
 from noria.schema import Index, Table
 from noria.storage import codec, keyspace
-from noria.storage.backend import Backend, past
+from noria.storage.backend import Backend, Effect, ManyTombstones, past
 from noria.storage.codec import encode
 from noria.storage.entries import IndexEntries, TableWriter, primary_key_length
 from noria.storage.layout import parts_of
+from noria.storage.tombstones import Chunk, cross
 from noria.values.rendering import text_renderer
 from noria.values.rows import picker
 from noria.values.types import Row
@@ -22,14 +23,26 @@ _FIRST_STEP, _LARGEST_STEP = 64, 4096
 def _steps(backend: Backend, prefix: bytes) -> Iterator[list[tuple[bytes, bytes]]]:
     """The items under a prefix, in lists sized to take a step. An empty list means "pause now"."""
     start, stop, limit = prefix, past(prefix), _FIRST_STEP
+
+    def read(start: bytes, stop: bytes) -> Chunk[tuple[bytes, bytes]]:
+        items = backend.items(start, stop, limit, brief=True)
+        return items, items[-1][0] if items else None
+
     while True:
         started = perf_counter()
-        if not (items := backend.items(start, stop, limit)):
+        try:
+            items, last = read(start, stop)
+        except ManyTombstones:
+            steps = cross(backend, read, start, stop)
+            while (chunk := next(steps)) is None:
+                yield []
+            items, last = chunk
+        if last is None:
             return
         yield items
         fitting = int(len(items) * STEP_SECONDS / (perf_counter() - started))
         limit = max(1, min(fitting, 2 * limit, _LARGEST_STEP))
-        start = items[-1][0] + b"\0"
+        start = last + b"\0"
         yield []
 
 
@@ -45,7 +58,7 @@ def fill(backend: Backend, table_id: int, index: IndexEntries, refusable: bool) 
         batch = backend.batch()
         for (key, _), row in zip(items, decode([value for _, value in items]), strict=True):
             batch[head(row) + key[skip:]] = encode((len(key) - skip, *values(row)))
-        backend.write(batch, refusable)
+        backend.write(batch, refusable, Effect.ADDS_ROWS)
 
 
 def check_unique(

@@ -11,7 +11,7 @@ from msgspec.msgpack import Decoder
 
 from noria.errors import storage as errors
 from noria.storage import keyspace
-from noria.storage.backend import FEW_KEYS, Backend, Batch, past
+from noria.storage.backend import FEW_KEYS, Backend, Batch, Effect, past
 from noria.storage.codec import Change, changes_decoder, encode
 from noria.storage.layout import Layout
 
@@ -135,6 +135,7 @@ class Log:
         last_id: int,
         layouts: dict[int, Layout | None] | None,
         loaded: bool,
+        effect: Effect,
     ) -> None:
         """Add the next record to a commit's batch, and write the batch."""
         commit, position, now = self.last + 1, self._position, time_ns() // 1000
@@ -144,17 +145,17 @@ class Log:
             (commit, now, position, user, tables, metadata, counters, last_id, layouts, loaded)
         )
         batch[keyspace.record(commit)] = data
-        self._backend.write(batch, True)
+        self._backend.write(batch, True, effect)
         self.last, self._microseconds, self._position = commit, now, position + len(data)
         self._ring[commit % _RING_SLOTS] = (
             commit,
             tables if len(data) < _RING_RECORD_BYTES else None,
         )
 
-    def copy(self, batch: Batch, record: Record) -> None:
+    def copy(self, batch: Batch, record: Record, effect: Effect) -> None:
         """Like `append`, for another log's record."""
         batch[keyspace.record(record.commit)] = record.data
-        self._backend.write(batch)
+        self._backend.write(batch, True, effect)
         self._advance(record.data)
 
     def _advance(self, data: bytes) -> None:

@@ -1,12 +1,13 @@
 """A backend that keeps everything in the process."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from sortedcontainers import SortedList
 
 from noria import errors
+from noria.storage.backend import Effect
 
 
 class MemoryBatch:
@@ -35,13 +36,13 @@ class MemoryBackend:
         return list(map(self._values.get, keys))
 
     def items(
-        self, start: bytes, stop: bytes, limit: int, reverse: bool = False
+        self, start: bytes, stop: bytes, limit: int, reverse: bool = False, brief: bool = False
     ) -> list[tuple[bytes, bytes]]:
         keys = islice(self._keys.irange(start, stop, (True, False), reverse), limit)
         return [(key, self._values[key]) for key in keys]
 
     def values(
-        self, start: bytes, stop: bytes, limit: int, reverse: bool = False
+        self, start: bytes, stop: bytes, limit: int, reverse: bool = False, brief: bool = False
     ) -> tuple[list[bytes], bytes | None]:
         keys = list(islice(self._keys.irange(start, stop, (True, False), reverse), limit))
         return list(map(self._values.__getitem__, keys)), keys[-1] if len(keys) == limit else None
@@ -49,7 +50,9 @@ class MemoryBackend:
     def batch(self) -> MemoryBatch:
         return MemoryBatch()
 
-    def write(self, batch: MemoryBatch, refusable: bool = False) -> None:
+    def write(
+        self, batch: MemoryBatch, refusable: bool = False, effect: Effect = Effect.NO_ROWS
+    ) -> None:
         keys, values = self._keys, self._values
         for key, step in batch.steps:
             if isinstance(step, bytes):
@@ -69,6 +72,12 @@ class MemoryBackend:
 
     def checkpoint(self, path: Path) -> None:
         raise errors.NOT_SUPPORTED("a checkpoint of a database in memory")
+
+    def compact_soon(self, start: bytes, stop: bytes) -> None:
+        """A deleted key leaves no tombstone here."""
+
+    def scrub(self) -> Iterator[None]:
+        return iter(())
 
     def close(self) -> None:
         self._keys.clear()

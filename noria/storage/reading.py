@@ -6,6 +6,7 @@ may land between any two chunks.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from math import inf
 from time import perf_counter
@@ -14,12 +15,13 @@ from typing import Any
 from noria.errors import storage as errors
 from noria.schema import Table
 from noria.storage.access import Access
-from noria.storage.backend import Backend
+from noria.storage.backend import Backend, ManyTombstones
 from noria.storage.codec import decode_value
 from noria.storage.layout import fields_of
 from noria.storage.log import Log
 from noria.storage.overlay import Overlay, Writes
 from noria.storage.tables import StoredTable, Tables
+from noria.storage.tombstones import Chunk, cross
 from noria.values.types import Key, Row
 
 _FIRST_CHUNK, _LARGEST_CHUNK = 24, 512
@@ -71,7 +73,10 @@ class Latest:
         start, stop = access.span(key, low, high)
         if start >= stop:
             return []
-        rows, last = self._chunk(access, start, stop, _FIRST_CHUNK)
+        try:
+            rows, last = self._chunk(access, start, stop, _FIRST_CHUNK)
+        except ManyTombstones:
+            rows, last = self._chunk_beyond_tombstones(access, start, stop)
         if last is None:
             return rows
         return chain(rows, chain.from_iterable(self._rest(access, start, stop, last)))
@@ -84,11 +89,21 @@ class Latest:
             self._tick()
             start, stop = (start, last) if access.reverse else (last + b"\0", stop)
             started = perf_counter()
-            rows, last = self._chunk(access, start, stop, limit)
+            try:
+                rows, last = self._chunk(access, start, stop, limit)
+            except ManyTombstones:
+                rows, last = self._chunk_beyond_tombstones(access, start, stop)
             # Large rows are slow ones, so this bounds a chunk's memory as well as its time.
             quick = perf_counter() - started < _CHUNK_SECONDS
             limit = min(2 * limit, _LARGEST_CHUNK) if quick else max(limit // 2, _FIRST_CHUNK)
             yield rows
+
+    def _chunk_beyond_tombstones(self, access: Access, start: bytes, stop: bytes) -> Chunk[Row]:
+        read = partial(self._chunk, access, limit=_FIRST_CHUNK)
+        steps = cross(self._backend, read, start, stop, access.reverse)
+        while (chunk := next(steps)) is None:
+            self._tick()
+        return chunk
 
     def _row(self, access: Access, key: Key, location: bytes = b"") -> Iterable[Row]:
         # Joins look up the same few rows of tables that seldom change.

@@ -1,289 +1,219 @@
-"""The RocksDB backend, and the only module that touches rocksdict.
+"""The RocksDB backend: it recovers a directory, writes to it, and keeps going on a full disk."""
 
-rocksdict has traps, and each is guarded here. Its snapshots do not isolate scans, and `items()`
-stops silently at a damaged block: neither is used. Its lower bound sets the upper one, so reverse
-scans compare keys. An iterator does not keep its upper bound alive, crashes if moved when not
-valid, and keeps the directory locked: none outlives the call that holds its bound, and those with
-no bound go before the directory is closed.
-"""
-
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
-from time import monotonic
+from time import monotonic, sleep
 
-from rocksdict import (
-    AccessType,
-    BlockBasedOptions,
-    Cache,
-    Checkpoint,
-    DBCompressionType,
-    DBRecoveryMode,
-    Options,
-    Rdict,
-    RdictIter,
-    ReadOptions,
-    WriteBatch,
-)
+from rocksdict import BottommostLevelCompaction, Checkpoint, CompactOptions, Rdict, WriteBatch
 
 from noria.errors import SqlError
 from noria.errors import storage as errors
-from noria.storage import directory
+from noria.storage import directory, wal
+from noria.storage.backend import Backend, Effect
+from noria.storage.compactor import Compactor, Job
+from noria.storage.reserve import STEP_BYTES, Reserve
+from noria.storage.rocks_files import fault, open_database
+from noria.storage.rocks_reading import RocksReader
 
-BLOCK_CACHE_BYTES = 256 << 20
-"""Data, index and filter blocks together."""
-SECONDARY_CACHE_BYTES = 64 << 20
-WRITE_BUFFER_BYTES = 32 << 20
-WRITE_BUFFERS = 4
-SPARE_BYTES = 16 << 20
-"""After a full disk, writes resume when there is room for this and for a copy of the WAL."""
+log = logging.getLogger(__name__)
+
 ROOM_CHECK_SECONDS = 1.0
 
-_SHORT_READ = 32
-_UNBOUNDED = ReadOptions()
-_UNBOUNDED.set_max_skippable_internal_keys(64)
-
-_FAULTS = (
-    (("No space left", "File too large", "quota exceeded"), errors.DISK_FULL),
-    (("Corruption", "No such file", "does not exist"), errors.DAMAGED),
-)
+_ADDS_ROWS, _NO_ROWS = Effect.ADDS_ROWS, Effect.NO_ROWS
+_RECLAIM, _SCRUB = Job(None, None, False), Job(None, None, True)
+_LOCK_ATTEMPTS, _LOCK_SECONDS = 100, 0.01
 
 
-def _options(create: bool, cache_bytes: int = BLOCK_CACHE_BYTES) -> Options:
-    blocks = BlockBasedOptions()
-    blocks.set_block_cache(Cache(cache_bytes))
-    blocks.set_bloom_filter(10, False)
-    blocks.set_cache_index_and_filter_blocks(True)
-    blocks.set_pin_l0_filter_and_index_blocks_in_cache(True)
-    options = Options(raw_mode=True)
-    options.create_if_missing(create)
-    options.set_block_based_table_factory(blocks)
-    options.set_compression_type(DBCompressionType.lz4())
-    options.set_write_buffer_size(WRITE_BUFFER_BYTES)
-    options.set_max_write_buffer_number(WRITE_BUFFERS)
-    options.set_target_file_size_base(WRITE_BUFFER_BYTES)
-    # An insert first looks for its key, which is seldom there.
-    options.set_memtable_prefix_bloom_ratio(0.02)
-    options.set_memtable_whole_key_filtering(True)
-    options.set_allow_concurrent_memtable_write(False)
-    # The default silently drops every commit after a damaged one.
-    options.set_wal_recovery_mode(DBRecoveryMode.tolerate_corrupted_tail_records())
-    options.set_max_open_files(512)
-    options.set_keep_log_file_num(2)
-    options.set_max_log_file_size(4 << 20)
-    return options
-
-
-def _open(path: Path, create: bool = False, read_only: bool = False) -> Rdict:
-    # One absolute name: RocksDB knows a second open in this process only by its path.
-    folder = directory.tables_folder(path).resolve()
-    options = _options(create)
-    access = AccessType.read_only(False) if read_only else AccessType.read_write()
-    # Left unnamed, the column family would take its options from the last run's files.
-    return Rdict(str(folder), options, {"default": options}, access)
-
-
-def _fault(path: Path, error: Exception) -> SqlError:
-    """rocksdict raises plain Exceptions, which differ only in their text."""
-    if isinstance(error, OSError):
-        return errors.CANNOT_OPEN(path, error.strerror)
-    if isinstance(error, AttributeError):  # `close` has deleted the handle
-        return errors.STORAGE_FAILED(path, "the database is closed")
-    text = " ".join(str(error).split())
-    if "While lock file" in text or "lock hold by current process" in text:
-        return errors.DIRECTORY_IN_USE(path)
-    for signs, kind in _FAULTS:
-        if any(sign in text for sign in signs):
-            return kind(path, text)
-    return errors.STORAGE_FAILED(path, text)
-
-
-class RocksBackend:
-    def __init__(self, path: Path, read_only: bool = False) -> None:
-        self._path, self._read_only = path, read_only
-        self._syncing, self._flushing = Lock(), Lock()
-        self._write_fault: SqlError | None = None
-        """Set while writes are refused because the disk filled."""
-        self._may_resume = True
+class RocksBackend(RocksReader):
+    def __init__(
+        self,
+        path: Path,
+        read_only: bool = False,
+        check: Callable[[Backend], None] = lambda _: None,
+    ) -> None:
+        """`check` sees what recovery would keep, and can raise before anything is discarded."""
+        super().__init__(path)
+        self._syncing, self._flushing, self._compacting = Lock(), Lock(), Lock()
+        self._write_fault: SqlError | None = errors.STORAGE_FAILED(path, "it is open for reading")
+        """Set while RocksDB takes no writes, as after one that found the disk full."""
+        self._may_resume = not read_only
         self._next_room_check = 0.0
         self._sync_fault: Exception | None = None
         self._closed = False
-        self._idle_cursors: list[RdictIter] = []
+        self._reserve, self._compactor = Reserve(path), Compactor(self._compact)
+        self._allowance = 0
+        """How many bytes may be written before the room on the disk is looked at again."""
+        self._room = 0
+        """What that look found."""
+        self._has_garbage = False
+        """Something may have been deleted since a full disk last caused a compaction."""
+        self._lock: directory.Lock | None = None
         try:
             directory.create(path)
-            marked = directory.is_marked(path)
-            self._database = _open(path, create=not marked, read_only=read_only)
-            if not marked:
-                directory.mark(path)
-        except SqlError:
-            raise
+            self._lock = directory.Lock(path)
+            self._start(read_only, check)
         except Exception as error:
-            raise _fault(path, error) from None
+            self.close()
+            raise fault(path, error) from None
 
-    def get(self, key: bytes) -> bytes | None:
-        try:
-            return self._database.get(key)
-        except Exception as error:
-            raise _fault(self._path, error) from None
-
-    def get_all(self, keys: Iterable[bytes]) -> list[bytes | None]:
-        try:
-            return list(map(self._database.get, keys))
-        except Exception as error:
-            raise _fault(self._path, error) from None
-
-    def _seek(self, start: bytes, stop: bytes, reverse: bool) -> RdictIter:
-        """The caller must keep `stop` alive for as long as it uses the iterator."""
-        options = ReadOptions()
-        options.set_iterate_upper_bound(stop)
-        cursor = self._database.iter(options)
-        if reverse:
-            cursor.seek_to_last()
+    def _start(self, read_only: bool, check: Callable[[Backend], None]) -> None:
+        if not directory.is_marked(self._path):
+            self._database = open_database(self._path, create=True)
+            self._write_fault = None
+            directory.mark(self._path)
         else:
-            cursor.seek(start)
-        return cursor
-
-    def items(
-        self, start: bytes, stop: bytes, limit: int, reverse: bool = False
-    ) -> list[tuple[bytes, bytes]]:
-        if limit <= _SHORT_READ and not reverse and (short := self._short(start, stop, limit)):
-            return list(zip(*short, strict=True))
-        found: list[tuple[bytes, bytes]] = []
+            wal.expose_holes(self._path)
+            self._database = open_database(self._path, read_only=True)
+            check(self)
+        if read_only:
+            return
         try:
-            cursor = self._seek(start, stop, reverse)
-            while cursor.valid() and (key := cursor.key()) >= start:
-                found.append((key, cursor.value()))
-                if len(found) == limit:
-                    break
-                if reverse:
-                    cursor.prev()
-                else:
-                    cursor.next()
-            cursor.status()
-        except Exception as error:
-            cursor = None  # or the traceback would keep the lock
-            raise _fault(self._path, error) from None
-        return found
+            self._make_room(0, _NO_ROWS)
+        except SqlError as error:
+            if error.code != errors.DISK_FULL.code:
+                raise
+            log.warning("%s. Until then it can only be read.", error.message)
+            directory.sync_wal(self._path)  # the store takes all that it finds to be synced
 
-    def values(
-        self, start: bytes, stop: bytes, limit: int, reverse: bool = False
-    ) -> tuple[list[bytes], bytes | None]:
-        if limit <= _SHORT_READ and not reverse and (short := self._short(start, stop, limit)):
-            keys, values = short
-            return values, keys[-1] if len(keys) == limit else None
-        found: list[bytes] = []
+    # Writing
+
+    def write(self, batch: WriteBatch, refusable: bool = False, effect: Effect = _NO_ROWS) -> None:
+        size = batch.size_in_bytes()
+        self._allowance -= size
         try:
-            cursor = self._seek(start, stop, reverse)
-            while cursor.valid() and not (reverse and cursor.key() < start):
-                found.append(cursor.value())
-                limit -= 1
-                if not limit:
-                    return found, cursor.key()
-                if reverse:
-                    cursor.prev()
-                else:
-                    cursor.next()
-            cursor.status()
-        except Exception as error:
-            cursor = None  # or the traceback would keep the lock
-            raise _fault(self._path, error) from None
-        return found, None
-
-    def _short(
-        self, start: bytes, stop: bytes, limit: int
-    ) -> tuple[list[bytes], list[bytes]] | None:
-        """Keys and values, by an iterator that is kept until the next write: making one costs more
-        than a short read. It has no bound, so it gives up, with None, among many deleted keys.
-        """
-        idle, keys, values = self._idle_cursors, [], []
-        try:
-            cursor = idle.pop() if idle else self._database.iter(_UNBOUNDED)
-            cursor.seek(start)
-            for _ in range(limit):
-                if not cursor.valid():
-                    cursor.status()
-                    break
-                if (key := cursor.key()) >= stop:
-                    break
-                keys.append(key)
-                values.append(cursor.value())
-                cursor.next()
-        except Exception:
-            return None  # if it is a fault, the bounded read will meet it too
-        idle.append(cursor)
-        return keys, values
-
-    def batch(self) -> WriteBatch:
-        return WriteBatch(True)
-
-    def write(self, batch: WriteBatch, refusable: bool = False) -> None:
-        if self._write_fault is None or self._resume():
+            is_short = (self._allowance < 0 or effect is _NO_ROWS) and self._make_room(size, effect)
             try:
                 self._database.write(batch)
-                # Afterwards, and a new list: another thread may be about to put an older one back.
-                self._idle_cursors = []
-                return
             except Exception as error:
-                fault = _fault(self._path, error)
-            if fault.code != errors.DISK_FULL.code:
-                raise fault
-            self._write_fault = fault
-        if not refusable:
+                raise self._note_failure(error) from None
+        except SqlError as error:
+            if refusable or error.code != errors.DISK_FULL.code:
+                raise
             self._may_resume = False
             self._write_fault = errors.DISK_FULL_UNTIL_RESTART(self._path)
-        assert self._write_fault is not None
-        raise SqlError(*self._write_fault.args)
+            raise SqlError(*self._write_fault.args) from None
+        # Afterwards, and a new list: another thread may be about to put an older one back.
+        self._idle_cursors = []
+        if effect is not _ADDS_ROWS:
+            self._has_garbage = True
+            if is_short:
+                self._reclaim()
 
-    def _resume(self) -> bool:
+    def _note_failure(self, error: Exception) -> SqlError:
+        failure = fault(self._path, error)
+        if failure.code == errors.DISK_FULL.code:
+            self._write_fault, self._allowance = self._write_fault or failure, -1
+        return failure
+
+    def _make_room(self, size: int, effect: Effect) -> bool:
+        """Raise unless the disk can take this write. True if it takes part of the reserve."""
+        self._allowance = -1
+        if self._write_fault is not None:
+            self._resume()
+        wanted = self._reserve_wanted() + size
+        if not self._compactor.is_working_on(_RECLAIM, _SCRUB):
+            room = self._room = self._reserve.fit(wanted, size)
+        else:  # it has borrowed the reserve, and will give back what it takes
+            room = self._reserve.room() - size
+            if effect is not _ADDS_ROWS:
+                room = self._room = self._room - size
+        if room >= wanted:
+            self._allowance = STEP_BYTES
+        elif effect is not _NO_ROWS and room < wanted * effect.value:
+            self._reclaim()
+            raise errors.ONLY_RESERVE_LEFT(self._path)
+        return room < wanted
+
+    def _reserve_wanted(self) -> int:
+        return Reserve.wanted(self._buffered(), self._property("live-sst-files-size"))
+
+    def _buffered(self) -> int:
+        """The most that it takes to copy the WAL to a table file."""
+        return self._property("cur-size-all-mem-tables")
+
+    def _property(self, name: str) -> int:
+        try:
+            return self._database.property_int_value(f"rocksdb.{name}") or 0
+        except Exception as error:
+            raise fault(self._path, error) from None
+
+    def _resume(self) -> None:
         """RocksDB refuses all writes after a failed one, until it is opened again."""
-        if not self._may_resume or monotonic() < self._next_room_check:
-            return False
-        self._next_room_check = monotonic() + ROOM_CHECK_SECONDS
-        with self._flushing, self._syncing:
-            try:
-                wal = sum(path.stat().st_size for path in directory.wal_files(self._path))
-                if not self._closed and directory.has_room(self._path, wal + SPARE_BYTES):
-                    self._reopen()
-            except Exception as error:
-                self._write_fault = _fault(self._path, error)
-        return self._write_fault is None
+        is_due = monotonic() >= self._next_room_check and not self._compacting.locked()
+        if self._may_resume and is_due:
+            if self._find_room(self._buffered() + STEP_BYTES):
+                self._reopen()
+            else:
+                self._write_fault = errors.DISK_FULL(self._path, "no room to copy the WAL")
+            if self._write_fault is not None:
+                self._next_room_check = monotonic() + ROOM_CHECK_SECONDS
+        if self._write_fault is not None:
+            raise SqlError(*self._write_fault.args)
+
+    def _find_room(self, size: int) -> bool:
+        if directory.has_room(self._path, size):
+            return True
+        self._reserve.resize(0)
+        return directory.has_room(self._path, size)
 
     def _reopen(self) -> None:
-        self._idle_cursors = []
-        applied = self._database.latest_sequence_number()
-        with suppress(Exception):  # it repeats the failed write's error
-            self._database.close()
-        del self._database
-        try:
-            database = _open(self._path)
-            writable = True
-        except Exception:  # the room has gone again, and reads must go on
-            database = _open(self._path, read_only=True)
-            writable = False
-        if database.latest_sequence_number() != applied:
-            self._may_resume = False
-            raise RuntimeError("the files no longer agree with memory; restart")
-        self._database = database
-        if writable:
-            # Opening has copied the WAL to a synced table file, so no earlier sync is in doubt.
-            self._write_fault = self._sync_fault = None
+        with self._compacting, self._flushing, self._syncing:
+            self._idle_cursors = []
+            applied = self._database.latest_sequence_number()
+            with suppress(Exception):  # it repeats the failed write's error
+                self._database.close()
+            del self._database
+            try:
+                database, self._write_fault = self._open_for_writing(), None
+            except Exception as error:  # as when the room has gone again. Reads must go on.
+                self._write_fault, self._allowance = fault(self._path, error), -1
+                database = open_database(self._path, read_only=True)
+            if database.latest_sequence_number() != applied:
+                self._may_resume, self._allowance = False, -1
+                cause = "the files no longer agree with memory; restart"
+                self._write_fault = errors.STORAGE_FAILED(self._path, cause)
+                return
+            self._database = database
+            if self._write_fault is None:
+                # Opening has copied the WAL to a synced table file, so no earlier sync is in doubt.
+                self._sync_fault = None
+                directory.flush_drive(self._path)
+
+    def _open_for_writing(self) -> Rdict:
+        for _ in range(_LOCK_ATTEMPTS):
+            try:
+                return open_database(self._path)
+            except Exception as error:
+                # A read in another thread keeps the old handle's lock until it ends.
+                if "lock hold by current process" not in str(error):
+                    raise
+                sleep(_LOCK_SECONDS)
+        raise errors.DIRECTORY_IN_USE(self._path)
 
     def sync(self) -> None:
         with self._syncing:
             # After a failure the kernel may have dropped the pages, so a retry proves nothing.
             if self._sync_fault is None and not self._closed:
                 try:
-                    if self._write_fault is None:
-                        self._database.flush_wal(True)
-                    else:  # RocksDB would refuse, though the earlier commits are whole in its files
-                        directory.sync_wal(self._path)
+                    self._sync_wal()
                 except Exception as error:
                     self._sync_fault = error
-                    if (fault := _fault(self._path, error)).code == errors.DISK_FULL.code:
-                        self._write_fault = self._write_fault or fault
             if self._sync_fault is not None:
-                raise _fault(self._path, self._sync_fault)
+                raise fault(self._path, self._sync_fault)
+
+    def _sync_wal(self) -> None:
+        if self._write_fault is None:
+            try:
+                self._database.flush_wal(True)
+            except Exception as error:
+                self._note_failure(error)
+                raise
+            directory.flush_drive(self._path)
+        else:  # RocksDB would refuse, though the earlier commits are whole in its files
+            directory.sync_wal(self._path)
 
     def checkpoint(self, path: Path) -> None:
         try:
@@ -294,57 +224,75 @@ class RocksBackend:
             for _ in range(2):
                 with self._flushing:
                     self._database.flush()
-            Checkpoint(self._database).create_checkpoint(str(folder))
+            with self._flushing:
+                Checkpoint(self._database).create_checkpoint(str(folder))
             directory.mark(path)
         except Exception as error:
-            raise _fault(path, error) from None
+            raise fault(path, error) from None
 
-    def close(self) -> None:
-        with self._flushing, self._syncing:  # rocksdict refuses to close during either
-            self._idle_cursors = []
-            if self._closed or not hasattr(self, "_database"):
-                return
-            self._closed = True
+    # Compaction, beyond what RocksDB does by itself
+
+    def compact_soon(self, start: bytes, stop: bytes) -> None:
+        if self._write_fault is None:
+            self._compactor.offer(Job(start, stop, True))
+
+    def _reclaim(self) -> None:
+        """On a full disk, get back the space of what has been deleted."""
+        if self._has_garbage and self._write_fault is None:
+            self._has_garbage = False
+            self._compactor.submit(_RECLAIM)
+
+    def scrub(self) -> Iterator[None]:
+        self._make_room(0, _NO_ROWS)
+        done = self._compactor.submit(_SCRUB)
+        while not done.done() or self._compacting.locked():
+            yield
+        done.result()
+        # The MANIFEST quotes the first and last key of each file, until opening starts a new one.
+        self._reopen()
+        self._make_room(0, _NO_ROWS)
+
+    def _compact(self, job: Job) -> None:
+        """On the compactor's thread."""
+        options = CompactOptions()
+        options.set_exclusive_manual_compaction(False)
+        if job.thorough:
+            options.set_bottommost_level_compaction(BottommostLevelCompaction.force_optimized())
+        borrows = job in (_RECLAIM, _SCRUB)
+        with self._compacting:
             try:
-                self._database.close()
+                if borrows:
+                    self._reserve.resize(0)
+                self._database.flush()
+                self._idle_cursors = []  # they would keep the old files
+                self._database.compact_range(job.start, job.stop, options)
+                # compact_range does not say if it failed, but a flush then does.
+                self._database.flush()
             except Exception as error:
-                # Closing flushes, which neither a full disk nor a read-only handle allows.
-                if self._write_fault is None and not self._read_only:
-                    self._sync_fault = error
-                    raise _fault(self._path, error) from None
+                raise self._note_failure(error) from None
             finally:
-                del self._database  # this frees the lock even if the disk has failed
-
-
-class SecondaryBackend(RocksBackend):
-    """Reads another process's database, as it was at the last `catch_up`."""
-
-    def __init__(self, path: Path, notes: Path) -> None:
-        self._path = path
-        options = _options(False, SECONDARY_CACHE_BYTES)
-        # The owner deletes table files as it pleases, so each must be held open from the start.
-        options.set_max_open_files(-1)
-        try:
-            notes.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder, access = directory.tables_folder(path), AccessType.secondary(str(notes))
-            self._idle_cursors = []
-            self._database = Rdict(str(folder.resolve()), options, {"default": options}, access)
-        except Exception as error:
-            raise _fault(path, error) from None
-
-    def catch_up(self) -> None:
-        try:
-            self._idle_cursors = []
-            self._database.try_catch_up_with_primary()
-        except Exception as error:
-            raise _fault(self._path, error) from None
-
-    def write(self, batch: WriteBatch, refusable: bool = False) -> None:
-        """What follows from a commit, such as erasing a dropped index, is for the owner to do."""
-
-    def sync(self) -> None:
-        pass
+                self._idle_cursors = []
+                if borrows:
+                    self._reserve.fit(self._reserve_wanted())
 
     def close(self) -> None:
-        self._idle_cursors = []
-        del self._database
+        is_interrupted = self._compactor.cancel()
+        if is_interrupted and hasattr(self, "_database"):
+            self._database.cancel_all_background(False)
+        self._compactor.join()
+        with self._flushing, self._syncing:  # rocksdict refuses to close during either
+            self._idle_cursors, self._closed, self._may_resume = [], True, False
+            try:
+                if hasattr(self, "_database"):
+                    self._database.close()
+            except Exception as error:
+                # Closing flushes. If that cannot be done, the WAL still holds everything.
+                is_full = (failure := fault(self._path, error)).code == errors.DISK_FULL.code
+                if self._write_fault is None and not (is_interrupted or is_full):
+                    self._sync_fault = error
+                    raise failure from None
+            finally:
+                with suppress(AttributeError):
+                    del self._database  # this frees RocksDB's lock even if the disk has failed
+                if self._lock is not None:
+                    self._lock.release()

@@ -14,7 +14,7 @@ from noria.storage.codec import Change, decode_value
 from noria.storage.layout import Layout, fields_of, parts_of
 from noria.storage.log import MAX_BYTES, Log, Metadata, Record
 from noria.storage.overlay import Changes
-from noria.storage.rocks import SecondaryBackend
+from noria.storage.rocks_reading import SecondaryBackend
 from noria.storage.store import Store
 from noria.values.types import Key
 

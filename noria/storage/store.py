@@ -1,7 +1,8 @@
 """The store: the one object through which tables are read and changed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from math import inf
 from pathlib import Path
@@ -10,11 +11,12 @@ from time import monotonic
 
 from msgspec.msgpack import decode
 
+from noria.errors import SqlError
 from noria.errors import storage as errors
 from noria.schema import Index, Table
 from noria.storage import building, keyspace
 from noria.storage.access import Access, Rows
-from noria.storage.backend import Backend, Batch, all_items, past
+from noria.storage.backend import Backend, Batch, Effect, all_items, past
 from noria.storage.codec import Change, encode
 from noria.storage.log import (
     MAX_BYTES,
@@ -31,13 +33,14 @@ from noria.storage.overlay import Changes, Writes
 from noria.storage.reading import Latest, Snapshot, Undo
 from noria.storage.rocks import RocksBackend
 from noria.storage.tables import StoredTable, Tables
-from noria.storage.watermark import Watermark
+from noria.storage.watermark import Watermark, require_synced_commits
 from noria.values.types import Key, Row
 
 __all__ = ["Change", "Changes", "Store"]
 
 _LARGEST_ID = 2**64 - 1
 _ROWS_PER_LOAD = 256
+_ADDS_ROWS, _DELETES_ROWS, _NO_ROWS = Effect  # a global is quicker to load than an enum's member
 
 
 class Store:
@@ -47,7 +50,7 @@ class Store:
         """`borrowed` reads the directory while another process owns it."""
         self.path = path
         self._backend: Backend = borrowed or (
-            MemoryBackend() if path is None else RocksBackend(path)
+            MemoryBackend() if path is None else RocksBackend(path, check=partial(_check, path))
         )
         try:
             self._tables = Tables(self._backend)
@@ -81,6 +84,7 @@ class Store:
         commit, tables, batch = self.last_commit + 1, self._tables, self._backend.batch()
         logged: TableChanges = {}
         counters: dict[int, Counters] = {}
+        effect = _NO_ROWS
         for table, rows in changes.items():
             if not rows:
                 continue
@@ -89,6 +93,8 @@ class Store:
                 self._require_layout(table).note_version(table)
             # The stored layout decides the indexes: `table` may be older than the newest of them.
             count = stored.rows + stored.writer.write(batch, rows, table.width)
+            if effect is not _ADDS_ROWS:
+                effect = _DELETES_ROWS if count + len(rows) == stored.rows else _ADDS_ROWS
             counters[table.id] = moved = count, stored.last_auto_id, stored.last_row_id, commit
             batch[stored.counters_key] = encode(moved)
             logged[table.id] = stored.letters, tuple(rows)
@@ -104,7 +110,9 @@ class Store:
         layouts = tables.unlogged or None
         if layouts:
             tables.clear_unlogged(batch)
-        self.log.append(batch, user, logged, metadata, counters, self._last_id, layouts, loaded)
+        self.log.append(
+            batch, user, logged, metadata, counters, self._last_id, layouts, loaded, effect
+        )
 
         for table_id in logged:
             stored = tables[table_id]
@@ -127,6 +135,7 @@ class Store:
 
         The record carries all that is needed, so no catalog is. An index that it adds is filled
         first, with a `tick` after each step. A store that replays must not commit or sweep.
+        If the disk is full, the same record can be given again.
         """
         if record.commit != self.last_commit + 1:
             raise errors.COMMIT_OUT_OF_ORDER(record.commit, self.last_commit)
@@ -135,18 +144,21 @@ class Store:
             if layout is None:
                 tables.drop(table_id)
             else:
-                for _ in tables.change(tables[table_id], layout):
+                for _ in tables.change(tables[table_id], layout, refusable=True):
                     tick()
         batch = self._backend.batch()
+        effect = _NO_ROWS
         for table_id, rows in record.changes.items():
-            tables[table_id].writer.write(batch, rows, len(body.tables[table_id][0]))
+            gained = tables[table_id].writer.write(batch, rows, len(body.tables[table_id][0]))
+            if effect is not _ADDS_ROWS:
+                effect = _DELETES_ROWS if gained == -len(rows) else _ADDS_ROWS
         for table_id, counters in body.counters.items():
             batch[keyspace.counters(table_id)] = encode(counters)
         if body.last_id != self._last_id:
             batch[keyspace.LAST_ID] = encode(body.last_id)
         _write_metadata(batch, record.metadata)
         tables.clear_unlogged(batch)
-        self.log.copy(batch, record)
+        self.log.copy(batch, record, effect)
 
         for table_id, counters in body.counters.items():
             tables[table_id].counters = counters
@@ -183,9 +195,14 @@ class Store:
             log = Log(copy, MAX_BYTES)
             return log.point(log.last)
 
+    def scrub(self) -> Iterator[None]:
+        """Rid the files of all that has been deleted or trimmed. Wait a little at each step."""
+        return self._backend.scrub()
+
     def close(self) -> None:
         try:
-            self._save_counters(refusable=True)
+            with suppress(SqlError):  # as on a full disk. No committed row has these numbers.
+                self._save_counters(refusable=True)
             self.sync()
         finally:
             self._unsaved.clear()
@@ -212,7 +229,7 @@ class Store:
     def distinct_keys(self, access: Access, key_of: Callable[[Row], Key]) -> Iterator[Key]:
         """In order, at one seek each. `key_of` gives the key of a row that the access reads."""
         start, stop = access.prefix, past(access.prefix)
-        while rows := access.fetch(self._backend, start, stop, 1)[0]:
+        while rows := access.fetch(self._backend, start, stop, 1, brief=False)[0]:
             yield (key := key_of(rows[0]))
             start = past(access.locate(key))
 
@@ -336,6 +353,10 @@ class Store:
         if stored.layout is None:
             self.register(table)
         return stored
+
+
+def _check(path: Path, recovered: Backend) -> None:
+    require_synced_commits(path, Log(recovered, MAX_BYTES).last)
 
 
 def _write_metadata(batch: Batch, metadata: Metadata) -> None:

@@ -91,17 +91,18 @@ class Tables(dict[int, StoredTable]):
         if before is not None:
             indexes |= {id: parts for id, parts in before.indexes.items() if id in stored.building}
             commit = commit if before.created is None else before.created
-        for _ in self.change(stored, Layout(parts_of(table, table.primary), indexes, commit)):
+        layout = Layout(parts_of(table, table.primary), indexes, commit)
+        # The commit that lists an index is already made, and cannot be taken back.
+        for _ in self.change(stored, layout, refusable=False):
             pass
 
-    def change(self, stored: StoredTable, layout: Layout) -> Iterator[None]:
+    def change(self, stored: StoredTable, layout: Layout, refusable: bool) -> Iterator[None]:
         """Make the entries agree with a layout: fill the indexes that it adds, drop the rest."""
         before = stored.layout.indexes if stored.layout else {}
         for index_id in layout.indexes.keys() - before.keys():
             prefix = keyspace.index(stored.id, index_id)
             entries = IndexEntries(prefix, layout.indexes[index_id], layout.primary)
-            # The commit that lists the index is already made, and cannot be taken back.
-            yield from self._fill(stored.id, entries, refusable=False)
+            yield from self._fill(stored.id, entries, refusable)
         if layout != stored.layout:
             self.save(stored, layout)
 

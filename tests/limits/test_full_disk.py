@@ -22,7 +22,7 @@ class Disk:
 
     def __init__(self, monkeypatch):
         self.room, self.refusals = None, 0
-        disk, real_open, checkpoint = self, rocks._open, rocks.Checkpoint
+        disk, real_open, checkpoint = self, rocks.open_database, rocks.Checkpoint
 
         class Handle:
             def __init__(self, *arguments, **options):
@@ -38,7 +38,7 @@ class Disk:
                 disk.room = disk.room and disk.room - 1
                 self.real.write(batch)
 
-        monkeypatch.setattr(rocks, "_open", Handle)
+        monkeypatch.setattr(rocks, "open_database", Handle)
         monkeypatch.setattr(rocks, "Checkpoint", lambda handle: checkpoint(handle.real))
         monkeypatch.setattr(rocks, "ROOM_CHECK_SECONDS", 0)
         monkeypatch.setattr(rocks.directory, "has_room", lambda *_: self.room is None)

@@ -1,6 +1,5 @@
 """Following another Noria: a checkpoint of its store, and then its log, record by record."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from hmac import compare_digest
 from itertools import groupby
@@ -144,7 +143,7 @@ def fetch_checkpoint(link: Link, target: Path) -> None:
                 progress = progress or Progress("Copying a checkpoint", "bytes", int(total or 0))
                 progress.advance(file.write(piece or b""))
             file.flush()
-            os.fsync(file.fileno())
+            directory.sync_descriptor(file.fileno())
     assert progress is not None
     progress.finish()
     directory.mark(target)
