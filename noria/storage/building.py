@@ -26,24 +26,25 @@ def _steps(backend: Backend, prefix: bytes) -> Iterator[list[tuple[bytes, bytes]
 
     def read(start: bytes, stop: bytes) -> Chunk[tuple[bytes, bytes]]:
         items = backend.items(start, stop, limit, brief=True)
-        return items, items[-1][0] if items else None
+        return items, items[-1][0] if len(items) == limit else None
 
     while True:
         started = perf_counter()
         try:
             items, last = read(start, stop)
         except ManyTombstones:
-            steps = cross(backend, read, start, stop)
-            while (chunk := next(steps)) is None:
+            for chunk in cross(backend, read, start, stop):
+                items, last = chunk
+                yield items
                 yield []
-            items, last = chunk
+        else:
+            yield items
+            fitting = int(len(items) * STEP_SECONDS / (perf_counter() - started))
+            limit = max(1, min(fitting, 2 * limit, _LARGEST_STEP))
+            yield []
         if last is None:
             return
-        yield items
-        fitting = int(len(items) * STEP_SECONDS / (perf_counter() - started))
-        limit = max(1, min(fitting, 2 * limit, _LARGEST_STEP))
         start = last + b"\0"
-        yield []
 
 
 def fill(backend: Backend, table_id: int, index: IndexEntries, refusable: bool) -> Iterator[None]:

@@ -21,7 +21,7 @@ from noria.storage.layout import fields_of
 from noria.storage.log import Log
 from noria.storage.overlay import Overlay, Writes
 from noria.storage.tables import StoredTable, Tables
-from noria.storage.tombstones import Chunk, cross
+from noria.storage.tombstones import cross
 from noria.values.types import Key, Row
 
 _FIRST_CHUNK, _LARGEST_CHUNK = 24, 512
@@ -76,7 +76,7 @@ class Latest:
         try:
             rows, last = self._chunk(access, start, stop, _FIRST_CHUNK)
         except ManyTombstones:
-            rows, last = self._chunk_beyond_tombstones(access, start, stop)
+            return chain.from_iterable(self._rest(access, start, stop, None))
         if last is None:
             return rows
         return chain(rows, chain.from_iterable(self._rest(access, start, stop, last)))
@@ -85,25 +85,26 @@ class Latest:
         self, access: Access, start: bytes, stop: bytes, last: bytes | None
     ) -> Iterator[list[Row]]:
         limit = 2 * _FIRST_CHUNK
-        while last is not None:
+        while True:
             self._tick()
-            start, stop = (start, last) if access.reverse else (last + b"\0", stop)
+            if last is not None:
+                start, stop = (start, last) if access.reverse else (last + b"\0", stop)
             started = perf_counter()
             try:
                 rows, last = self._chunk(access, start, stop, limit)
             except ManyTombstones:
-                rows, last = self._chunk_beyond_tombstones(access, start, stop)
-            # Large rows are slow ones, so this bounds a chunk's memory as well as its time.
-            quick = perf_counter() - started < _CHUNK_SECONDS
-            limit = min(2 * limit, _LARGEST_CHUNK) if quick else max(limit // 2, _FIRST_CHUNK)
-            yield rows
-
-    def _chunk_beyond_tombstones(self, access: Access, start: bytes, stop: bytes) -> Chunk[Row]:
-        read = partial(self._chunk, access, limit=_FIRST_CHUNK)
-        steps = cross(self._backend, read, start, stop, access.reverse)
-        while (chunk := next(steps)) is None:
-            self._tick()
-        return chunk
+                read = partial(self._chunk, access, limit=limit)
+                for chunk in cross(self._backend, read, start, stop, access.reverse):
+                    rows, last = chunk
+                    yield rows
+                    self._tick()
+            else:
+                # Large rows are slow ones, so this bounds a chunk's memory as well as its time.
+                quick = perf_counter() - started < _CHUNK_SECONDS
+                limit = min(2 * limit, _LARGEST_CHUNK) if quick else max(limit // 2, _FIRST_CHUNK)
+                yield rows
+            if last is None:
+                return
 
     def _row(self, access: Access, key: Key, location: bytes = b"") -> Iterable[Row]:
         # Joins look up the same few rows of tables that seldom change.

@@ -276,8 +276,9 @@ class RocksBackend(RocksReader):
                     self._reserve.fit(self._reserve_wanted())
 
     def close(self) -> None:
-        is_interrupted = self._compactor.cancel()
-        if is_interrupted and hasattr(self, "_database"):
+        wanted = 0
+        if is_interrupted := self._compactor.cancel() and hasattr(self, "_database"):
+            wanted = self._reserve_wanted()
             self._database.cancel_all_background(False)
         self._compactor.join()
         with self._flushing, self._syncing:  # rocksdict refuses to close during either
@@ -294,5 +295,7 @@ class RocksBackend(RocksReader):
             finally:
                 with suppress(AttributeError):
                     del self._database  # this frees RocksDB's lock even if the disk has failed
+                if is_interrupted:  # only now have the compaction's unfinished files gone
+                    self._reserve.fit(wanted)
                 if self._lock is not None:
                     self._lock.release()

@@ -96,9 +96,6 @@ class RocksReader:
     def batch(self) -> WriteBatch:
         return WriteBatch(True)
 
-    def compact_soon(self, start: bytes, stop: bytes) -> None:
-        """Only the owner of the files can."""
-
     def _seek(self, start: bytes, stop: bytes, reverse: bool, brief: bool) -> RdictIter:
         """The caller must keep `stop` alive for as long as it uses the iterator."""
         options = ReadOptions()
@@ -122,7 +119,6 @@ class RocksReader:
         if "Too many internal keys skipped" not in str(error):
             raise fault(self._path, error) from None
         if reverse and len(found := self.items(start, stop, limit + 1, brief=True)) <= limit:
-            self.compact_soon(start, stop)
             return found[::-1]
         raise ManyTombstones from None
 
@@ -181,6 +177,9 @@ class SecondaryBackend(RocksReader):
 
     def checkpoint(self, path: Path) -> None:
         raise NOT_SUPPORTED("a checkpoint of another process's database")
+
+    def compact_soon(self, start: bytes, stop: bytes) -> None:
+        """Only the owner of the files can."""
 
     def scrub(self) -> Iterator[None]:
         raise NOT_SUPPORTED("rewriting another process's database")

@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 from noria.storage.backend import Backend, ManyTombstones
 
-_STEADY_READS = 8
+_STEADY_READS = 4
 """After a range was too wide, so many reads succeed before a wider one is tried."""
 
 T = TypeVar("T")
@@ -23,27 +23,29 @@ def cross(
     start: bytes,
     stop: bytes,
     reverse: bool = False,
-) -> Iterator[Chunk[T] | None]:
-    """Yields None wherever the caller should pause, and then the first chunk beyond the run."""
+) -> Iterator[Chunk[T]]:
+    """Chunks, many of them empty, up to the first that is full. Pause before asking for each."""
     origin = near = stop if reverse else start
-    depth, stride, steady = 8 * len(near), 1, 0
+    depth, narrowing, steady = 0, 1, 0
     while True:
-        yield None
         far = _moved(near, depth, reverse)
         is_end = far <= start if reverse else far >= stop
-        low, high = (max(far, start), near) if reverse else (near, min(far + b"\0", stop))
+        low, high = (max(far, start), near) if reverse else (near, min(far, stop))
         try:
             found, last = read(low, high)
         except ManyTombstones:
-            stride, steady = max(2 * stride, 1), _STEADY_READS
-        else:
-            if found or last is not None or is_end:
-                break
-            near, steady = far, steady - 1
-            stride = 0 if steady > 0 else min(2 * stride, -1)
-        depth = max(depth + stride, 0)
-    backend.compact_soon(*sorted((origin, last or (low if reverse else high))))
-    yield found, last if last is not None or is_end else far
+            depth, narrowing, steady = depth + narrowing, 2 * narrowing, _STEADY_READS
+            yield [], near
+            continue
+        if found or is_end:  # now, since the reader may want no more
+            backend.compact_soon(*sorted((origin, last or (low if reverse else high))))
+        if last is not None or is_end:
+            yield found, last
+            return
+        near, narrowing, steady = far, 1, steady - 1
+        if steady <= 0:
+            depth = max(depth - 1, 0)
+        yield found, near
 
 
 def _moved(key: bytes, depth: int, down: bool) -> bytes:
