@@ -1,19 +1,24 @@
 """Rebuilds a data directory from a checkpoint and the log after it."""
 
+import logging
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TypeAlias
 
-from noria.backup.archive import LOG, Archive, Checkpoint, numbered
+from noria.backup.archive import CHECKPOINTS, LOG, Archive, Checkpoint, numbered
 from noria.backup.location import Location
+from noria.errors import SqlError
 from noria.errors import backup as errors
 from noria.storage import directory
 from noria.storage.log import Point, Record
+from noria.storage.rocks_files import is_sound, table_files
 from noria.storage.store import Store
+
+log = logging.getLogger(__name__)
 
 Until: TypeAlias = int | datetime | None
 """A commit, a time with its zone, or None for the latest commit."""
@@ -26,15 +31,37 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 def restore(
     location: Location, target: Path, until: Until = None, progress: Progress = lambda *_: None
 ) -> Point:
-    """Make `target` a data directory, or else leave it as it was. Gives the commit reached."""
+    """Make `target` a data directory, or else leave it as it was. Gives the commit reached.
+
+    It starts from the last checkpoint that is neither too late nor damaged.
+    """
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise errors.DIRECTORY_NOT_EMPTY(target)
     archive = Archive(location)
-    checkpoint, limit = _choose_checkpoint(archive, until)
-    with _staged(target) as staging:
-        _download(archive, checkpoint, staging, progress)
-        with closing(Store(staging)) as store:
-            return _replay(archive, checkpoint, store, until, limit, progress)
+    commits = archive.checkpoints() if archive.claim() else []
+    if not commits:
+        raise errors.NO_BACKUP(archive.url)
+    following: int | None = None
+    damaged: dict[int, SqlError] = {}
+    for commit in reversed(commits):
+        with ExitStack() as staging:
+            try:
+                checkpoint = _unless_too_late(archive, commit, until)
+                if checkpoint is None:
+                    following = commit
+                    continue
+                store = staging.enter_context(_unpacked(archive, checkpoint, target, progress))
+            except SqlError as error:
+                if error.code != errors.DAMAGED.code:
+                    raise
+                damaged[commit] = error
+                continue
+            for damage in damaged.values():
+                log.warning("%s. Going on from an earlier checkpoint.", damage.message)
+            return _replay(archive, checkpoint, store, until, following, damaged, progress)
+    for damage in damaged.values():
+        raise damage
+    raise errors.TOO_EARLY(archive.url, describe(archive.checkpoint(commits[0]).point))
 
 
 def describe(point: Point) -> str:
@@ -51,20 +78,29 @@ def _is_past(point: Point, until: Until) -> bool:
     return until is not None and point.commit > until
 
 
-def _choose_checkpoint(archive: Archive, until: Until) -> tuple[Checkpoint, int | None]:
-    """The last one that is not too late, and the commit of the one after it."""
-    commits = archive.checkpoints() if archive.claim() else []
-    if not commits:
-        raise errors.NO_BACKUP(archive.url)
-    following = None
-    for commit in reversed(commits):
-        # Going by the name where that is enough, a damaged checkpoint can be stepped over.
-        if not isinstance(until, int) or commit <= until:
-            checkpoint = archive.checkpoint(commit)
-            if not _is_past(checkpoint.point, until):
-                return checkpoint, following
-        following = commit
-    raise errors.TOO_EARLY(archive.url, describe(archive.checkpoint(commits[0]).point))
+def _unless_too_late(archive: Archive, commit: int, until: Until) -> Checkpoint | None:
+    if isinstance(until, int) and commit > until:
+        return None
+    checkpoint = archive.checkpoint(commit)
+    return None if _is_past(checkpoint.point, until) else checkpoint
+
+
+@contextmanager
+def _unpacked(
+    archive: Archive, checkpoint: Checkpoint, target: Path, progress: Progress
+) -> Iterator[Store]:
+    """A store that has been verified. It becomes `target` unless the caller fails."""
+    with _staged(target) as staging:
+        _download(archive, checkpoint, staging, progress)
+        # The pieces' digests show only that these are the bytes which were shipped.
+        name = numbered(CHECKPOINTS, checkpoint.point.commit)
+        for file in table_files(staging):
+            if not is_sound(file):
+                raise archive.damage(name, f"its table file {file.name} fails its checksums")
+        with closing(Store(staging)) as store:
+            if store.last_commit != checkpoint.point.commit:
+                raise archive.damage(name, f"it ends at commit {store.last_commit}")
+            yield store
 
 
 @contextmanager
@@ -108,8 +144,10 @@ def _replay(
     store: Store,
     until: Until,
     following: int | None,
+    damaged: Iterable[int],
     progress: Progress,
 ) -> Point:
+    """`following` and `damaged` are later checkpoints, which show that the log must go on."""
     reached = checkpoint.point
     firsts = list(archive.segments(checkpoint.log_from))
     if isinstance(until, int):
@@ -136,6 +174,7 @@ def _replay(
     if reached.commit == until:
         return reached
     later = [first - 1 for first in firsts[len(wanted) :]] + ([following] if following else [])
+    later += [commit for commit in damaged if commit > reached.commit]
     if later:
         raise errors.GAP(archive.url, reached.commit, reached.commit + 1, min(later))
     if isinstance(until, int):

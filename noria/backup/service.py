@@ -93,7 +93,7 @@ class Backup:
         else:
             if shipper.has_base:
                 self._current_at = int(started)
-            if self._fault is not None and not self._busy:
+            if self._fault is not None and not self._busy and shipper.damage is None:
                 log.warning("The backup to '%s' works again", self._archive.url)
                 self._fault = None
             return True

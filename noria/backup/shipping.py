@@ -8,14 +8,17 @@ from time import time
 
 from noria.backup.archive import FOLDERS, Archive, Checkpoint, Claim, Segment
 from noria.backup.expiry import expire
+from noria.errors import SqlError
 from noria.errors import backup as errors
 from noria.storage import directory
 from noria.storage.log import Point, Record
+from noria.storage.rocks_files import require_sound
 from noria.storage.store import Store
 
 STAGING_FOLDER = "backup-checkpoint"
 SEGMENT_BYTES = 8 << 20
 PIECE_BYTES = 8 << 20
+DAMAGE_RETRY_SECONDS = 600.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Shipper:
     def __init__(self, store: Store, archive: Archive, policy: Policy) -> None:
         assert store.path is not None
         self._store, self._archive, self._policy = store, archive, policy
+        self._data = store.path
         self._history = directory.history(store.path)
         self._staging = store.path / STAGING_FOLDER
         self._attached = False
@@ -43,6 +47,9 @@ class Shipper:
         self._digests: dict[tuple[str, int, int], list[str]] = {}
         """By a file's name, size and time, so that a table file is read once."""
         self.newest: Checkpoint | None = None
+        self.damage: SqlError | None = None
+        """What the last checkpoint found in the data directory, and so was not shipped."""
+        self._damage_found = 0.0
         store.log.shipped = 0
 
     @property
@@ -112,8 +119,10 @@ class Shipper:
             next(self._job)
         except StopIteration:
             self._job = None
-        except BaseException:
+        except BaseException as error:
             self._job, self._attached = None, False
+            if isinstance(error, SqlError) and error.code == errors.DAMAGED.code:
+                self.damage, self._damage_found = error, time()
             raise
         return self._job is not None
 
@@ -143,6 +152,8 @@ class Shipper:
         newest, policy = self.newest, self._policy
         if newest is None or not self.has_base:
             return True
+        if self.damage is not None and time() - self._damage_found < DAMAGE_RETRY_SECONDS:
+            return False  # meanwhile the log goes on from the last sound checkpoint
         logged = self._shipped.position - newest.point.position
         is_old = time() - newest.taken >= min(policy.checkpoint_seconds, policy.keep_seconds)
         return logged >= policy.checkpoint_bytes or (logged > 0 and is_old)
@@ -159,7 +170,7 @@ class Shipper:
         self.ship_log()  # or a crash now would leave a gap before the checkpoint
         checkpoint = Checkpoint(self._history, point, taken, log_from, files)
         self._archive.add_checkpoint(checkpoint)
-        self.newest = checkpoint
+        self.newest, self.damage = checkpoint, None
         yield from expire(self._archive, time() - self._policy.keep_seconds)
 
     def _upload_files(self) -> Generator[None, None, dict[str, list[str]]]:
@@ -169,6 +180,8 @@ class Shipper:
             identity = str(path.relative_to(self._staging)), status.st_size, status.st_mtime_ns
             digests = self._digests.get(identity) if path.suffix == ".sst" else None
             if digests is None or not present.issuperset(digests):
+                if path.suffix == ".sst":
+                    require_sound(path, self._data)
                 digests = []
                 with path.open("rb") as file:
                     while piece := file.read(PIECE_BYTES):

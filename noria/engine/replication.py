@@ -14,6 +14,9 @@ from noria.errors.following import HISTORY_LOST
 from noria.sql.commands import replication as syntax
 from noria.sql.statements import Need, ResultColumn
 from noria.storage.directory import tables_folder
+from noria.storage.log import Point
+from noria.storage.rocks_files import require_sound, table_files
+from noria.storage.store import Store
 from noria.values.types import BIGINT, Kind, Row, SqlType, varchar
 
 STAGING_FOLDER = "follower-checkpoints"
@@ -79,7 +82,7 @@ def _pieces(session: SessionState, staging: Path) -> Iterator[Row]:
     target = staging / str(session.id)
     try:
         with ThreadPoolExecutor(1) as thread:
-            taking = thread.submit(session.shared.store.checkpoint, target)
+            taking = thread.submit(_sound_checkpoint, session.shared.store, target)
             while not taking.done():
                 session.scheduler.wait(Signal(), _CHECK_SECONDS)
         session.wait_for_sync(taking.result().commit)
@@ -93,6 +96,15 @@ def _pieces(session: SessionState, staging: Path) -> Iterator[Row]:
                     session.tick()
     finally:
         shutil.rmtree(target, ignore_errors=True)
+
+
+def _sound_checkpoint(store: Store, target: Path) -> Point:
+    """A follower replaces its copy with this, so damage must not leave."""
+    assert store.path is not None
+    point = store.checkpoint(target)
+    for file in table_files(target):
+        require_sound(file, store.path)
+    return point
 
 
 def _wait_for_commit(session: SessionState) -> None:

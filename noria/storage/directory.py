@@ -70,11 +70,16 @@ def mark(directory: Path) -> None:
 
 
 def history(directory: Path) -> str:
-    """A random name for this directory's run of commits. A checkpoint does not inherit it."""
-    path = directory / _HISTORY_FILE
-    if not path.exists():
-        _write_line(path, secrets.token_hex(16))
-    return path.read_text("ascii", "replace").strip()
+    """A random name for this directory's run of commits. Neither a checkpoint nor a copy has it."""
+    path, inode = directory / _HISTORY_FILE, str(directory.stat().st_ino)
+    line = path.read_text("ascii", "replace").strip() if path.exists() else ""
+    name, _, owner = line.partition(" ")
+    if not name or owner not in (inode, ""):  # format 1 has no inode
+        name = secrets.token_hex(16)
+    if owner != inode:
+        with suppress(OSError):  # on a full disk, the name lasts only until the next start
+            _write_line(path, f"{name} {inode}")
+    return name
 
 
 def wal_files(directory: Path) -> list[Path]:

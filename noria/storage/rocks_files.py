@@ -1,7 +1,5 @@
 """Opens RocksDB's files, verifies them, and names their faults."""
 
-import os
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,22 +48,25 @@ def table_files(path: Path) -> list[Path]:
     return sorted(directory.tables_folder(path).glob("*.sst"))
 
 
-def verify(files: Iterable[Path], owner: Path) -> None:
-    """Raise unless each block of these table files matches its checksum. Other threads go on.
+def is_sound(file: Path) -> bool:
+    """Whether each block of a table file matches its checksum. Other threads go on meanwhile.
 
     rocksdict has no VerifyChecksum. But a repair reads every table file that it finds, and moves
     those that fail to `lost`. It is given only a link, so the file itself is never changed.
     """
-    for file in files:
+    try:
         with TemporaryDirectory(dir=file.parent) as scratch:
             link = Path(scratch, file.name)
             link.symlink_to(file.resolve())
-            try:
-                Rdict.repair(scratch, _options(0)[1]["default"])
-            except Exception as error:
-                raise fault(owner, error) from None
-            if not os.path.lexists(link):
-                raise errors.DAMAGED(owner, f"the table file {file.name} fails its checksums")
+            Rdict.repair(scratch, _options(0)[1]["default"])
+            return link.is_symlink()
+    except Exception as error:
+        raise fault(file.parent, error) from None
+
+
+def require_sound(file: Path, data: Path) -> None:
+    if not is_sound(file):
+        raise errors.DAMAGED(data, f"the table file {file.name} fails its checksums")
 
 
 def fault(path: Path, error: Exception) -> SqlError:

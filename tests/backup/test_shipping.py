@@ -285,3 +285,55 @@ def test_a_url_with_secrets_is_refused_without_being_shown(url):
     with pytest.raises(SqlError, match="give a folder") as caught:
         locate(url)
     assert "hunter2" not in caught.value.message
+
+
+def spoil_a_table_file(store):
+    """Behind RocksDB's back, as a disk does. Its open files still read as they did."""
+    file = max(store.path.glob("tables/*.sst"), key=lambda file: file.stat().st_size)
+    content = bytearray(file.read_bytes())
+    content[len(content) // 5] ^= 16
+    file.unlink()
+    file.write_bytes(content)
+    return file.name
+
+
+def test_a_damaged_table_file_is_not_shipped_and_the_log_goes_on(site):
+    store, _ = backed_up(site, 200)
+    name, shipper = spoil_a_table_file(store), site.shipper(store, Policy(keep_seconds=0))
+    write(store, 1)
+    with pytest.raises(SqlError, match=f"damaged.*{name}"):
+        ship(shipper)
+    write(store, 1)
+    ship(shipper)
+    assert shipper.damage and Archive(site.location).checkpoints() == [200]
+    assert site.restored().last_commit == 202
+
+
+@pytest.mark.parametrize("harm", ["shipped", "piece", "checkpoint"])
+def test_a_restore_steps_over_a_damaged_checkpoint_if_the_log_allows(site, harm, monkeypatch):
+    store, _ = backed_up(site, 200)
+    before = site.files()
+    if harm == "shipped":  # as an earlier release would have
+        spoil_a_table_file(store)
+        monkeypatch.setattr(shipping, "require_sound", lambda *_: None)
+    write(store, 2)
+    ship(site.shipper(store, OFTEN))
+    for path in site.files().keys() - before.keys():
+        if path.parent.name == f"{harm}s":
+            path.write_bytes(b"")
+    assert site.restored().last_commit == site.restored(datetime.now(UTC)).last_commit == 202
+    max((site.folder / "log").iterdir()).unlink()
+    assert "lacks commits 201 to 202" in site.refusal()
+    min((site.folder / "checkpoints").iterdir()).unlink()
+    assert "is damaged" in site.refusal()
+
+
+def test_a_copy_of_the_directory_cannot_take_over_a_backup_that_has_gone_on(site):
+    store, shipper = backed_up(site, 2)
+    copy = site.store(shutil.copytree(store.path, site.new_path()))
+    write(store, 1)
+    ship(shipper)
+    write(copy, 5)
+    copy.log.trim(max_bytes=0)
+    with pytest.raises(SqlError, match="another database"):
+        ship(site.shipper(copy))
