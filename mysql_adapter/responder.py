@@ -128,7 +128,6 @@ class Responder:
             replies is not None
             and shelf is self.shelf
             and status == shelf.status
-            and not session.warnings
             and len(request) <= LONGEST_CACHED_REQUEST
         ):
             session.remember(replies, request, frames)

@@ -3,15 +3,17 @@
 import logging
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from itertools import repeat
+from itertools import product, repeat
 from time import perf_counter
 
 from noria.dataflow.deltas import Delta
+from noria.dataflow.lookups import key_getter
 from noria.dataflow.operator import Operator
 from noria.dataflow.source import TICK_ROWS, Source
 from noria.dataflow.state import Stateful
 from noria.errors import SqlError
 from noria.storage.store import Store
+from noria.values.evaluation import Evaluation, enter, leave
 
 WORK_BUDGET = 50_000
 """The rows that one node may go through for one commit, besides those it is allowed per change."""
@@ -38,9 +40,19 @@ class Propagation:
         """Those of the node that is running."""
         self._store, self._newest = store, store.latest(self._spend)
         self._source = Source(self._newest, (), self._spend, stateful=True)
+        self._evaluation = Evaluation()
+        """The warnings of views are not the writer's."""
 
     def run(self, emitted: dict[Operator, Delta], first: int, last: int) -> None:
         """`emitted` has the deltas of the scans, for the commits from `first` to `last`."""
+        token = enter(self._evaluation)
+        try:
+            self._run(emitted, first, last)
+        finally:
+            leave(token)
+
+    def _run(self, emitted: dict[Operator, Delta], first: int, last: int) -> None:
+        evaluation = self._evaluation
         source, is_newest = self._source, last == self._store.last_commit
         source.rows = self._newest if is_newest else self._store.snapshot(last, self._spend)
         source.commit = first
@@ -69,10 +81,28 @@ class Propagation:
                 if not isinstance(error, SqlError | _OverBudget):
                     _log.exception("%s failed, and was reset", node.describe())
                 self._reset(node, emptied)
+            if evaluation.noticed:
+                self._evict_warned(node, deltas, emptied)
+                evaluation.noticed = 0
+                evaluation.warnings.clear()
             started, clock = clock, perf_counter()
             node.write_seconds += clock - started
         source.memo.clear()
+        evaluation.timeouts.clear()
         self._deltas = []
+
+    def _evict_warned(self, node: Operator, deltas: list[Delta], emptied: set[Operator]) -> None:
+        """A change that warns can change a query's warnings and not its rows. Readers must look."""
+        consumers = [(node, node.key)] if isinstance(node, Stateful) else list(node.demands)
+        for (place, delta), (consumer, columns) in product(enumerate(deltas), consumers):
+            traced = node.trace_key(place, columns)
+            if delta and (traced is None or not consumer.lossy):
+                self._reset(node, emptied)
+                return
+            if delta and traced is not None:
+                key_of = key_getter(node.parents[place].types, traced)
+                for key in {key_of(row) for row, _ in delta}:
+                    consumer.evict(key)
 
     def _spend(self) -> None:
         self._spent += TICK_ROWS

@@ -17,6 +17,7 @@ from noria.dataflow.conditions import (
 from noria.errors import SqlError
 from noria.values.collations import LITERAL, charset_of
 from noria.values.compiler import Compiled, compile_key, compile_predicate, compile_value
+from noria.values.evaluation import apart
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter
 from noria.values.keys import as_bound, as_key, as_keys, like_bounds
 from noria.values.types import Key, Kind, Parameters, Value
@@ -64,7 +65,7 @@ class Restrictions:
         found = {}
         for column, equal in self.keys.items():
             if not parameters_in(equal.value):
-                with suppress(SqlError):  # the fetch will meet it again
+                with suppress(SqlError), apart(is_strict=True):  # the fetch will meet it again
                     (found[column],) = compile_key([equal.value])(())(())
         return found
 

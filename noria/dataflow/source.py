@@ -29,6 +29,7 @@ class Source:
         "tick",
         "undone",
         "upqueries",
+        "warned",
     )
 
     def __init__(
@@ -46,6 +47,8 @@ class Source:
         self.upqueries = 0
         self.bypassed = False
         """Some rows were too many for a reader to hold, and came from its parent."""
+        self.warned = False
+        """Some rows came from state whose making gave warnings, which state does not keep."""
         self.around: Source | None = None
         """The source that this one is `inside`."""
         self.root: Source | None = None

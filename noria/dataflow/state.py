@@ -13,6 +13,7 @@ from noria.dataflow.operator import Operator
 from noria.dataflow.ordering import sorting
 from noria.dataflow.source import Source
 from noria.values.aggregates import Exhausted
+from noria.values.evaluation import current
 from noria.values.rows import Picker
 from noria.values.types import Key, Row, SqlType
 
@@ -62,6 +63,8 @@ class Stateful(Operator, Generic[E]):
         self.origins = origins
         self.parent, self.key, self.memory = parent, key, memory
         self.entries: dict[Key, E] = {}
+        self.warned: set[Key] = set()
+        """The keys whose entries gave warnings as they were made."""
         self.lossy = False
         self.is_queued = True
         """Whether its entries wait in the eviction queue, or go with what holds them."""
@@ -113,8 +116,11 @@ class Stateful(Operator, Generic[E]):
                 return compute(source, key)
             if (entry := entries.get(key)) is not None:
                 entry.uses += 1
+                if self.warned:
+                    self.recall_warnings(source, key)
                 return self.output(entry)
             source.upqueries += 1
+            noticed = current().noticed
             rows = fetch_input(source, their_key(key))
             if is_cheap:
                 # Most keys have few rows and are never written. Their first write fills them.
@@ -122,7 +128,7 @@ class Stateful(Operator, Generic[E]):
                 if len(few) < FEW_ROWS:
                     return self.evaluate(few, source)
                 rows = chain(few, rows)
-            return self.output(self.keep(key, self.build(rows, source)))
+            return self.output(self._make(source, key, rows, noticed))
 
         if lookup == whole:
             return stateless._replace(fetch=from_state)
@@ -143,6 +149,8 @@ class Stateful(Operator, Generic[E]):
                 if self.lossy and not self.is_filled_below(key):
                     continue
                 entry = self._fill_as_before(source, key, delta)
+            elif self.warned:
+                self.recall_warnings(source, key)
             entry.uses += 1
             try:
                 emitted += self.apply(entry, delta, source)
@@ -157,7 +165,21 @@ class Stateful(Operator, Generic[E]):
         return emitted
 
     def fill(self, source: Source, key: Key) -> E:
-        return self.keep(key, self.build(self._input(source, key), source))
+        noticed = current().noticed
+        return self._make(source, key, self._input(source, key), noticed)
+
+    def _make(self, source: Source, key: Key, rows: Iterable[Row], noticed: int) -> E:
+        entry = self.keep(key, self.build(rows, source))
+        if current().noticed != noticed and key in self.entries:
+            self.warned.add(key)
+            self.recall_warnings(source, key)
+        return entry
+
+    def recall_warnings(self, source: Source, key: Key) -> None:
+        """Reading an entry counts as meeting the warnings that making it gave."""
+        if key in self.warned:
+            (source.root or source).warned = True
+            current().noticed += 1
 
     def keep(self, key: Key, entry: E) -> E:  # type: ignore[misc]
         """Store a new entry, unless another session filled its hole while this one paused."""
@@ -184,6 +206,8 @@ class Stateful(Operator, Generic[E]):
         if (entry := self.entries.pop(key, None)) is not None:
             self.memory.used -= entry.size
             entry.size = 0
+            if self.warned:
+                self.warned.discard(key)
             entry.release()
 
     def clear(self) -> None:

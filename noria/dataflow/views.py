@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import islice
 from sys import getsizeof, maxsize
 from typing import Any
@@ -14,6 +15,7 @@ from noria.dataflow.operators.reader import Cached, Held
 from noria.dataflow.operators.union import Union
 from noria.dataflow.operators.values import Values
 from noria.dataflow.source import Source
+from noria.values.evaluation import MOST_LISTED, Condition, current
 from noria.values.types import Row
 
 NEVER = maxsize
@@ -21,6 +23,7 @@ NEVER = maxsize
 
 _ANSWER_BYTES = 260
 _REPLY_BYTES = 230
+_WARNING_BYTES = 200
 _CHUNK = 1000
 _MOST_REPLIES = 16
 """Of one answer. A comment that names each request would otherwise add one for every read."""
@@ -43,6 +46,7 @@ class Reply:
         "stamp",
         "table",
         "until",
+        "warnings",
     )
 
     def __init__(
@@ -59,7 +63,7 @@ class Reply:
         """The template that the request is of."""
         self.columns = columns
         """Set where the payload is rows, which do not say what their columns are."""
-        self.rows = len(answer.rows)
+        self.rows, self.warnings = len(answer.rows), answer.warnings
         self.stamp: int = max(answer.stamp, origin.read.named_at)
         self.until: int = answer.until
 
@@ -74,11 +78,22 @@ class Answer(Evictable):
     A change to one of those puts it out of date, and the next read makes it again from them.
     """
 
-    __slots__ = ("entries", "moment", "replies", "reply_bytes", "rows", "stamp", "until", "view")
+    __slots__ = (
+        "entries",
+        "moment",
+        "replies",
+        "reply_bytes",
+        "rows",
+        "stamp",
+        "until",
+        "view",
+        "warnings",
+    )
 
     def __init__(self, view: View, key: Row) -> None:
         self.view, self.key = view, key
         self.rows: tuple[Row, ...] = ()
+        self.warnings: tuple[Condition, ...] = ()
         self.stamp = self.until = 0
         """The rows are right from the commit `stamp` on, and before the commit `until`."""
         self.moment: object = None
@@ -142,20 +157,37 @@ class View:
         self.retry_at = 0.0
         """If it was dropped for its cost: when it may be made again."""
 
-    def fill(self, key: Row, source: Source, stamp: int) -> Answer:
-        """Make the answer for a key. It is kept, and stamped, if all that it read still is."""
+    def fill(
+        self, key: Row, source: Source, stamp: int, run_uncached: Callable[[Source], object]
+    ) -> Answer:
+        """Make the answer for a key. It is kept, and stamped, if all that it read still is.
+
+        The answer takes the statement's new warnings. State covers whole keys and keeps no
+        warnings, so where it has given some, `run_uncached` finds which are this query's.
+        """
+        warnings = current().warnings
+        earlier = len(warnings)
         try:
             rows, size = self._run(source)
+            if source.warned:
+                del warnings[earlier:]
+                run_uncached(source)
+            own = tuple(warnings[earlier:]) if warnings else ()
         except BaseException:
             for entry in source.held:
                 entry.let_go(None)
             raise
+        finally:
+            del warnings[earlier:]
+        if own:
+            size += 8 * len(own) + _WARNING_BYTES * min(len(own), MOST_LISTED)
         known = self.answers.get(key)
         answer, entries = known or Answer(self, key), tuple(source.held)
         answer.invalidate(0)
         for entry in answer.entries:
             entry.let_go(answer)
         answer.rows, answer.entries, answer.stamp, answer.until = rows, entries, stamp, NEVER
+        answer.warnings = own
         size += row_bytes(key) + answer.reply_bytes + 8 * len(entries)
         if size != answer.size:
             self.resize(answer, size)

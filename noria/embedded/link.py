@@ -20,6 +20,7 @@ from noria.embedded.exceptions import (
 )
 from noria.embedded.instance import Closable, Instance
 from noria.errors import SqlError
+from noria.values.evaluation import enter
 from noria.values.types import Row
 
 T = TypeVar("T")
@@ -178,6 +179,7 @@ class Stream:
         # What the application allocates between batches is not the statement's.
         footprint = self._link.session.footprint()
         footprint.begin_turn()
+        enter(self._link.session.evaluation)  # this thread may have run other statements since
         try:
             batch.extend(islice(source, most))
         except SqlError as error:

@@ -99,7 +99,7 @@ class Statements:
             return ResultSet(result.columns, link.open_stream(stream))
         if printed:
             result = ResultSet(result.columns, tuple(map(printed, result.rows)))
-        if session.answer is not None and not session.warnings:
+        if session.answer is not None:
             session.remember(self._replies, _Request(request), result.rows, result.columns)  # type: ignore[arg-type]
             self._allow_hits()
         return result

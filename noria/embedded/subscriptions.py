@@ -17,6 +17,7 @@ from noria.engine.history import subscriptions
 from noria.engine.history.subscriptions import Batch
 from noria.engine.session import Session
 from noria.errors import SqlError
+from noria.values.evaluation import enter
 
 
 class _Feed:
@@ -75,6 +76,7 @@ class Subscription:
                     raise StopIteration
                 with self._instance.lock:
                     assert self._feed.batches is not None
+                    enter(self._feed.session.evaluation)
                     commit, changes = next(self._feed.batches)
         except BaseException as error:
             was_closed = self._closing

@@ -35,13 +35,15 @@ class _Replies(dict[bytes, Reply]):
 class Template:
     """A statement that is resolved, allowed and ready to run. Exactly one way to run it is set."""
 
-    __slots__ = ("bound", "command", "read", "size", "write")
+    __slots__ = ("bound", "command", "is_strict", "read", "size", "write")
 
     def __init__(self, bound: Bound) -> None:
         self.bound = bound
         self.read: Read | None = None
         self.write: Callable[[SessionState, list[Value]], Done] | None = None
         self.command: Command | None = None
+        self.is_strict = False
+        """It is a write in which an expression's warning is an error."""
         self.size = 0
 
 
@@ -103,6 +105,7 @@ class Context:
                 )
             case _:
                 template.write = prepare_write(statement, owner.shared, self.settings)
+                template.is_strict = self.settings.strict and not statement.ignore
         template.size = _TEMPLATE_BYTES + _BYTES_PER_CHARACTER * len(bound.text)
         owner.shared.graph.memory.add_plan(template.size)
         return template

@@ -2,7 +2,7 @@
 
 Counting rows would slow every operator. Only one session runs at a time, so a statement is instead
 charged what the process grows by during its own turns, from one pause to the next. Large strings
-can fill the memory within one turn, so the functions that make them report here too.
+can fill the memory within one turn, so making one counts as the end of a turn.
 """
 
 import resource
@@ -10,15 +10,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from sys import maxsize
-from threading import Lock
 from time import monotonic
-from weakref import WeakSet
 
 import psutil
 
 from noria.engine.state import SessionState, Shared
 from noria.errors.reads import OUT_OF_MEMORY
-from noria.values.functions.results import large_string_watchers
 
 SHARE_OF_MACHINE = 1 / 4
 LEAST_DEFAULT = 512 << 20
@@ -28,8 +25,6 @@ UNMETERED_SHARE = 1 / 16
 """Of the limit. Until the process has grown by this, a statement only glances at its size."""
 OVERDRAFT = 1.5
 """The largest holder may be waiting, where it cannot fail. Past this much of the limit, any may."""
-GLANCE_LENGTH = 4 << 20
-"""Of the large strings that are made between two looks at the process's size."""
 
 
 def cgroup_limit(root: Path = Path("/")) -> int:
@@ -65,11 +60,6 @@ class Meter:
         self._shared, self._process = shared, psutil.Process()
         self.size = self._faults = 0
         self._footprints: list[Footprint] = []
-        self._unseen_length = 0
-        self.turn_start: tuple[float, int] | None = None
-        """When the newest running statement began, and the size at this turn's first look."""
-        with _meters_lock:
-            _meters.add(self)
 
     @property
     def limit(self) -> int:
@@ -86,43 +76,11 @@ class Meter:
     def _present_size(self) -> int:
         return int(self._process.memory_info().rss) - self._shared.graph.memory.used
 
-    def watch_string(self, length: int) -> None:
-        """Fail whichever statement is making it, if this turn alone has passed the limit."""
-        self._unseen_length += length
-        if self._unseen_length < GLANCE_LENGTH:
-            return
-        self._unseen_length = 0
-        sessions = list(self._shared.sessions.values())
-        newest = max((each.started for each in sessions if each.running is not None), default=None)
-        if newest is None:
-            return
-        size = self._present_size()
-        # A short statement ends its only turn unseen.
-        if self.turn_start is None or self.turn_start[0] != newest:
-            self.turn_start = newest, size
-        elif (grown := size - self.turn_start[1]) > self.limit:
-            raise OUT_OF_MEMORY(grown >> 20, self.limit >> 20)
-
     def add(self, footprint: "Footprint") -> None:
         self._footprints = [*(each for each in self._footprints if each.is_running()), footprint]
 
     def holdings(self) -> list[int]:
         return [each.held for each in self._footprints if each.held and each.is_running()]
-
-
-_meters: WeakSet[Meter] = WeakSet()
-_meters_lock = Lock()
-
-
-def _watch_string(length: int) -> None:
-    """A function does not know its database, so each one that has a statement running looks."""
-    with _meters_lock:
-        meters = list(_meters)
-    for meter in meters:
-        meter.watch_string(length)
-
-
-large_string_watchers.append(_watch_string)
 
 
 class Footprint:
@@ -139,13 +97,11 @@ class Footprint:
         return self._session.running is not None and self._session.started == self._started
 
     def begin_turn(self) -> None:
-        self._meter.turn_start = None
         if self._is_metered:
             self._meter.read()
 
     def end_turn(self) -> None:
         meter = self._meter
-        meter.turn_start = None
         if not self._is_metered and monotonic() < self._next_glance:
             return
         growth = meter.read()

@@ -1,5 +1,6 @@
 """SELECT: from a view where that is right, and otherwise from storage."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -20,6 +21,7 @@ from noria.planner import trees
 from noria.planner.executable import Executable
 from noria.sql.statements import Bound, Select
 from noria.storage.store import Store
+from noria.values.evaluation import apart
 from noria.values.expressions import Call, Parameter, walk
 from noria.values.types import Kind, Row, Value
 
@@ -91,6 +93,8 @@ class Read:
                 answer = self._answer(session, view, parameters, self._may_read(session), outcome)
                 if not isinstance(answer, str):
                     outcome.answer = None if self.bound.session_values else answer
+                    if answer.warnings:
+                        session.warnings += answer.warnings
                     return answer.rows
                 reason = answer
         return self.uncached(session, parameters, outcome, reason)
@@ -112,7 +116,8 @@ class Read:
         if view is None or self._clock is not None:
             return "it reads the clock" if view else "its view cost more than it saved"
         stamp = max(map(session.shared.store.changed_at, self._table_ids))
-        return self._fill(session, view, tuple(parameters), parameters, stamp, None, None)
+        with apart():
+            return self._fill(session, view, tuple(parameters), parameters, stamp, None, None)
 
     def reads_any(self, table_ids: Any) -> bool:
         return any(table_id in table_ids for table_id in self._table_ids)
@@ -144,7 +149,9 @@ class Read:
         first = list(islice(stream, _STREAM_AFTER))
         if self.select.counts_all_rows:
             first += stream
-            session.rows_found = sum(1 for _ in self._unlimited.run(rows, parameters, session.tick))
+            with apart():  # it has given its warnings
+                unlimited = self._unlimited.run(rows, parameters, session.tick)
+                session.rows_found = sum(1 for _ in unlimited)
         elif len(first) == _STREAM_AFTER:
             return _streamed(first, stream, session, point)
         return first
@@ -229,7 +236,7 @@ class Read:
         source = Source(shared.store.latest(tick), parameters, tick, stateful=True)
         started = monotonic()
         try:
-            answer = view.fill(key, source, stamp)
+            answer = view.fill(key, source, stamp, self._run_for_warnings)
         except _GaveWay:
             return "writers were waiting for its upquery"
         except TooLarge:
@@ -257,6 +264,9 @@ class Read:
             view.hits += 1
             outcome.served = "hit"
         return answer
+
+    def _run_for_warnings(self, source: Source) -> None:
+        deque(self.executable.run(source.rows, source.parameters, source.tick), maxlen=0)
 
     def _give_way_once(self, key: Row) -> None:
         """A long upquery keeps writers waiting only for a key that has been asked for before."""

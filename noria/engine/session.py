@@ -80,6 +80,7 @@ class Session(SessionState):
         self._fills = contexts.fills
         self._store, self._locked_tables = self.shared.store, self.shared.locks.for_writing
         self._footprint: Footprint | None = None
+        self.evaluation.check_memory = self._check_memory
         self.shared.sessions[id] = self
         adopt_globals(self)
 
@@ -104,11 +105,14 @@ class Session(SessionState):
 
     def tick(self) -> None:
         if monotonic() > self._slice_ends:
-            if self.running is not None:
-                footprint = self.footprint()
-                footprint.end_turn()
-                footprint.check()
+            self._check_memory()
             super().tick()
+
+    def _check_memory(self) -> None:
+        if self.running is not None:
+            footprint = self.footprint()
+            footprint.end_turn()
+            footprint.check()
 
     def footprint(self) -> Footprint:
         """That of the statement in progress. A short statement never has one made."""
@@ -236,6 +240,7 @@ class Session(SessionState):
     def close(self) -> None:
         if self.shared.sessions.pop(self.id, None) is not None:
             self.running = None
+            self.evaluation.check_memory = lambda: None  # a thread's context would keep the session
             self._let_go()
             self.contexts.leave(self.context)
 
@@ -249,7 +254,7 @@ class Session(SessionState):
         if (hit := self.last_hit) is not None:
             self.last_hit, self._template, self.served = None, hit.origin, "hit"
             self.row_count, self.rows_found = -1, hit.rows
-            self.warnings.clear()
+            self.warnings[:] = hit.warnings
         before, served = self._template, self.served
         self.answer, self.served, self._template = None, "", None
         # Before any pause, in which a change of schema or rights may outdate the template.
@@ -298,6 +303,7 @@ class Session(SessionState):
 
     def _run(self, template: Template, parameters: list[Value], wants_view: bool) -> Result:
         if template.write is not None:
+            self.evaluation.is_strict = template.is_strict
             return template.write(self, parameters)
         read = template.read
         if read is None:

@@ -25,12 +25,12 @@ from noria.errors import SqlError
 from noria.schema import Table
 from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
+from noria.values.evaluation import Evaluation, enter
 from noria.values.settings import Settings
 from noria.values.types import Value
 
 TIME_SLICE = 0.002
 SHORTEST_SLICE = 0.0005
-MAX_WARNINGS = 1024
 
 
 class Shared(ABC):
@@ -93,14 +93,16 @@ class SessionState(ABC):
         self._interrupted = False
         self._awaited: Signal | None = None
         self.settings = Settings()
+        self.evaluation = Evaluation()
+        self.warnings = self.evaluation.warnings
+        """Those of the last statement."""
         self.start_afresh()
 
     def start_afresh(self) -> None:
         self.variables = Variables(self.shared.variables)
         self.transaction = Transaction(self)
         self.named_locks = NamedLocks(self.shared.named_locks, self)
-        self.warnings: list[tuple[str, int, str]] = []
-        """The level, code and message of each, from the last statement."""
+        self.warnings.clear()
         self.last_insert_id = 0
         self.row_count = -1
         self.rows_found = 0
@@ -127,6 +129,13 @@ class SessionState(ABC):
         self.running, self.deadline, self._interrupted = sql, None, False
         self.started = now = monotonic()
         self._slice_ends, self.now = now + TIME_SLICE, None
+        enter(evaluation := self.evaluation)
+        evaluation.is_strict = False
+        evaluation.timeouts.clear()
+
+    def begin_writing(self, ignore: bool = False) -> None:
+        """For the rest of the statement, strict mode makes errors of its expressions' warnings."""
+        self.evaluation.is_strict = not ignore and self.settings.strict
 
     def depend_on(self, commit: int) -> None:
         """The statement's outcome may show this commit, which a power cut must not take back."""
@@ -135,8 +144,7 @@ class SessionState(ABC):
             self.last_commit = commit
 
     def warn(self, error: SqlError, level: str = "Warning") -> None:
-        if len(self.warnings) < MAX_WARNINGS:
-            self.warnings.append((level, error.code, error.message))
+        self.evaluation.add(error, level)
 
     def tick(self) -> None:
         """Call this often in long work: it obeys KILL and time limits, and lets others run."""

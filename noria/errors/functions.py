@@ -5,6 +5,17 @@ from noria.errors import ErrorKind
 UNKNOWN_TIME_ZONE = ErrorKind(1298, "HY000", "Unknown or incorrect time zone: '{}'")
 WRONG_VALUE_FOR_FUNCTION = ErrorKind(1411, "HY000", "Incorrect {} value: '{}' for function {}")
 DATETIME_OVERFLOW = ErrorKind(1441, "22008", "Datetime function: {} field overflow")
+WRONG_PARAMETERS = ErrorKind(
+    1583, "42000", "Incorrect parameters in the call to native function '{}'"
+)
+UNCOMPRESSED_TOO_LONG = ErrorKind(
+    1256,
+    "HY000",
+    "Uncompressed data size too large; the maximum size is {} "
+    "(probably, length of uncompressed data was corrupted)",
+)
+CORRUPT_COMPRESSED = ErrorKind(1259, "HY000", "ZLIB: Input data corrupted")
+BAD_LOGARITHM = ErrorKind(3020, "2201E", "Invalid argument for logarithm")
 UNKNOWN_LOCALE = ErrorKind(1649, "HY000", "Unknown locale: '{}'")
 
 INVALID_JSON = ErrorKind(

@@ -46,3 +46,10 @@ INVALID_SIZE = ErrorKind(3013, "HY000", "Invalid size for column '{}'.")
 UNEQUAL_BIT_OPERANDS = ErrorKind(
     3513, "HY000", "Binary operands of bitwise operators must be of equal length"
 )
+GROUP_CONCAT_CUT = ErrorKind(1260, "HY000", "Row {} was cut by GROUP_CONCAT()")
+SIGN_CHANGED = ErrorKind(1105, "HY000", "Cast to {} converted {} integer to its {} complement")
+NOT_A_TEMPORAL = ErrorKind(1292, "22007", "Incorrect {} value: '{}'")
+RESULT_TOO_LONG = ErrorKind(
+    1301, "HY000", "Result of {}() was larger than max_allowed_packet ({}) - truncated"
+)
+JSON_NOT_CONVERTIBLE = ErrorKind(3156, "22018", "Invalid JSON value for CAST to {}")

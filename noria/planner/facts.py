@@ -19,6 +19,7 @@ from noria.sql.plan import (
     Window,
 )
 from noria.values.compiler import compile_predicate
+from noria.values.evaluation import apart
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, substitute, walk
 from noria.values.keys import same_domain
 from noria.values.types import Value
@@ -194,7 +195,8 @@ def rejects(condition: Expr, padding: dict[Column, Value]) -> bool:
     if volatile(padded) or any(isinstance(part, Column | Parameter) for part in walk(padded)):
         return False
     try:
-        return not compile_predicate(padded)(())(())
+        with apart(is_strict=True):
+            return not compile_predicate(padded)(())(())
     except SqlError:
         return False
 

@@ -4,8 +4,8 @@
     SELECT IF(s.open, n, 0) FROM s
       LEFT JOIN LATERAL (SELECT SUM(a * b) AS n FROM v WHERE v.s = s.id HAVING s.open) ON TRUE
 
-The condition is a *gate*, which other rewrites leave where it is. Only a subquery that may raise
-an error gets one, since any other is faster as a plain join.
+The condition is a *gate*, which other rewrites leave where it is. Only a subquery that may warn
+or raise gets one, since any other is faster as a plain join.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from noria.dataflow.conditions import TRUE, columns_in, conjunction, volatile
 from noria.planner import trees
 from noria.planner.facts import is_dependent
 from noria.sql.plan import Filter, Join, Plan, Recursive
-from noria.values.branches import only_if
+from noria.values.branches import may_warn, only_if
 from noria.values.expressions import Call, Expr, new_column, walk
 from noria.values.numeric import MAX_DIGITS
 from noria.values.types import BOOLEAN, Kind
@@ -23,7 +23,18 @@ from noria.values.types import BOOLEAN, Kind
 _NEVER_RAISE = {
     *("=", "<=>", "<>", "<", "<=", ">", ">=", "BETWEEN", "IN", "IN LIST", "LIKE"),
     *("AND", "OR", "NOT", "IS NULL", "IS TRUE", "IS FALSE", "CASE", "COALESCE", "NULLIF", "GATE"),
-    *("FROM UTC", "CLOCK", "INTERVAL SIZE", "YEAR", "MONTH", "DAY", "CONCAT", "LOWER", "UPPER"),
+    *(
+        "FROM UTC",
+        "NEAREST DOUBLE",
+        "CLOCK",
+        "INTERVAL SIZE",
+        "YEAR",
+        "MONTH",
+        "DAY",
+        "CONCAT",
+        "LOWER",
+        "UPPER",
+    ),
 }
 
 
@@ -63,8 +74,10 @@ def _may_raise(plan: Plan) -> bool:
 
 def _is_safe(part: Expr) -> bool:
     match part:
+        case _ if may_warn(part):
+            return False
         case Call("+" | "-" | "*"):
             return part.type.kind is Kind.DECIMAL and part.type.length < MAX_DIGITS
-        case Call("CAST" | "COERCE" | "DATE_ADD", options=(*_, is_strict)):
-            return not is_strict and part.type.kind is not Kind.JSON
+        case Call("CAST" | "COERCE" | "DATE_ADD"):
+            return part.type.kind is not Kind.JSON and part.type.name not in ("char", "binary")
     return not isinstance(part, Call) or part.function in _NEVER_RAISE

@@ -14,6 +14,7 @@ from noria.sql.binding.expressions import bind_expression
 from noria.sql.binding.inserts import bind_insert
 from noria.sql.binding.queries import bind_query
 from noria.sql.binding.scope import Block, Clause, Environment, Field, row_input
+from noria.sql.binding.tables import without_hidden_digits
 from noria.sql.parsing.source import Source
 from noria.sql.parsing.syntax import (
     DeleteSyntax,
@@ -120,6 +121,8 @@ def _bind_select(syntax: SelectSyntax, environment: Environment) -> Select:
     result = bind_query(syntax.query, environment, not syntax.into)
     if syntax.into and len(syntax.into) != len(result.fields):
         raise UNEQUAL_BRANCHES()
+    if not syntax.into:
+        result = without_hidden_digits(result)
     context = environment.context
     return Select(
         Query(result.plan, result.columns, result.order, result.count, result.offset),

@@ -7,6 +7,7 @@ from noria.errors import SqlError
 from noria.schema import Table
 from noria.sql.plan import Plan
 from noria.values.compiler import Compiled
+from noria.values.evaluation import apart
 from noria.values.expressions import Column, Expr, Ordering
 from noria.values.rendering import sql_literal
 from noria.values.types import Parameters, SqlType
@@ -184,9 +185,10 @@ class Switch:
 
     def outcome(self, literals: Parameters) -> bool | None:
         try:
-            return bool(self.compiled(literals)(()))
+            with apart(is_strict=True):
+                return bool(self.compiled(literals)(()))
         except SqlError:
-            return None  # the plan keeps the test, and raises if a row reaches it
+            return None  # the plan keeps the test, and raises or warns if a row reaches it
 
 
 @dataclass(frozen=True, slots=True)

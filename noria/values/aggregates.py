@@ -4,19 +4,21 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from noria.errors import NOT_SUPPORTED
 from noria.errors.functions import JSON_NULL_KEY
-from noria.errors.values import WRONG_ARGUMENT_COUNT
-from noria.values import accumulators, casts, json_values, numeric, types
+from noria.errors.values import GROUP_CONCAT_CUT, WRONG_ARGUMENT_COUNT
+from noria.values import accumulators, casts, numeric, types
 from noria.values.accumulators import DOUBLE_UNIT, Accumulator, Exhausted, nearest_double
 from noria.values.collations import charset_of
-from noria.values.domains import EXACT_NUMBER
-from noria.values.expressions import AggregateCall, Call, Expr, Ordering, WindowCall
+from noria.values.evaluation import warn
+from noria.values.expressions import AggregateCall, Expr, Ordering
 from noria.values.functions.registry import Takes, convert
+from noria.values.json_values import array_of, from_sql, object_of
 from noria.values.key_encoding import reversed_bytes
 from noria.values.keys import canonical, sort_key
+from noria.values.lengths import MAX_LENGTH, checked
 from noria.values.settings import Settings
 from noria.values.types import Kind, Row, SqlType, Value
 
@@ -28,7 +30,6 @@ __all__ = [
     "depends_on_order",
     "inputs",
     "is_aggregate",
-    "unrounded",
 ]
 
 _SYNONYMS = {"STD": "STDDEV_POP", "STDDEV": "STDDEV_POP", "VARIANCE": "VAR_POP"}
@@ -68,12 +69,15 @@ def aggregate_call(
 ) -> AggregateCall:
     name = _SYNONYMS.get(name, name)
     _check_arity(name, len(arguments), distinct)
+    if distinct and name not in ("MIN", "MAX"):
+        arguments = list(map(casts.rounded, arguments))
+    order = [replace(key, expression=casts.rounded(key.expression)) for key in order]
     sources = [argument.type for argument in arguments]
     match name:
         case "COUNT":
             type = replace(types.BIGINT, nullable=False)
         case "SUM" | "AVG":
-            argument, type = _summed(name, arguments[0], settings, distinct)
+            argument, type = _summed(name, arguments[0], settings)
             arguments, options = [argument], [settings.div_precision_increment]
         case "MIN" | "MAX":
             type, distinct = replace(sources[0], nullable=True), False
@@ -108,15 +112,6 @@ def aggregate_call(
     return AggregateCall(name, tuple(arguments), type, distinct, tuple(order), tuple(options))
 
 
-_Summary = TypeVar("_Summary", AggregateCall, WindowCall)
-
-
-def unrounded(call: _Summary) -> _Summary:
-    """An exact average keeps all its quotient's digits while more is computed from it."""
-    is_quotient = call.function == "AVG" and call.type.kind is Kind.DECIMAL
-    return replace(call, type=EXACT_NUMBER) if is_quotient else call
-
-
 def _check_arity(name: str, count: int, distinct: bool) -> None:
     if name == "GROUP_CONCAT" or (name == "COUNT" and distinct):
         is_right = count >= 1
@@ -128,19 +123,18 @@ def _check_arity(name: str, count: int, distinct: bool) -> None:
         raise NOT_SUPPORTED(f"{name}(DISTINCT ...)")
 
 
-def _summed(name: str, written: Expr, settings: Settings, distinct: bool) -> tuple[Expr, SqlType]:
+def _summed(name: str, written: Expr, settings: Settings) -> tuple[Expr, SqlType]:
     argument = convert(written, Takes.NUMBER, settings)
     source = argument.type
     if source.kind is Kind.DOUBLE:
         increment = settings.div_precision_increment if name == "AVG" else 0
         return argument, casts.double_type([written.type], written.type.scale + increment)
-    if source.kind is Kind.DECIMAL and isinstance(argument, Call) and not distinct:
-        # Quotients are added with all their digits, and only the total is rounded.
-        argument = Call("AS COMPARED", (argument,), EXACT_NUMBER)
     whole = casts.whole_digits(source)
     if name == "SUM":
-        return argument, casts.sized_decimal(whole + _DIGITS_OF_A_COUNT, source.scale)
-    return argument, casts.sized_decimal(whole, source.scale + settings.div_precision_increment)
+        type = casts.sized_decimal(whole + _DIGITS_OF_A_COUNT, source.scale)
+    else:
+        type = casts.sized_decimal(whole, source.scale + settings.div_precision_increment)
+    return argument, replace(type, hidden_digits=name == "AVG" or source.hidden_digits)
 
 
 def accumulator(call: AggregateCall) -> Callable[[], Accumulator]:
@@ -166,8 +160,11 @@ def _sum(call: AggregateCall) -> Callable[[], Accumulator]:
     kind, scale, is_average = call.arguments[0].type.kind, call.type.scale, call.function == "AVG"
     increment: Value = call.options[0]
 
-    def average(total: Value, count: int) -> Decimal:
-        return numeric.round_decimal(numeric.divide(total, count, increment), scale)
+    hides = call.type.hidden_digits
+
+    def exact(total: Value, count: int) -> Value:
+        result = numeric.divide(total, count, increment) if is_average else total
+        return result if hides else numeric.round_decimal(result, scale)
 
     if kind is Kind.DOUBLE and call.type.fixed_point and not is_average:
         # MySQL compares a DOUBLE(M, D) to D places.
@@ -182,12 +179,9 @@ def _sum(call: AggregateCall) -> Callable[[], Accumulator]:
         )
     if kind is Kind.INTEGER:
         return partial(
-            accumulators.IntegerSum, average if is_average else lambda total, count: Decimal(total)
+            accumulators.IntegerSum, exact if is_average else lambda total, count: Decimal(total)
         )
-    return partial(
-        accumulators.DecimalSum,
-        average if is_average else lambda total, count: numeric.round_decimal(total, scale),
-    )
+    return partial(accumulators.DecimalSum, exact)
 
 
 def _row_key(arguments: Sequence[Expr]) -> Callable[[Row], Any]:
@@ -246,7 +240,7 @@ def _concatenator(call: AggregateCall) -> Callable[[list[Row]], Value]:
     count, distinct_key = len(call.arguments), _row_key(call.arguments)
     codec, is_binary = charset_of(call.type.collation).codec, call.type.kind is Kind.BINARY
     separator: Value = str(call.options[0]).encode() if is_binary else call.options[0]
-    limit: Value = call.options[1]
+    limit = min(int(str(call.options[1])), MAX_LENGTH)
 
     def concatenate(items: list[Row]) -> Value:
         rows = [item[:count] for item in items if None not in item[:count]]
@@ -257,9 +251,20 @@ def _concatenator(call: AggregateCall) -> Callable[[list[Row]], Value]:
             rows = list(firsts.values())
         if not rows:
             return None
-        joined = separator.join(map(separator[:0].join, rows))[:limit]
-        return (
-            joined if is_binary else joined.encode(codec, "replace")[:limit].decode(codec, "ignore")
+        pieces: list[Value] = []
+        length = taken = 0
+        while taken < len(rows) and length <= limit:
+            for piece in (separator, *rows[taken]) if taken else rows[0]:
+                if length <= limit:
+                    pieces.append(piece)
+                    length += len(piece)
+            taken += 1
+        joined = separator[:0].join(pieces)
+        data = joined if is_binary else joined.encode(codec, "replace")
+        if len(data) > limit:
+            warn(GROUP_CONCAT_CUT(taken))
+        return checked(
+            "group_concat", data[:limit] if is_binary else data[:limit].decode(codec, "ignore")
         )
 
     return concatenate
@@ -268,12 +273,13 @@ def _concatenator(call: AggregateCall) -> Callable[[list[Row]], Value]:
 def _json_builder(call: AggregateCall) -> Callable[[list[Row]], Value]:
     source = call.arguments[-1].type
 
-    def array(items: list[Row]) -> str:
-        return json_values.dump([json_values.to_node(item[0], source) for item in items])
+    def array(items: list[Row]) -> str | None:
+        return array_of("json_arrayagg", (from_sql(item[0], source) for item in items))
 
-    def members(items: list[Row]) -> str:
+    def members(items: list[Row]) -> str | None:
         if any(item[0] is None for item in items):
             raise JSON_NULL_KEY()
-        return json_values.dump({item[0]: json_values.to_node(item[1], source) for item in items})
+        values = {item[0]: item[1] for item in items}
+        return object_of("json_objectagg", values, lambda value: from_sql(value, source))
 
     return array if call.function == "JSON_ARRAYAGG" else members

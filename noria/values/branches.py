@@ -4,9 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from noria.values.collations import LITERAL
+from noria.values.conversions import NUMBERS, TEMPORALS
 from noria.values.expressions import Call, Constant, Expr, walk
-from noria.values.types import BOOLEAN
+from noria.values.types import BOOLEAN, Kind
 
+_WRITTEN = (Kind.TEXT, Kind.BINARY, Kind.JSON)
+_READERS = {"=", "<=>", "<>", "<", "<=", ">", ">=", "BETWEEN", "IN", "IN LIST", "CAST", "COERCE"}
 _MOST_TERMS = 500
 """Each branch repeats the conditions before it, which would make a long CASE quadratic."""
 
@@ -30,6 +34,20 @@ def rewrite_leaves(expression: Expr, change: Callable[[Expr, Iterator[Expr]], Ex
         return replace(part, arguments=tuple(arguments))
 
     return visit(expression)
+
+
+def may_warn(part: Expr) -> bool:
+    """Whether this call itself may divide by zero, or misread a string that some row gives it."""
+    if not isinstance(part, Call):
+        return False
+    if part.function in ("/", "DIV", "%"):
+        return True
+    if part.function not in _READERS:
+        return False
+    sources = [argument.type for argument in part.arguments]
+    wanted = [part.type] if len(sources) == 1 else sources
+    has_string = any(each.kind in _WRITTEN and each.coercibility != LITERAL for each in sources)
+    return has_string and any(each.kind in (*NUMBERS, *TEMPORALS) for each in wanted)
 
 
 def only_if(conditions: Sequence[Expr], value: Expr) -> Expr:

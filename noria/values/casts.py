@@ -16,6 +16,7 @@ from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
 
 _INTEGER_DIGITS = {"year": 4, "tinyint": 3, "smallint": 5, "mediumint": 8, "int": 10}
+_FLOAT_WITH_FLOAT = ("float", "tinyint", "smallint", "mediumint", "bigint", "year")
 _TEMPORAL_DIGITS = {Kind.DATE: 8, Kind.DATETIME: 14, Kind.TIME: 7}
 _LARGEST_EXPONENT = 308
 _LONGEST_VARCHAR = 16383
@@ -94,11 +95,18 @@ def coerce(expression: Expr, type: SqlType, settings: Settings) -> Expr:
     return _conversion("COERCE", expression, type, settings)
 
 
+def rounded(expression: Expr) -> Expr:
+    """The value without its hidden digits, as MySQL shows it or puts it in a temporary table."""
+    if not expression.type.hidden_digits:
+        return expression
+    return Call("CAST", (expression,), replace(expression.type, hidden_digits=False))
+
+
 def _conversion(function: str, expression: Expr, type: SqlType, settings: Settings) -> Expr:
     if type.kind in DATES or type.name == "year":
         expression = on_today(expression, settings)
     argument = in_session_zone(expression, settings) if type.kind in TEMPORALS else expression
-    return Call(function, (argument,), _result(argument.type, type), (fails_on_warning(settings),))
+    return Call(function, (argument,), _result(argument.type, type))
 
 
 def on_today(moment: Expr, settings: Settings) -> Expr:
@@ -114,10 +122,6 @@ def in_session_zone(moment: Expr, settings: Settings) -> Expr:
     if moment.type.kind is not Kind.TEXT or settings.time_zone == "+00:00":
         return moment
     return Call("WITHOUT OFFSET", (moment,), moment.type, (settings.time_zone,))
-
-
-def fails_on_warning(settings: Settings) -> bool:
-    return settings.writing and settings.strict
 
 
 def _result(source: SqlType, target: SqlType) -> SqlType:
@@ -239,7 +243,8 @@ def common_type(sources: Iterable[SqlType], settings: Settings | None = None) ->
     shared = _shared_type(known, settings or Settings())
     if replace(shared, nullable=True) == replace(types.BOOLEAN, nullable=True):
         shared = types.BIGINT  # so that JSON takes IF(a, TRUE, FALSE) as a number
-    return replace(shared, nullable=any(source.nullable for source in listed))
+    hides = shared.kind is Kind.DECIMAL and any(source.hidden_digits for source in known)
+    return replace(shared, nullable=any(source.nullable for source in listed), hidden_digits=hides)
 
 
 def _shared_type(sources: list[SqlType], settings: Settings) -> SqlType:
@@ -262,7 +267,10 @@ def _shared_type(sources: list[SqlType], settings: Settings) -> SqlType:
 
 def _shared_number(sources: list[SqlType], kinds: set[Kind]) -> SqlType:
     if Kind.DOUBLE in kinds:
-        return double_type(sources, max(source.scale for source in sources))
+        shared = double_type(sources, max(source.scale for source in sources))
+        # An INT is missing here and a BIGINT is not, as in MySQL. So IFNULL(f, 0) stays a FLOAT.
+        is_float = all(source.name in _FLOAT_WITH_FLOAT for source in sources)
+        return replace(shared, name="float") if is_float else shared
     numbers = [numeric_type(source) for source in sources]
     signs = {number.unsigned for number in numbers}
     is_too_wide = len(signs) > 1 and any(

@@ -13,16 +13,28 @@ Values reach the function only as `constants`, so queries of one shape share its
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from noria.errors import NOT_SUPPORTED, SqlError
+from noria.values.evaluation import current
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter
-from noria.values.types import Value
+from noria.values.lengths import LARGE_LENGTH, checked
+from noria.values.types import Kind, Value
 
 _MAX_DEPTH = 16
 """Deeper parts become functions of their own: Python's parser limits nesting."""
 _MAX_REMEMBERED_SOURCE = 8192
+_HOISTED = """\
+  row, evaluation = None, current()
+  noticed, kept = evaluation.noticed, len(evaluation.warnings)
+  try:
+{}
+  except SqlError:
+   evaluation.noticed += 1
+  if noticed != evaluation.noticed:
+   evaluation.noticed, evaluation.warnings[kept:] = noticed, ()
+   return unhoisted(parameters)"""
 
 
 class Code(NamedTuple):
@@ -107,6 +119,14 @@ class Emitter:
         self._depth -= 1
         return code
 
+    def limited(self, call: Call, code: Code) -> Code:
+        """The same value, unless it is a string past the limit on length."""
+        if call.type.kind not in (Kind.TEXT, Kind.BINARY, Kind.JSON):
+            return code
+        name, check = self.temporary(), self.constant(partial(checked, call.function))
+        is_short = f"({name} := {code.text}) is None or len({name}) <= {LARGE_LENGTH}"
+        return Code(f"({name} if {is_short} else {check}({name}))", code.guards, nullable=True)
+
     def named(self, code: Code) -> Code:
         """The same value, as a name that is not None and may be used many times."""
         if code.text.isidentifier() and not code.boolean:
@@ -152,7 +172,7 @@ class Emitter:
     def finish(self, result: str, unhoisted: Callable[..., Any]) -> Any:
         """The function that binds parameters, and gives the function from a row to `result`.
 
-        If a hoisted part fails, `unhoisted` binds instead: the part may never be reached.
+        If a hoisted part fails or warns, `unhoisted` binds instead: the part may never be reached.
         """
         functions = []
         while self._deferred:
@@ -166,8 +186,7 @@ class Emitter:
             *functions,
         ]
         if self._hoisted:
-            lines += ["  row = None", "  try:", *self._hoisted]
-            lines += ["  except SqlError:", "   return unhoisted(parameters)"]
+            lines.append(_HOISTED.format("\n".join(self._hoisted)))
         source = "\n".join([*lines, f"  return lambda row: {result}", " return bind"])
         load = _load_remembered if len(source) <= _MAX_REMEMBERED_SOURCE else _load
         return load(source)(self._constants, unhoisted)
@@ -187,7 +206,7 @@ def _parameter_name(index: int) -> str:
 
 
 def _load(source: str) -> Any:
-    namespace: dict[str, Any] = {"SqlError": SqlError}
+    namespace: dict[str, Any] = {"SqlError": SqlError, "current": current}
     exec(compile(source, "<expression>", "exec"), namespace)
     return namespace["make"]
 

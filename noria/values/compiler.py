@@ -88,9 +88,10 @@ def _always(function: Callable[[Row], T]) -> Compiled[T]:
 
 
 def _result(emitter: Emitter, expression: Expr) -> Code:
-    """A computed DECIMAL keeps extra digits until it leaves the expression."""
-    if isinstance(expression, Call) and expression.type.kind is Kind.DECIMAL:
-        scale = expression.type.scale
+    """A computed DECIMAL gets exactly its scale as it leaves the expression, if it hides none."""
+    type = expression.type
+    if isinstance(expression, Call) and type.kind is Kind.DECIMAL and not type.hidden_digits:
+        scale = type.scale
         return emitter.operand(expression, lambda value: round_decimal(value, scale))
     return emitter.code(expression)
 

@@ -4,17 +4,22 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import TypeAlias
 
-from noria.errors import NOT_SUPPORTED
-from noria.errors.values import TRUNCATED_VALUE
+from noria.errors import NOT_SUPPORTED, SqlError
+from noria.errors import values as errors
+from noria.errors.queries import INVALID_CHARACTERS
 from noria.values import json_values, numeric, temporal, types
 from noria.values.collations import charset_of
+from noria.values.evaluation import warn
+from noria.values.lengths import refuses
 from noria.values.rendering import json_text, text_renderer
 from noria.values.types import Kind, SqlType, Value
 
 Converter: TypeAlias = Callable[[Value], Value]
 """It is never given None, and it gives None for a value that has no counterpart."""
+Report: TypeAlias = Callable[[SqlError], None]
 
 NUMBERS = (Kind.INTEGER, Kind.DECIMAL, Kind.DOUBLE)
 TEXTS = (Kind.TEXT, Kind.ENUM, Kind.SET)
@@ -24,21 +29,24 @@ TEMPORALS = (*DATES, Kind.TIME)
 
 _MIDNIGHT = datetime.min.time()
 _SEPARATORS = re.compile(r"(?<=\d)[-: ]")
+_WRITTEN_TEMPORAL = re.compile(
+    r"\d{4}-\d\d-\d\d|(?:\d{4}-\d\d-\d\d |-?\d?)\d\d:\d\d:\d\d(?:\.\d+)?"
+)
 
 
-def converter(source: SqlType, target: SqlType, strict: bool = False) -> Converter | None:
-    """None if there is nothing to do. If strict, text that is not wholly a value is an error."""
+def converter(source: SqlType, target: SqlType, report: Report = warn) -> Converter | None:
+    """None if there is nothing to do. `report` is told of text that is not wholly a value."""
     if source.kind is Kind.NULL:
         return None
     match target.kind:
         case Kind.INTEGER | Kind.BIT | Kind.DECIMAL | Kind.DOUBLE:
-            return _to_number(source, target.kind, strict)
+            return _to_number(source, target.kind, report)
         case Kind.TEXT | Kind.ENUM | Kind.SET:
             return _to_text(source, target)
         case Kind.BINARY:
             return _to_bytes(source)
         case Kind.DATE | Kind.DATETIME | Kind.TIME:
-            return _to_temporal(source, target.kind, strict)
+            return _to_temporal(source, target.kind, report)
         case Kind.JSON:
             return _to_json(source)
     return None
@@ -77,17 +85,24 @@ def _clamp_signed(value: int) -> int:
     return max(numeric.MIN_SIGNED, min(numeric.MAX_SIGNED, value))
 
 
+def _decimal_to_integer(value: Decimal) -> int:
+    whole = numeric.round_to_integer(value)
+    if (nearest := _clamp_integer(whole)) != whole:
+        warn(errors.TRUNCATED_VALUE("DECIMAL", value))
+    return nearest
+
+
 _BETWEEN_NUMBERS: dict[tuple[Kind, Kind], Converter] = {
     (Kind.INTEGER, Kind.DECIMAL): Decimal,
     (Kind.INTEGER, Kind.DOUBLE): float,
-    (Kind.DECIMAL, Kind.INTEGER): lambda value: _clamp_integer(numeric.round_to_integer(value)),
+    (Kind.DECIMAL, Kind.INTEGER): _decimal_to_integer,
     (Kind.DECIMAL, Kind.DOUBLE): numeric.to_double,
     (Kind.DOUBLE, Kind.INTEGER): lambda value: _clamp_integer(round(value)),
     (Kind.DOUBLE, Kind.DECIMAL): lambda value: Decimal(repr(value).removesuffix(".0")),
 }
 
 
-def _to_number(source: SqlType, wanted: Kind, strict: bool) -> Converter | None:
+def _to_number(source: SqlType, wanted: Kind, report: Report) -> Converter | None:
     wanted = Kind.INTEGER if wanted is Kind.BIT else wanted
     read: Converter | None
     match source.kind:
@@ -100,28 +115,62 @@ def _to_number(source: SqlType, wanted: Kind, strict: bool) -> Converter | None:
         case Kind.BINARY if source.hexadecimal:
             read, found = lambda value: int.from_bytes(value[-8:]), Kind.INTEGER
         case Kind.DATE | Kind.DATETIME | Kind.TIME:
-            render = text_renderer(source)
-            read, found = (
-                lambda value: Decimal(_SEPARATORS.sub("", str(render(value)))),
-                Kind.DECIMAL,
-            )
+            read, found = _digits_reader(source, wanted is Kind.INTEGER), Kind.DECIMAL
+        case Kind.JSON:
+            return _json_number_reader(wanted, report)
         case _:
-            read, found = _number_reader(source, wanted, strict), Kind.DECIMAL
+            return _number_reader(source, wanted, report)
     return chain(read, _BETWEEN_NUMBERS.get((found, wanted)))
 
 
-def _number_reader(source: SqlType, wanted: Kind, strict: bool) -> Converter:
-    as_text, is_json = plain_text(source), source.kind is Kind.JSON
+def _digits_reader(source: SqlType, is_whole: bool) -> Converter | None:
+    """A date or a time as the number that has its digits."""
+    render = text_renderer(source)
+    to_second = partial(temporal.round_seconds, scale=0) if is_whole and source.scale else None
+    return chain(to_second, lambda value: Decimal(_SEPARATORS.sub("", str(render(value)))))
 
-    def read(value: Value) -> Decimal:
-        if is_json and value in ("true", "false"):
-            return Decimal(value == "true")
-        text = as_text(value)
-        whole = wanted is Kind.INTEGER and (not is_json or value.endswith('"'))
-        number, clean = numeric.leading_number(text, whole)
-        if strict and not clean:
-            raise TRUNCATED_VALUE(wanted.name, text[:128])
-        return numeric.ZERO if number is None else number
+
+def _number_reader(source: SqlType, wanted: Kind, report: Report) -> Converter:
+    """The number that a string starts with, or zero."""
+    parse = _NUMBER_PARSERS[wanted]
+
+    def read(text: str) -> Value:
+        number, is_clean = parse(text)
+        if not is_clean:
+            report(errors.TRUNCATED_VALUE(wanted.name, text[:128]))
+        return number
+
+    if source.kind is Kind.BINARY:
+        return lambda data: read(data.decode("latin-1"))
+    if source.temporal and wanted is not Kind.INTEGER:
+        return lambda text: read(
+            _SEPARATORS.sub("", text) if _WRITTEN_TEMPORAL.fullmatch(text) else text
+        )
+    return read
+
+
+_NUMBER_PARSERS: dict[Kind, Callable[[str], tuple[Value, bool]]] = {
+    Kind.INTEGER: numeric.leading_integer,
+    Kind.DECIMAL: numeric.leading_decimal,
+    Kind.DOUBLE: numeric.leading_double,
+}
+
+
+def _json_number_reader(wanted: Kind, report: Report) -> Converter:
+    kinds = {int: Kind.INTEGER, float: Kind.DOUBLE, Decimal: Kind.DECIMAL}
+
+    def read(document: str) -> Value:
+        node = json_values.load(document)
+        if type(node) is json_values.Typed and type(node.plain) is int:
+            node = node.plain
+        node = int(node) if type(node) is bool else node
+        if type(node) in kinds:
+            convert = _BETWEEN_NUMBERS.get((kinds[type(node)], wanted))
+            return convert(node) if convert else node
+        number, is_clean = _NUMBER_PARSERS[wanted](node if type(node) is str else "none")
+        if not is_clean:
+            report(errors.JSON_NOT_CONVERTIBLE(wanted.name))
+        return number
 
     return read
 
@@ -133,7 +182,8 @@ def _to_text(source: SqlType, target: SqlType) -> Converter | None:
     def decode(value: bytes) -> str | None:
         try:
             return value.decode(charset.codec)
-        except UnicodeDecodeError:
+        except UnicodeDecodeError as fault:
+            warn(INVALID_CHARACTERS(charset.name, value[fault.start :][:3].hex().upper()))
             return None
 
     if source.kind in (Kind.BINARY, Kind.BIT):
@@ -157,7 +207,7 @@ def _to_bytes(source: SqlType) -> Converter | None:
     return lambda value: str(render(value)).encode(codec, "replace")
 
 
-def _to_temporal(source: SqlType, wanted: Kind, strict: bool) -> Converter | None:
+def _to_temporal(source: SqlType, wanted: Kind, report: Report) -> Converter | None:
     if source.kind is wanted:
         return None
     if source.kind is Kind.TIME:
@@ -166,20 +216,43 @@ def _to_temporal(source: SqlType, wanted: Kind, strict: bool) -> Converter | Non
         return midnight if wanted is Kind.DATETIME else lambda day: timedelta()
     if source.kind is Kind.DATETIME:
         return datetime.date if wanted is Kind.DATE else temporal.time_of_day
-    is_time = wanted is Kind.TIME
-    from_number = temporal.number_to_time if is_time else temporal.number_to_datetime
-    from_text = temporal.parse_time if is_time else temporal.parse_datetime
+    if wanted is Kind.TIME:
+        return time_reader(source, report)
+    return chain(datetime_reader(source, report), _to_temporal(types.datetime(), wanted, report))
+
+
+def datetime_reader(source: SqlType, report: Report = warn) -> Converter:
     as_text, is_number = plain_text(source), source.kind in (*NUMBERS, Kind.BIT)
 
-    def read(value: Value) -> Value:
-        found = from_number(value) if is_number else from_text(as_text(value), not strict)
-        if found is None and strict:
-            raise TRUNCATED_VALUE(wanted.value, as_text(value)[:128])
+    def read(value: Value) -> datetime | None:
+        if is_number:
+            found = temporal.number_to_datetime(value)
+        elif found := temporal.parse_datetime(text := as_text(value)):
+            return found
+        elif found := temporal.parse_datetime(text, lenient=True):
+            report(errors.TRUNCATED_VALUE("datetime" if ":" in text else "date", text[:128]))
+        if found is None and source.kind is Kind.JSON:
+            report(errors.JSON_NOT_CONVERTIBLE("DATE/TIME/DATETIME/TIMESTAMP"))
+        elif found is None:
+            report(errors.NOT_A_TEMPORAL("datetime", as_text(value)[:128]))
         return found
 
-    if is_time:
-        return chain(read, temporal.clamp_time)
-    return chain(read, _to_temporal(types.datetime(), wanted, strict))
+    return read
+
+
+def time_reader(source: SqlType, report: Report = warn) -> Converter:
+    as_text, is_number = plain_text(source), source.kind in (*NUMBERS, Kind.BIT)
+
+    def read(value: Value) -> timedelta | None:
+        found = temporal.number_to_time(value) if is_number else temporal.parse_time(as_text(value))
+        if found is not None and abs(found) <= temporal.MAX_TIME:
+            return found
+        report(errors.TRUNCATED_VALUE("time", as_text(value)[:128]))
+        if found is None and not is_number:
+            found = temporal.parse_time(as_text(value), lenient=True)
+        return found and temporal.clamp_time(found)
+
+    return read
 
 
 def _to_json(source: SqlType) -> Converter | None:
@@ -191,41 +264,47 @@ def _to_json(source: SqlType) -> Converter | None:
     return lambda value: json_values.from_sql(value, source)
 
 
-def cast_converter(source: SqlType, target: SqlType, strict: bool) -> Converter | None:
+def cast_converter(source: SqlType, target: SqlType) -> Converter | None:
     """What CAST does: convert, then wrap, round, clamp, cut or pad to the target's size."""
     if source.kind is Kind.NULL:
         return None
     if source.kind in DATES and target.name == "year":
         return lambda day: _fit_year(day.year)
-    return chain(converter(source, target, strict), _fitter(source, target, strict))
+    return chain(converter(source, target), _fitter(source, target))
 
 
-def _fitter(source: SqlType, target: SqlType, strict: bool) -> Converter | None:
+def _fitter(source: SqlType, target: SqlType) -> Converter | None:
     length, scale = target.length, target.scale
+    is_string = source.kind in (Kind.TEXT, Kind.BINARY) and not source.hexadecimal
     match target.kind:
         case Kind.INTEGER if target.name == "year":
             return _fit_year
         case Kind.INTEGER if target.unsigned:
-            return lambda value: value & numeric.MAX_UNSIGNED
+            return partial(_as_unsigned, is_string)
         case Kind.INTEGER if source.kind in (Kind.DECIMAL, Kind.DOUBLE):
             return _clamp_signed
         case Kind.INTEGER if source.kind is not Kind.INTEGER or source.unsigned:
-            return lambda value: value - (1 << 64) if value > numeric.MAX_SIGNED else value
+            return partial(_as_signed, is_string)
+        case Kind.DECIMAL if target.hidden_digits:
+            return None
         case Kind.DECIMAL if source.kind is Kind.DECIMAL and _is_narrower(source, target):
             # The precision of an expression is an estimate, and a UNION must not clamp by it.
             return lambda value: numeric.round_decimal(value, scale)
         case Kind.DECIMAL:
             most = numeric.largest_decimal(length or numeric.MAX_DIGITS, scale)
-            least = most.copy_negate()
-            return lambda value: max(least, min(most, numeric.round_decimal(value, scale)))
+            return lambda value: _clamp_decimal(numeric.round_decimal(value, scale), most)
         case Kind.DOUBLE if target.name == "float":
             return numeric.fit_float
         case Kind.DATETIME | Kind.TIME:
             return lambda value: temporal.round_seconds(value, scale)
         case Kind.TEXT if target.name == "char":
-            return lambda text: _cut(text, length, strict)
+            return lambda text: _cut(text, length)
         case Kind.BINARY if target.name == "binary":
-            return lambda data: _cut(data, length, strict).ljust(length, b"\0")
+            return lambda data: (
+                None
+                if refuses("cast_as_binary", length)
+                else _cut(data, length).ljust(length, b"\0")
+            )
     return None
 
 
@@ -234,13 +313,39 @@ def _is_narrower(source: SqlType, target: SqlType) -> bool:
     return source.scale <= target.scale and (fits or target.length == numeric.MAX_DIGITS)
 
 
-def _cut(string: Value, length: int, strict: bool) -> Value:
-    if strict and len(string) > length:
-        raise TRUNCATED_VALUE(f"CHAR({length})", string[:128])
+def _as_unsigned(warns: bool, value: int) -> int:
+    if warns and value < 0:
+        warn(errors.SIGN_CHANGED("unsigned", "negative", "positive"))
+    return value & numeric.MAX_UNSIGNED
+
+
+def _as_signed(warns: bool, value: int) -> int:
+    if value <= numeric.MAX_SIGNED:
+        return value
+    if warns:
+        warn(errors.SIGN_CHANGED("signed", "positive out-of-range", "negative"))
+    return value - (1 << 64)
+
+
+def _clamp_decimal(value: Decimal, most: Decimal) -> Decimal:
+    if value.copy_abs() <= most:
+        return value
+    warn(errors.COLUMN_OUT_OF_RANGE("cast_as_decimal", 1))
+    return most.copy_sign(value)
+
+
+def _cut(string: Value, length: int) -> Value:
+    if len(string) > length and isinstance(string, str):
+        warn(errors.TRUNCATED_VALUE(f"CHAR({length})", string[:128]))
+    elif len(string) > length:
+        warn(errors.TRUNCATED_VALUE(f"BINARY({length})", string[:128].decode(errors="replace")))
     return string[:length]
 
 
 def _fit_year(value: int) -> int | None:
     if 0 < value < 100:
         return temporal.full_year(value)
-    return value if value == 0 or 1901 <= value <= 2155 else None
+    if value == 0 or 1901 <= value <= 2155:
+        return value
+    warn(errors.TRUNCATED_VALUE("YEAR", value))
+    return None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
+from noria.errors import WRONG_ARGUMENTS
 from noria.values.temporal import full_year, time_fields
 
 MONTH_NAMES = (
@@ -36,6 +37,8 @@ def _with_suffix(day: int) -> str:
     return f"{day}{'th' if 11 <= day <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
 
 
+_LONGEST_FORMAT = 4096
+"""A format takes a hundred times its length once it is parsed, and parsed ones are kept."""
 _SPECIFIER = re.compile("(%.)", re.DOTALL)
 _SHORTHANDS = {"%T": "%H:%i:%s", "%r": "%h:%i:%s %p", "%S": "%s", "%I": "%h"}
 _CLOCK_FIELDS: dict[str, Callable[[int, int, int, int], str]] = {
@@ -75,6 +78,8 @@ _DATE_OF_A_TIME = {"%Y": "0000", "%y": "00", "%m": "00", "%d": "00", "%c": "0", 
 @lru_cache(maxsize=256)
 def _pieces(format: str) -> tuple[str, ...]:
     """Literal text and specifiers by turns, starting and ending with text."""
+    if len(format) > _LONGEST_FORMAT:
+        raise WRONG_ARGUMENTS(f"a format of dates: it has over {_LONGEST_FORMAT} characters")
     return tuple(_SPECIFIER.split(_SPECIFIER.sub(lambda s: _SHORTHANDS.get(s[0], s[0]), format)))
 
 
@@ -136,8 +141,8 @@ def _readers(format: str) -> list[tuple[str, re.Pattern[str]]]:
     return [(piece, re.compile(r"\s*+" + pattern, re.ASCII)) for piece, pattern in readers]
 
 
-def read(text: str, format: str) -> tuple[date | None, timedelta] | None:
-    """The date, if the text has a whole one, and the time of day. Either may end early."""
+def read(text: str, format: str) -> tuple[date | None, timedelta, bool] | None:
+    """The date if the text has a whole one, the time of day, and whether no text is left over."""
     fields: dict[str, int] = {}
     text, position = text.rstrip(), 0
     for specifier, reader in _readers(format):
@@ -156,7 +161,8 @@ def read(text: str, format: str) -> tuple[date | None, timedelta] | None:
         return None
     if hour > 23 or minute > 59 or second > 59:
         return None
-    return _date_of(fields), timedelta(0, hour * 3600 + minute * 60 + second, fields.get("%f", 0))
+    time = timedelta(0, hour * 3600 + minute * 60 + second, fields.get("%f", 0))
+    return _date_of(fields), time, position == len(text)
 
 
 def _field(specifier: str, text: str) -> int:

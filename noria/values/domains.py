@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
-from noria.errors.values import INCORRECT_VALUE
+from noria.errors.values import INCORRECT_VALUE, TRUNCATED_VALUE
 from noria.values import json_values, numeric, types
 from noria.values.casts import string_type
 from noria.values.collations import COLLATIONS, LITERAL, charset_of
@@ -18,20 +18,24 @@ from noria.values.conversions import (
     STRINGS,
     TEXTS,
     Converter,
+    Report,
     chain,
     converter,
     member_number,
     midnight,
     plain_text,
+    time_reader,
 )
+from noria.values.evaluation import warn
 from noria.values.expressions import Constant, Expr, Parameter
 from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
 
-EXACT_NUMBER = types.decimal(numeric.MAX_DIGITS, numeric.MAX_SCALE)
+EXACT_NUMBER = replace(types.decimal(numeric.MAX_DIGITS, numeric.MAX_SCALE), hidden_digits=True)
 
 _DIGITS_OF_A_DOUBLE = 15
 _LAST_PACKED_DATETIME = 99991231235959
+_PAST_ANY_TIME = timedelta(hours=1000)
 _DEFAULT_SETTINGS = Settings()
 
 
@@ -78,7 +82,11 @@ def widener(expression: Expr, domain: SqlType) -> Converter | None:
         source.kind in (Kind.INTEGER, Kind.BIT) and domain.kind in NUMBERS
     ):
         return None
+    is_fixed = isinstance(expression, Constant | Parameter)
+    report = partial(warn, once=is_fixed)
     match domain.kind:
+        case Kind.DECIMAL if source.kind in (Kind.TEXT, Kind.BINARY) and not source.hexadecimal:
+            return _exact_reader(source, report)
         case Kind.TEXT if source.kind is Kind.BINARY:
             codec = charset_of(domain.collation).codec
             return lambda data: data.decode(codec, "surrogateescape")
@@ -87,12 +95,10 @@ def widener(expression: Expr, domain: SqlType) -> Converter | None:
         case Kind.JSON if source.kind is not Kind.JSON:
             return lambda value: json_values.from_sql(value, source)
         case Kind.DATETIME if source.kind not in DATES:
-            is_fixed = isinstance(expression, Constant | Parameter)
-            return _datetime_reader(source, domain, is_fixed and source.coercibility == LITERAL)
+            return _datetime_reader(source, report, is_fixed and source.coercibility == LITERAL)
         case Kind.TIME if source.kind is not Kind.TIME:
-            read = converter(source, domain)
-            return read and (lambda value: read(value) or timedelta())
-    return converter(source, domain)
+            return _time_reader(source, report)
+    return converter(source, domain, report)
 
 
 def comparison_key(expression: Expr, domain: SqlType) -> Converter | None:
@@ -100,21 +106,51 @@ def comparison_key(expression: Expr, domain: SqlType) -> Converter | None:
     return chain(widener(expression, domain), canonical(domain))
 
 
-def _datetime_reader(source: SqlType, domain: SqlType, is_literal: bool) -> Converter:
+def _exact_reader(source: SqlType, report: Report) -> Converter | None:
+    """Text is read as if for a double, but keeps all its digits to be compared with a column's."""
+    if source.temporal:
+        return chain(converter(source, types.DOUBLE, report), converter(types.DOUBLE, EXACT_NUMBER))
+    as_text = plain_text(source)
+
+    def read(value: Value) -> Decimal:
+        number, is_clean = numeric.leading_number(as_text(value))
+        if not is_clean:
+            report(TRUNCATED_VALUE("DOUBLE", as_text(value)[:128]))
+        return number or numeric.ZERO
+
+    return read
+
+
+def _datetime_reader(source: SqlType, report: Report, is_literal: bool) -> Converter:
     """What is not a date compares as the zero date does, but such a literal is an error."""
-    read, as_text = converter(source, domain), plain_text(source)
+    is_number, as_text = source.kind in NUMBERS, plain_text(source)
+    read = converter(source, types.datetime(6), (lambda error: None) if is_number else report)
     assert read is not None
 
     def read_or_extreme(value: Value) -> Value:
+        if not is_number and as_text(value).startswith("0000-00-00"):
+            return datetime.min
         if found := read(value):
             return found
-        if source.kind in NUMBERS:
+        if is_number:
             return datetime.max if value > _LAST_PACKED_DATETIME else datetime.min
-        if is_literal and not as_text(value).startswith("0000-00-00"):
+        if is_literal:
             raise INCORRECT_VALUE("DATETIME", as_text(value)[:128])
         return datetime.min
 
     return read_or_extreme
+
+
+def _time_reader(source: SqlType, report: Report) -> Converter:
+    """What is not a time equals none. MySQL compares it as text, in which '' is the least."""
+    read = time_reader(source, report)
+    return lambda value: (
+        found
+        if (found := read(value)) is not None
+        else _PAST_ANY_TIME
+        if value
+        else -_PAST_ANY_TIME
+    )
 
 
 def key_type(column: SqlType) -> SqlType:
@@ -128,7 +164,7 @@ def can_narrow(column: SqlType, domain: SqlType) -> bool:
         case Kind.INTEGER | Kind.BIT:
             return domain.kind in NUMBERS
         case Kind.DECIMAL if domain.kind is Kind.DOUBLE:
-            return column.length <= _DIGITS_OF_A_DOUBLE
+            return column.length <= _DIGITS_OF_A_DOUBLE and not column.hidden_digits
         case Kind.DATE:
             return domain.kind in DATES
         case Kind.ENUM:
@@ -142,11 +178,7 @@ def narrower(column: SqlType, domain: SqlType) -> Converter | None:
         case Kind.INTEGER | Kind.BIT if domain.kind is not Kind.INTEGER:
             return lambda value: whole if (whole := int(value)) == value else None
         case Kind.DECIMAL:
-            scale = column.scale
-            return chain(
-                bounder(column, domain, upper=True),
-                lambda value: value if numeric.round_decimal(value, scale) == value else None,
-            )
+            return bounder(column, domain, upper=True)
         case Kind.DOUBLE:
             return lambda value: near if (near := float(value)) == value else None
         case Kind.DATE if domain.kind is Kind.DATETIME:

@@ -34,8 +34,7 @@ _DIFFERENCES = """\
 |---|---|
 | Not built | Spatial, XML, full-text, encryption and replication functions, `LOAD_FILE`, \
 `BENCHMARK`, `JSON_SCHEMA_VALID` and `JSON_STORAGE_FREE`. |
-| Warnings | A function that gives NULL for a bad argument adds no warning. |
-| Long results | A result of more than 67,108,864 characters is NULL. |
+| Formats of dates | One of over 4,096 characters fails with error 1210. |
 | Zero dates | A date with a zero year, month or day is NULL, also from `STR_TO_DATE`. |
 | Locales | Names of days and months are English. `FORMAT` knows the common locales. |
 | Time zones | Named zones need no tables. `SYSTEM` is UTC. |

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date, datetime, timedelta
-from decimal import ROUND_HALF_UP, Decimal
 from typing import TypeVar
 
 from noria.values.temporal import MAX_TIME, MICROSECOND
@@ -30,7 +29,6 @@ UNITS: dict[str, tuple[str, ...]] = {
 }
 """The fields that each unit spans."""
 
-_LEADING_NUMBER = re.compile(r"\s*[+-]?\d+(?:\.\d*)?|\s*[+-]?\.\d+", re.ASCII)
 _DIGITS = re.compile(r"\d+", re.ASCII)
 
 Dated = TypeVar("Dated", bound=date)
@@ -45,21 +43,15 @@ def is_whole_days(unit: str) -> bool:
 
 
 def interval_size(amount: Value, unit: str) -> int | None:
-    """The amount in months if the unit counts months, and otherwise in microseconds."""
+    """The amount in months if the unit counts months, and otherwise in microseconds.
+
+    It is text for a unit of several fields, and otherwise an integer or a DECIMAL of seconds.
+    """
     fields = UNITS[unit]
     sizes = MONTHS if fields[0] in MONTHS else MICROSECONDS
     if len(fields) > 1:
         return _compound_size(str(amount), fields, sizes)
-    if type(amount) is int:
-        return amount * sizes[unit]
-    if isinstance(amount, str):
-        found = _LEADING_NUMBER.match(amount[:100])
-        number = Decimal(found[0] if found else 0)
-        amount = number if unit == "SECOND" else int(number)
-    if unit == "SECOND":
-        return int(Decimal(str(amount)) * 1_000_000)
-    whole = amount.to_integral_value(ROUND_HALF_UP) if isinstance(amount, Decimal) else amount
-    return int(round(whole) * sizes[unit])
+    return int(amount * sizes[unit])
 
 
 def _compound_size(text: str, fields: tuple[str, ...], sizes: dict[str, int]) -> int | None:

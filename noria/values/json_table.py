@@ -64,6 +64,12 @@ def converter(
     return convert
 
 
+def fallback_value(fallback: Fallback, convert: Callable[[Node], Value]) -> Value:
+    if fallback is None or fallback == ERROR:
+        return None
+    return convert(load(normalize(fallback, "json_table")))
+
+
 def value_reader(
     column: ColumnSpec,
     settings: Settings,
@@ -74,10 +80,8 @@ def value_reader(
     """The column's value, given the nodes that its path names."""
     convert = converter(column, settings, prints_nested)
     takes_several = column.type is not None and column.type.kind is Kind.JSON
-    on_empty, on_error = [
-        None if fallback in (None, ERROR) else convert(load(normalize(str(fallback), "json_table")))
-        for fallback in (column.on_empty, column.on_error)
-    ]
+    on_empty = fallback_value(column.on_empty, convert)
+    on_error = fallback_value(column.on_error, convert)
 
     def read(nodes: list[Node]) -> Value:
         if not nodes:

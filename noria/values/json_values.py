@@ -12,12 +12,13 @@ import json
 import math
 import re
 from base64 import b64decode, encodebytes
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from json.encoder import encode_basestring as quote
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from noria.errors import functions as errors
+from noria.values.lengths import gathered
 from noria.values.rendering import JSON_TAG, format_double, json_text
 from noria.values.temporal import MICROSECOND, NO_TIME, format_datetime, format_time, parse_time
 from noria.values.types import BOOLEAN, Kind, SqlType, Value
@@ -165,15 +166,19 @@ def dump(node: Node, depth: int = 1) -> str:
     return "null" if node is None else "true" if node else "false"
 
 
-def array_of(elements: Iterable[str]) -> str:
-    """The array of these documents, made without parsing them."""
-    return _checked("[" + ", ".join(elements) + "]")
+def array_of(function: str, elements: Iterable[str]) -> str | None:
+    """The array of these documents, made without parsing them. None if it would be too long."""
+    pieces = gathered(function, elements)
+    return None if pieces is None else _checked("[" + ", ".join(pieces) + "]")
 
 
-def object_of(members: Mapping[str, str]) -> str:
-    """As `array_of`, for the documents that are an object's values."""
-    pairs = [f"{quote(key)}: {members[key]}" for key in sorted(members, key=key_order)]
-    return _checked("{" + ", ".join(pairs) + "}")
+def object_of(
+    function: str, members: Mapping[str, Value], document_of: Callable[[Value], str] = str
+) -> str | None:
+    """As `array_of`, for an object."""
+    keys = sorted(members, key=key_order)
+    pieces = gathered(function, (f"{quote(key)}: {document_of(members[key])}" for key in keys))
+    return None if pieces is None else _checked("{" + ", ".join(pieces) + "}")
 
 
 def _checked(document: str) -> str:

@@ -36,7 +36,7 @@ def same_domain(left: SqlType, right: SqlType) -> bool:
 
 def as_key(column: SqlType, other: Expr) -> Expr | None:
     """What to look up for `column = other`: NULL if nothing can match, None if no index helps."""
-    if same_domain(column, other.type) and not _may_have_hidden_digits(other):
+    if same_domain(column, other.type):
         return other
     return _narrowed("AS KEY", column, other)
 
@@ -45,7 +45,7 @@ def as_bound(column: SqlType, other: Expr, upper: bool) -> Expr | None:
     """An inclusive bound, perhaps loose, for `column < other` if upper, else `column > other`."""
     if column.kind in (Kind.ENUM, Kind.SET):
         return None
-    if same_domain(column, other.type) and not _may_have_hidden_digits(other):
+    if same_domain(column, other.type):
         return other
     return _narrowed("AS UPPER BOUND" if upper else "AS LOWER BOUND", column, other)
 
@@ -99,8 +99,7 @@ def like_bounds(column: SqlType, like: Call) -> Callable[[Value], tuple[Any, Any
 
 def comparison_sides(left: Expr, right: Expr) -> tuple[Expr, Expr]:
     """Expressions in one domain, whose keys are equal exactly when `left = right`."""
-    is_exact = not (_may_have_hidden_digits(left) or _may_have_hidden_digits(right))
-    if is_exact and same_domain(left.type, right.type):
+    if same_domain(left.type, right.type):
         return left, right
     domain = comparison_type([left.type, right.type])
     return _widened(left, domain), _widened(right, domain)
@@ -131,11 +130,6 @@ def sort_key(type: SqlType, descending: bool) -> Callable[[Value], Any]:
     if key is None:
         return lambda value: null if value is None else order(value)
     return lambda value: null if value is None else order(key(value))
-
-
-def _may_have_hidden_digits(expression: Expr) -> bool:
-    """A quotient is compared with digits that it loses when it is evaluated alone."""
-    return isinstance(expression, Call) and expression.type.kind is Kind.DECIMAL
 
 
 def _widened(expression: Expr, domain: SqlType) -> Expr:

@@ -3,6 +3,7 @@
 Python's operators on Decimal round to the thread's context, so use the methods of `EXACT`.
 """
 
+import math
 import re
 import struct
 import sys
@@ -29,7 +30,8 @@ _MAX_INNER_SCALE = 72
 _TRUNCATING = Context(prec=160, rounding=ROUND_DOWN)
 _UNITS = [Decimal((0, (1,), -scale)) for scale in range(_MAX_INNER_SCALE + 1)]
 _NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)", re.ASCII)
-_INTEGER = re.compile(r"\s*([-+]?\d+)", re.ASCII)
+_INTEGER = re.compile(r"\s*([-+]?)0*(\d+)", re.ASCII)
+_DIGITS_PAST_ANY_INTEGER = 21
 _SATURATING = Context(prec=100, Emin=-330, Emax=308, rounding=ROUND_DOWN, traps=[])
 _SINGLE = struct.Struct("f")
 
@@ -71,6 +73,8 @@ def scale_of(value: Decimal | int) -> int:
 
 def divide(dividend: Decimal | int, divisor: Decimal | int, increment: int) -> Decimal:
     """The quotient as MySQL holds it: cut off after a whole number of nine-digit words."""
+    if not dividend:
+        return ZERO
     left, right = scale_of(dividend), scale_of(divisor)
     scale = max(_whole_words(left) + _whole_words(right), _whole_words(left + right + increment))
     quotient = _TRUNCATING.divide(dividend, divisor)
@@ -81,12 +85,38 @@ def whole_quotient(dividend: Decimal | int, divisor: Decimal | int) -> int:
     return int(_TRUNCATING.divide(dividend, divisor))
 
 
-def leading_number(text: str, whole: bool = False) -> tuple[Decimal | None, bool]:
+def leading_number(text: str) -> tuple[Decimal | None, bool]:
     """The number that the text starts with, and whether nothing but spaces follows it."""
-    match = (_INTEGER if whole else _NUMBER).match(text)
+    match = _NUMBER.match(text)
     if match is None:
         return None, not text.strip()
     return _SATURATING.create_decimal(match[1]), not text[match.end() :].strip()
+
+
+def leading_decimal(text: str) -> tuple[Decimal, bool]:
+    """As `leading_number`, with zero for text that has none."""
+    number, is_clean = leading_number(text)
+    return (ZERO, False) if number is None else (number, is_clean)
+
+
+def leading_integer(text: str) -> tuple[int, bool]:
+    match = _INTEGER.match(text)
+    if match is None:
+        return 0, False
+    number = int(match[1] + match[2][:_DIGITS_PAST_ANY_INTEGER])
+    nearest = max(MIN_SIGNED, min(number, MAX_UNSIGNED))
+    return nearest, nearest == number and not text[match.end() :].strip()
+
+
+def leading_double(text: str) -> tuple[float, bool]:
+    """Blank text is a clean zero, which it is for no other type."""
+    match = _NUMBER.match(text)
+    if match is None:
+        return 0.0, not text.strip()
+    number = float(match[1])
+    if math.isinf(number):
+        return math.copysign(MAX_DOUBLE, number), False
+    return number, not text[match.end() :].strip()
 
 
 def to_double(value: Decimal | int) -> float:

@@ -32,8 +32,6 @@ class Settings:
     group_concat_max_len: int = 1024
     cte_max_recursion_depth: int = 1000
     sql_select_limit: int = NO_SELECT_LIMIT
-    writing: bool = False
-    """Set while binding a value to be stored: strict mode then makes warnings errors."""
     today: Callable[[], Expr] | None = field(default=None, compare=False)
     """Set while binding: gives CURDATE(), and marks the statement as reading the clock."""
 

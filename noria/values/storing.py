@@ -197,6 +197,8 @@ class _Column:
             except UnicodeDecodeError as fault:
                 error = self.incorrect_string(data[fault.start :], row)
                 text = data[: fault.start].decode(charset.codec)
+        elif source.hidden_digits:
+            text = format(value, "zf")
         else:
             text = self.convert(value, source, _ANY_TEXT)
         if found := (charset.foreign or _SURROGATE).search(text):

@@ -11,7 +11,7 @@ from noria import errors
 from noria.errors.values import WRONG_ARGUMENT_COUNT
 from noria.values import types
 from noria.values.aggregates import accumulator, aggregate_call, depends_on_order, is_aggregate
-from noria.values.casts import cast, common_type
+from noria.values.casts import cast, common_type, rounded
 from noria.values.compiler import compile_key, compile_row, compile_value
 from noria.values.expressions import (
     AggregateCall,
@@ -66,11 +66,13 @@ def window_call(
 ) -> WindowCall:
     frame = frame or Frame()
     check_frame(frame, order)
+    arguments = list(map(rounded, arguments))
     if not is_window_function(name):
         if name in ("GROUP_CONCAT", "ANY_VALUE") or not is_aggregate(name):
             raise errors.NOT_SUPPORTED(f"{name.lower()} as window function")
         whole = aggregate_call(name, tuple(arguments), settings)
-        return WindowCall(whole.function, whole.arguments, whole.type, frame, whole.options)
+        type = replace(whole.type, hidden_digits=False)
+        return WindowCall(whole.function, whole.arguments, type, frame, whole.options)
     (least, most), _ = WINDOW_FUNCTIONS[name]
     if not least <= len(arguments) <= most:
         raise WRONG_ARGUMENT_COUNT(name)

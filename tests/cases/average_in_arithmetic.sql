@@ -8,6 +8,6 @@ SELECT AVG(passed), AVG(passed) * 100, CONCAT(AVG(passed)) FROM marks WHERE clas
 --> 0.3333 | 33.3333 | 0.3333
 SELECT class, 3 * (AVG(passed)) FROM marks GROUP BY (1) ORDER BY (2);
 --> 1 | 1.0000
--- Unlike MySQL, which rounds a window's result on its way through a temporary table.
+-- But a window's result is rounded, as it passes through a temporary table in MySQL.
 SELECT AVG(passed) OVER (), AVG(passed) OVER () * 100, CONCAT(AVG(passed) OVER ()) FROM marks LIMIT 1;
---> 0.3333 | 33.3333 | 0.3333
+--> 0.3333 | 33.3300 | 0.3333

@@ -83,7 +83,7 @@ class World:
         view, key = self.random.choice(self.views)
         choices = [TEXTS if column.type.kind is Kind.TEXT else NUMBERS for column in key]
         parameters = tuple(map(self.random.choice, choices))
-        view.fill(parameters, self.source(parameters, stateful=True), 0)
+        view.fill(parameters, self.source(parameters, stateful=True), 0, lambda source: None)
 
     def evict(self):
         entries = [entry for node in self.graph.stateful() for entry in node.entries.values()]

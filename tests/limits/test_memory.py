@@ -57,6 +57,7 @@ def test_a_runaway_statement_fails_and_its_transaction_goes_on(run, name):
         "REPEAT(t1.a, 20000000)",
         "LPAD(t1.a, 20000000, 'x')",
         "RPAD(t1.a, 20000000, 'x')",
+        "CAST(t1.a AS BINARY(20000000))",
         "CONCAT(t1.a, SPACE(20000000))",
         "REPLACE(t1.a, t1.a, CONCAT(t1.a, SPACE(20000000)))",
     ],

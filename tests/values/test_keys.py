@@ -8,7 +8,7 @@ import pytest
 from noria.values import keys, types, weights
 from noria.values.casts import type_of
 from noria.values.collations import COLLATIONS
-from noria.values.compiler import compile_key, compile_sort_key, evaluate
+from noria.values.compiler import compile_key, compile_sort_key, compile_value, evaluate
 from noria.values.declarations import declared_type
 from noria.values.expressions import Column, Constant, Ordering
 from noria.values.functions import call
@@ -61,7 +61,9 @@ def key_of(expression):
 
 
 def holds(operator, left, right):
-    return evaluate(call(operator, [left, right], SETTINGS)) == 1
+    """`left` stands for a column's value."""
+    test = call(operator, [Column(0, left.type), right], SETTINGS)
+    return compile_value(test)(())((left.value,)) == 1
 
 
 def probes_for(type):

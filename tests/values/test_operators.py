@@ -9,13 +9,13 @@ from noria.values import types
 from noria.values.casts import HexBytes, cast, common_type, type_of
 from noria.values.compiler import compile_predicate, compile_value, evaluate
 from noria.values.declarations import declared_type, describe
+from noria.values.evaluation import apart
 from noria.values.expressions import Column, Constant, Expr, Parameter
 from noria.values.functions import call
 from noria.values.rendering import text_renderer
 from noria.values.settings import Settings
 
 SETTINGS = Settings()
-WRITING = Settings(writing=True)
 BIGGEST = (1 << 63) - 1
 
 
@@ -74,7 +74,7 @@ def text_column(value, collation):
         (("=", "Ann", "ánn"), "1"),
         (("=", "a", "a "), "0"),
         (("=", "abc", 0), "1"),
-        (("=", BIGGEST, str(BIGGEST - 1)), "0"),
+        (("=", BIGGEST, str(BIGGEST - 1)), "1"),
         (("=", date(2020, 1, 2), "2020-1-2 00:00:00"), "1"),
         (("<", date(2020, 1, 2), datetime(2020, 1, 2, 0, 0, 1)), "1"),
         (("<=>", None, None), "1"),
@@ -124,9 +124,10 @@ def test_operator_fails_as_mysql_does(tree, code):
 
 
 def test_strict_mode_makes_warnings_errors_while_writing():
-    assert error_of(lambda: evaluate(build(("/", 1, 0), WRITING))) == 1365
-    assert error_of(lambda: evaluate(build(("+", "x", 1), WRITING))) == 1292
-    assert evaluate(build(("/", 1, 0), replace(WRITING, sql_mode=frozenset()))) is None
+    with apart(is_strict=True):
+        assert error_of(lambda: evaluate(build(("/", 1, 0)))) == 1365
+        assert error_of(lambda: evaluate(build(("+", "x", 1)))) == 1292
+        assert evaluate(build(("/", 1, 0), replace(SETTINGS, sql_mode=frozenset()))) is None
 
 
 def test_collate_beats_a_column_which_beats_a_literal():

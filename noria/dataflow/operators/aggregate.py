@@ -13,6 +13,7 @@ from noria.dataflow.source import TICK_ROWS, Source
 from noria.dataflow.state import FEW_ROWS, Entry, Stateful
 from noria.values.aggregates import Accumulator, accumulator, inputs
 from noria.values.compiler import compile_row, compile_value
+from noria.values.evaluation import current
 from noria.values.expressions import AggregateCall, Column
 from noria.values.keys import canonical, same_domain
 from noria.values.rows import Picker, paced, picker
@@ -115,6 +116,7 @@ class Aggregate(Stateful[_Groups]):
         one_row_tells = not free and self.calls == (EXISTS,)
 
         def fetch(source: Source, key: Key) -> Iterable[Row]:
+            noticed = current().noticed
             rows = route.fetch(source, their_key(key))
             if not free:
                 rows = iter(rows)
@@ -129,7 +131,7 @@ class Aggregate(Stateful[_Groups]):
                 return self._distinct(rows, source)
             groups = self._gather(rows, not free, source)
             output = [group.row for group in groups.values()]
-            if keeps and self.demands and lookup.ranged is None:
+            if keeps and self.demands and lookup.ranged is None and current().noticed == noticed:
                 self._keep_large(groups, source)
             return output
 

@@ -107,6 +107,8 @@ class Reader(Stateful[Held]):
                 self._fills -= 1
                 if not self.entries:
                     self._emptied(self)
+        elif self.warned:
+            self.recall_warnings(source, key)
         if entry not in source.held:
             source.held[entry] = None
             entry.holders += 1

@@ -8,7 +8,7 @@ from noria import errors
 from noria.engine.admin.catalog_records import database_collation
 from noria.engine.admin.session_values import session_value
 from noria.engine.admin.time_travel import commit_to_read, read_as_of
-from noria.engine.results import Done, Result, ResultSet
+from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
 from noria.engine.variable_domains import Clamped
 from noria.engine.variable_table import VARIABLES, Effect, Scope, Variable
@@ -25,7 +25,6 @@ from noria.sql.commands.variables import (
 )
 from noria.sql.statements import Need
 from noria.values.collations import CHARSETS, find_charset, find_collation
-from noria.values.rendering import without_tags
 from noria.values.types import Value
 
 _SETTINGS = (
@@ -36,6 +35,9 @@ _SETTINGS = (
 )
 # Character sets come from the client's handshake instead.
 _INHERITED = (*_SETTINGS, "sql_mode", "time_zone")
+
+
+_SCRATCH = " value"
 
 
 class _Change(NamedTuple):
@@ -78,10 +80,9 @@ def evaluate(session: SessionState, source: Source) -> Value:
         return source.value
     if not isinstance(source, Computed):
         return session_value(session, source)
-    result = session.query(f"SELECT ({source.text})")
-    assert isinstance(result, ResultSet)
-    [(value,)] = result.rows
-    return without_tags(value, result.columns[0].type)
+    # By way of a variable, since a result's rows would lose a quotient's hidden digits.
+    session.query(f"SELECT ({source.text}) INTO @`{_SCRATCH}`")
+    return session.variables.user.pop(_SCRATCH)
 
 
 def _names(session: SessionState, names: SetNames) -> Iterator[_Change]:

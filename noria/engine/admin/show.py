@@ -28,6 +28,7 @@ from noria.sql.names import quote_name
 from noria.sql.statements import Need, ResultColumn
 from noria.values.collations import COLLATIONS
 from noria.values.compiler import compile_predicate
+from noria.values.evaluation import MOST_LISTED
 from noria.values.types import DEFAULT_COLLATION, Row, Value
 
 BRIEF_STATEMENT_LENGTH = 100
@@ -144,7 +145,7 @@ def _show_warnings(command: ShowWarnings, session: SessionState) -> Result:
     if command.count_only:
         kind = "error" if command.errors_only else "warning"
         return ResultSet(headings(f"@@session.{kind}_count:count"), [(len(rows),)])
-    return ResultSet(_WARNINGS, rows[command.offset :][: command.count])
+    return ResultSet(_WARNINGS, rows[command.offset : MOST_LISTED][: command.count])
 
 
 @run_command.register

@@ -191,6 +191,7 @@ def change_schema(session: SessionState, stage: Callable[[SchemaChange], T]) -> 
     session.transaction.commit()
     if session.transaction.read_only:
         raise READ_ONLY_TRANSACTION()
+    session.begin_writing()
     while True:
         with suppress(Replan), SchemaChange(session) as change:
             result = stage(change)

@@ -35,6 +35,7 @@ def type_indexed_expressions(draft: Draft) -> None:
 
 def _stored_type(found: Dependencies) -> SqlType:
     type = replace(found.expression.type, nullable=True, zerofill=False)
+    type = replace(type, hidden_digits=False, temporal=False)
     if isinstance(found.expression, Column):
         raise errors.INDEXED_EXPRESSION_IS_COLUMN()
     if not found.deterministic:

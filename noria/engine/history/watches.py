@@ -18,6 +18,7 @@ from noria.dataflow.views import NEVER, Answer, View
 from noria.engine.scheduling import Signal
 from noria.engine.state import Shared
 from noria.storage.store import Changes
+from noria.values.evaluation import apart
 from noria.values.types import Row
 
 MOST_QUEUED_BYTES = 4 << 20
@@ -139,9 +140,9 @@ class Watch:
                 return None
             nothing = _NoStorage()
             try:
-                answer = view.fill(
-                    self._key, Source(nothing, self._key, nothing.read, True), commit
-                )
+                with apart():
+                    source = Source(nothing, self._key, nothing.read, True)
+                    answer = view.fill(self._key, source, commit, nothing.read)
             except Exception:  # The subscriber runs the query itself, and meets any error there.
                 return None
         answer.uses += 1

@@ -106,11 +106,11 @@ def _compute(insertion: Insertion, row: list[Value], assignments: Assignments) -
 
 
 def _summary(insertion: Insertion) -> str:
-    records = insertion.records
+    records, warnings = insertion.records, len(insertion.session.warnings)
     if insertion.plan.ignore:
         duplicates = records - insertion.inserted - insertion.updated
     else:
         duplicates = insertion.deleted + insertion.updated
         if insertion.session.found_rows and insertion.counted:
             duplicates += insertion.unchanged
-    return f"Records: {records}  Duplicates: {duplicates}  Warnings: {insertion.warnings}"
+    return f"Records: {records}  Duplicates: {duplicates}  Warnings: {warnings}"

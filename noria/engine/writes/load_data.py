@@ -66,6 +66,7 @@ class Load:
         # In MySQL, LOCAL implies IGNORE. In strict mode that is kept only for duplicates.
         self._ignore = command.ignore or not (command.replace or session.settings.strict)
         self._is_strict = session.settings.strict and not self._ignore
+        session.begin_writing(self._ignore)
         slots = [column.slot for column in self._columns.values()]
         assignments = self._bind_assignments(table)
         self._plan = InsertPlan(
@@ -92,7 +93,7 @@ class Load:
         for table in plan.keys.tables:
             workspace.enter(table, False)
         rows = self._rows()
-        records = inserted = deleted = warnings = first_id = 0
+        records = inserted = deleted = first_id = 0
         while batch := list(islice(rows, BATCH_ROWS)):
             lines, items = zip(*batch, strict=True)
             insertion = Insertion(plan, session, (), self._build, items)
@@ -105,14 +106,13 @@ class Load:
             records += len(batch)
             inserted += insertion.inserted
             deleted += insertion.deleted
-            warnings += insertion.warnings
             first_id = first_id or insertion.first_id
         session.last_insert_id = first_id or session.last_insert_id
         return Done(
             inserted + deleted,
             first_id,
             f"Records: {records}  Deleted: {deleted}  Skipped: {records - inserted}  "
-            f"Warnings: {warnings}",
+            f"Warnings: {len(session.warnings)}",
         )
 
     def _bind_assignments(self, table: Table) -> list[Assignment]:

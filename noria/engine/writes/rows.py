@@ -9,7 +9,6 @@ Keys are checked elsewhere, since they need other rows: see `keys` and `editor`.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 from noria.engine.admin.session_values import session_value
@@ -37,20 +36,21 @@ Field: TypeAlias = tuple[int, Callable[[Value, int], Value], bool]
 """Where a value goes, how it is coerced, and whether NULL is refused."""
 
 
+_MODES_OF_WARNINGS = frozenset({"ERROR_FOR_DIVISION_BY_ZERO"})
+
+
 class Formula(NamedTuple):
     """An expression, and the column that it is stored in. With no expression it is DEFAULT."""
 
     field: Field
     compiled: Compiled | None
-    forgiving: Callable[[], Compiled] | None = None
-    """For IGNORE, if the table defines the expression: it as compiled outside strict mode."""
 
 
 BoundFormula: TypeAlias = tuple[Field, Compute | None]
 
 
 def bind_formulas(formulas: Iterable[Formula], parameters: Parameters) -> list[BoundFormula]:
-    return [(field, compiled and compiled(parameters)) for field, compiled, _ in formulas]
+    return [(field, compiled and compiled(parameters)) for field, compiled in formulas]
 
 
 class RowRules:
@@ -67,11 +67,7 @@ class RowRules:
             if column.generated is not None
         ]
         self.checks = [
-            (
-                check.name,
-                self._violation(check.condition),
-                cache(partial(self._violation, check.condition, strict=False)),
-            )
+            (check.name, self._violation(check.condition))
             for check in table.checks
             if check.enforced
         ]
@@ -156,17 +152,15 @@ class RowRules:
         self, column: TableColumn, text: str, in_utc: bool = False
     ) -> tuple[Expr, Formula]:
         expression = self._bind(text, in_utc)
-        field, compiled, _ = self._formula(column, expression)
-        forgiving = cache(lambda: compile_value(self._bind(text, in_utc, strict=False)))
-        return expression, Formula(field, compiled, forgiving)
+        return expression, self._formula(column, expression)
 
-    def _violation(self, condition: str, strict: bool = True) -> Compiled:
-        return compile_value(call("NOT", (self._bind(condition, strict=strict),), self.settings))
+    def _violation(self, condition: str) -> Compiled:
+        return compile_value(call("NOT", (self._bind(condition),), self.settings))
 
-    def _bind(self, text: str, in_utc: bool = False, strict: bool = True) -> Expr:
+    def _bind(self, text: str, in_utc: bool = False) -> Expr:
         """An indexed expression is in UTC, so that its key is the same whoever writes the row."""
         # The catalog's text is read the same way whatever the session's SQL mode is.
-        settings = Settings(self.table.database, writing=strict and self.strict)
+        settings = Settings(self.table.database, self.settings.sql_mode & _MODES_OF_WARNINGS)
         if not in_utc:
             settings = replace(settings, time_zone=self.settings.time_zone)
         expression, wanted = bind_row_expression(text, self.table, settings)
@@ -190,7 +184,6 @@ class RowMaker:
     __slots__ = (
         "_checks",
         "_generated",
-        "_ignore",
         "_parameters",
         "adjusts_nulls",
         "lenient",
@@ -206,23 +199,17 @@ class RowMaker:
         self.rules, self.session = rules, session
         self.lenient = self.adjusts_nulls = ignore or not rules.strict
         """A value that does not fit is adjusted, with a warning."""
-        self._ignore = ignore
         self.number = 1
         self.warnings = 0
         self._parameters: list[Value] = []
         self._generated = self.bind(rules.generated) if rules.generated else ()
         self._checks: Sequence[tuple[str, Compute]] = ()
         if rules.checks:
-            self._checks = [
-                (name, self._compute(test, forgiving)) for name, test, forgiving in rules.checks
-            ]
+            self._checks = [(name, test(self._session_values())) for name, test in rules.checks]
 
     def bind(self, formulas: Iterable[Formula]) -> list[BoundFormula]:
         """Bind formulas that come from the table's definition."""
-        return [
-            (field, compiled and self._compute(compiled, forgiving))
-            for field, compiled, forgiving in formulas
-        ]
+        return bind_formulas(formulas, self._session_values())
 
     def fill(self, row: list[Value], fields: Iterable[Field], values: Iterable[Value]) -> None:
         number = self.number
@@ -286,22 +273,6 @@ class RowMaker:
     def warn(self, error: SqlError) -> None:
         self.warnings += 1
         self.session.warn(error)
-
-    def _compute(self, compiled: Compiled, forgiving: Callable[[], Compiled] | None) -> Compute:
-        compute = compiled(self._session_values())
-        if not self._ignore or forgiving is None:
-            return compute
-
-        def compute_or_warn(row: Any) -> Value:
-            try:
-                return compute(row)
-            except SqlError as error:
-                # What is an error in any mode, as an overflow is, is raised again here.
-                value = forgiving()(self._session_values())(row)
-                self.warn(error)
-                return value
-
-        return compute_or_warn
 
     def instead_of_null(self, slot: int) -> Value:
         column = self.rules.table.by_slot[slot]

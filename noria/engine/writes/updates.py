@@ -61,7 +61,7 @@ class PreparedChange:
 
     def _update(self, session: SessionState, parameters: Parameters, work: Work) -> Done:
         results = self._source.rows(session, work, parameters)
-        matched = changed = warnings = 0
+        matched = changed = 0
         for target in self._targets:
             editor = self._editor(target, session, work)
             formulas = target.assignments.bind(editor, parameters)
@@ -75,11 +75,10 @@ class PreparedChange:
                     changed += bool(editor.ignoring(editor.revise, old, row, target.timestamps))
                 else:
                     changed += editor.revise(old, row, target.timestamps)
-            warnings += editor.warnings
         return Done(
             matched if session.found_rows else changed,
             session.last_insert_id if self._names_id and matched else 0,
-            f"Rows matched: {matched}  Changed: {changed}  Warnings: {warnings}",
+            f"Rows matched: {matched}  Changed: {changed}  Warnings: {len(session.warnings)}",
         )
 
     def _assigned(

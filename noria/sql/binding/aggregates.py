@@ -11,12 +11,11 @@ from noria.sql.binding.context import MAX_AGGREGATES
 from noria.sql.binding.nodes import allow_only, misplaced, orderings, ordinal
 from noria.sql.binding.scope import SUMMARY_CLAUSES, Block, Clause
 from noria.sql.binding.trees import columns_in
-from noria.values.aggregates import aggregate_call, unrounded
-from noria.values.expressions import Call, Column, Expr, Ordering, new_column
+from noria.values.aggregates import aggregate_call
+from noria.values.expressions import Column, Expr, Ordering, new_column
 from noria.values.types import BIGINT
 
 _TAKE_DISTINCT = ("COUNT", "SUM", "AVG", "MIN", "MAX", "GROUP_CONCAT")
-_COMPUTATIONS = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Anonymous)
 
 
 def aggregate_arguments(name: str, nodes: list[exp.Expr]) -> tuple[list[exp.Expr], bool]:
@@ -56,18 +55,10 @@ def bind_aggregate(
         if window.result in used:
             raise MISPLACED_WINDOW(window.call.function.lower())
     call = aggregate_call(name, arguments, block.settings, distinct, order, options)
-    computed = unrounded(call) if is_operand(nodes) else call
-    column = owner.aggregates.setdefault(computed, new_column(computed.type))
+    column = owner.aggregates.setdefault(call, new_column(call.type))
     if len(owner.aggregates) > MAX_AGGREGATES:
         raise TOO_LONG(MAX_AGGREGATES, "aggregates in a query block")
-    return column if computed is call else Call("AS COMPARED", (column,), call.type)
-
-
-def is_operand(arguments: list[exp.Expr]) -> bool:
-    """Whether the aggregate with these arguments is inside arithmetic or another call."""
-    call = arguments[0].find_ancestor(exp.Anonymous) if arguments else None
-    user = call.find_ancestor(*_COMPUTATIONS, exp.Predicate, exp.Select) if call else None
-    return isinstance(user, _COMPUTATIONS)
+    return column
 
 
 def used_columns(block: Block, *expressions: Expr) -> set[Column]:

@@ -27,6 +27,7 @@ from noria.values import temporal, types
 from noria.values.aggregates import is_aggregate
 from noria.values.casts import cast
 from noria.values.compiler import evaluate
+from noria.values.evaluation import apart
 from noria.values.expressions import Call, Constant, Expr, walk
 from noria.values.functions import call, constant_arguments, is_volatile, needs
 from noria.values.json_table import ERROR, Fallback
@@ -113,7 +114,7 @@ def _folded(argument: Expr) -> Expr:
     if argument.type.kind is not Kind.INTEGER or not is_repeatable(argument):
         return argument
     if all(isinstance(part, Call | Constant) for part in walk(argument)):
-        with suppress(SqlError):  # it may be in a branch that is not taken
+        with suppress(SqlError), apart(is_strict=True):  # it may be in a branch that is not taken
             return Constant(evaluate(argument), argument.type)
     return argument
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from noria.errors import NOT_SUPPORTED
+from noria.errors.values import WIDTH_TOO_BIG
 from noria.sql.binding.nodes import misplaced
 from noria.sql.parsing.fragments import TypeName
 from noria.values import types
@@ -23,6 +24,7 @@ _DECLARED = (
     "REAL",
     "JSON",
 )
+_LONGEST_STRING = (1 << 32) - 1
 _SPATIAL = ("POINT", "LINESTRING", "POLYGON", "MULTIPOINT", "MULTILINESTRING", "MULTIPOLYGON")
 
 
@@ -46,6 +48,8 @@ def cast_type(name: TypeName, settings: Settings) -> SqlType:
         return replace(types.BIGINT, unsigned=name.name == "UNSIGNED")
     if (textual or name.name == "BINARY") and len(name.arguments) < 2:
         length = int(name.arguments[0]) if name.arguments else None
+        if length is not None and length > _LONGEST_STRING:
+            raise WIDTH_TOO_BIG("cast as char", _LONGEST_STRING)
         binary = not textual or name.charset == "binary"
         return string_type(length, None if binary else _collation(name, settings))
     if name.name not in _DECLARED:

@@ -151,7 +151,6 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
         for relation in relations
         if any(field in relation.fields for field in fields)
     ]
-    block.settings = replace(environment.settings, writing=not syntax.ignore)
     targets, assigned = [], set[int]()
     for relation, target in changed:
         if sum(other.table == target.table for other in relations) > 1:
@@ -167,7 +166,6 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
                 assigned.add(target.offset + slot)
         targets.append(replace(target, assignments=tuple(assignments)))
     _check_keys_stay(targets, [relation.label for relation, _ in changed])
-    block.settings = environment.settings
     return Update(_query(node, targets, outputs, block, pipeline), tuple(targets), syntax.ignore)
 
 

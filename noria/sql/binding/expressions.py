@@ -1,6 +1,6 @@
 """Binds an expression, by a table of sqlglot's node types. Any other node is a syntax error."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sqlglot import exp
@@ -18,13 +18,10 @@ from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable
 from noria.sql.binding.windows import bind_window
 from noria.sql.parsing.fragments import Variable, fragment_of
 from noria.sql.parsing.source import Literal
-from noria.values.casts import cast
-from noria.values.conversions import NUMBERS
 from noria.values.expressions import Constant, Expr
 from noria.values.functions import call
-from noria.values.types import BOOLEAN, DOUBLE, Kind, SqlType
-
-_JSON_TEXT = SqlType(Kind.TEXT, "longtext", 2**32 - 1, collation="utf8mb4_bin")
+from noria.values.functions.comparison import with_lenient_dates, without_json
+from noria.values.types import BOOLEAN
 
 _UNARY: dict[type, str] = {exp.Not: "NOT", exp.Neg: "NEGATE", exp.BitwiseNot: "~"}
 _BINARY: dict[type, str] = {
@@ -161,14 +158,9 @@ def _case(node: exp.Expr, block: Block) -> Expr:
     return block.call("CASE", *arguments, bind_expression(otherwise, block) if otherwise else NULL)
 
 
-def _as_case_compares(subject: Expr, value: Expr, block: Block) -> list[Expr]:
-    """Unlike `=`, CASE takes JSON as its text or its number, so that JSON's null matches 'null'."""
-    sides = [subject, value]
-    kinds = {side.type.kind for side in sides}
-    if Kind.JSON not in kinds or len(kinds) == 1:
-        return sides
-    plain = DOUBLE if kinds.intersection(NUMBERS) else _JSON_TEXT
-    return [cast(s, plain, block.settings) if s.type.kind is Kind.JSON else s for s in sides]
+def _as_case_compares(subject: Expr, value: Expr, block: Block) -> Sequence[Expr]:
+    sides = with_lenient_dates([subject, value])
+    return sides if subject.type.kind is value.type.kind else without_json(sides, block.settings)
 
 
 def _assignment(node: exp.Expr, block: Block) -> Expr:

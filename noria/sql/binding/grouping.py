@@ -12,6 +12,7 @@ from noria.sql.binding.scope import Block
 from noria.sql.binding.trees import has_subquery, nullable, rewrite_deeply
 from noria.sql.plan import Aggregate, Join, Values
 from noria.values.aggregates import aggregate_call, inputs
+from noria.values.casts import rounded
 from noria.values.expressions import AggregateCall, Call, Column, Expr, Ordering, new_column
 from noria.values.types import BIGINT
 
@@ -33,7 +34,7 @@ class Grouping:
         self._results = dict(block.aggregates)
         pipeline.provide([value for call in self._results for value in inputs(call)])
         keys = list(dict.fromkeys(keys))
-        self._keys = dict(zip(keys, pipeline.columns(keys), strict=True))
+        self._keys = dict(zip(keys, pipeline.columns(list(map(rounded, keys))), strict=True))
         self._input = frozenset(pipeline.plan.columns)
         self._determined: set[Column] | None = None
         self._dependents: dict[Column, None] = {}

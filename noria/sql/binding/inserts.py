@@ -30,10 +30,7 @@ from noria.values.expressions import Column, Expr
 
 def bind_insert(syntax: InsertSyntax, environment: Environment) -> Insert:
     table = _find_table(syntax, environment)
-    storing = replace(
-        environment, settings=replace(environment.settings, writing=not syntax.ignore)
-    )
-    block = Block(storing, row_input(table))
+    block = Block(environment, row_input(table))
     block.clause = Clause.VALUES
     fields = _listed_fields(syntax, block)
     columns = [field.definition for field in fields if field.definition]

@@ -28,6 +28,7 @@ from noria.sql.binding.windows import declare_windows
 from noria.sql.parsing.fragments import SelectHead, fragment_of
 from noria.sql.plan import Aggregate, Window
 from noria.values.aggregates import aggregate_call
+from noria.values.casts import rounded
 from noria.values.expressions import Column, Constant, Expr, Ordering, Parameter, new_column
 
 MODIFIERS = ("with_", "order", "limit")
@@ -85,7 +86,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Select
     if not order:
         order = [Ordering(window.result) for window in windows if window.counts]
     if distinct:
-        outputs, sorted_by = _distinct(values, order, pipeline, block)
+        outputs, sorted_by = _distinct(list(map(rounded, values)), order, pipeline, block)
     else:
         columns = pipeline.columns(values + [key.expression for key in order])
         outputs, sorted_by = columns[: len(values)], reorder(order, columns[len(values) :])
@@ -180,7 +181,7 @@ def bind_order(node: exp.Expr, block: Block) -> list[Ordering]:
         else:
             expression = block.bind(key)
         if not isinstance(expression, Constant | Parameter):
-            order.append(Ordering(expression, descending))
+            order.append(Ordering(rounded(expression), descending))
     return order
 
 

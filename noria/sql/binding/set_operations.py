@@ -72,7 +72,9 @@ def _shared_types(rows: Sequence[Sequence[Expr]]) -> list[SqlType]:
         raise errors.UNEQUAL_BRANCHES()
     columns = [list(dict.fromkeys(v.type for v in values)) for values in zip(*rows, strict=True)]
     return [
-        replace(common_type(types), nullable=any(type.nullable for type in types))
+        replace(
+            common_type(types), nullable=any(type.nullable for type in types), hidden_digits=False
+        )
         for types in columns
     ]
 

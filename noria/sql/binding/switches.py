@@ -12,6 +12,7 @@ from dataclasses import replace
 from noria.sql.binding.context import Context
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.statements import Switch
+from noria.values.branches import may_warn
 from noria.values.compiler import compile_predicate
 from noria.values.conversions import NUMBERS
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
@@ -41,6 +42,8 @@ def without_switches(test: Expr, context: Context, is_choice: bool = False) -> E
                     parts.append(part)
             if len(parts) < 2:
                 return parts[0] if parts else idle
+            if operator == "AND" and not is_choice and any(map(_has_warning, parts)):
+                parts.sort(key=_is_plain_equality, reverse=True)
             return Call(operator, tuple(parts), truth_type(parts))
         case Call("CASE", (*branches, otherwise)) if test.type.kind in NUMBERS:
             for condition, result in zip(branches[::2], branches[1::2], strict=True):
@@ -57,6 +60,18 @@ def without_switches(test: Expr, context: Context, is_choice: bool = False) -> E
                     function, (left, replace(right, arguments=(first,))), test.type, test.options
                 )
     return test
+
+
+def _has_warning(test: Expr) -> bool:
+    return any(map(may_warn, walk(test)))
+
+
+def _is_plain_equality(test: Expr) -> bool:
+    """MySQL tests these first, so a write does not fail on a row that one of them rules out."""
+    match test:
+        case Call("=", operands):
+            return not may_warn(test) and not any(isinstance(each, Call) for each in operands)
+    return False
 
 
 def _outcome(test: Expr, context: Context) -> bool | None:

@@ -13,6 +13,7 @@ from noria.schema import CHANGE_LOG, SqlView, Table
 from noria.sql.binding.context import Context
 from noria.sql.binding.json_tables import bind_json_table
 from noria.sql.binding.nodes import allow_only, misplaced, name_of
+from noria.sql.binding.pipeline import Pipeline
 from noria.sql.binding.scope import (
     Block,
     Environment,
@@ -26,6 +27,7 @@ from noria.sql.parsing.source import Source
 from noria.sql.parsing.syntax import SelectSyntax, parse_statement
 from noria.sql.plan import ALL_ROWS, Generate, Materialized, Project, Scan
 from noria.sql.statements import Need, SessionValue
+from noria.values.casts import rounded
 from noria.values.expressions import Column, new_column
 from noria.values.settings import Settings
 from noria.values.types import NULL
@@ -65,6 +67,17 @@ def rename(selection: Selection, names: Sequence[str]) -> Selection:
     return selection
 
 
+def without_hidden_digits(selection: Selection) -> Selection:
+    """A quotient is rounded where its rows go to the client, or to a temporary table in MySQL."""
+    if not any(column.type.hidden_digits for column in selection.columns):
+        return selection
+    pipeline = Pipeline(selection.plan, {})
+    columns = pipeline.columns(list(map(rounded, selection.columns)))
+    pairs = zip(selection.fields, columns, strict=True)
+    fields = [replace(field, column=column) for field, column in pairs]
+    return replace(selection, plan=pipeline.plan, fields=fields)
+
+
 def as_input(selection: Selection, label: str, database: str = "") -> Input:
     fields = [
         Field(field.name, field.column, label, database, field.table, field.definition)
@@ -82,6 +95,8 @@ def _as_table(selection: Selection, label: str, database: str = "") -> Input:
         if field.name.lower() in seen:
             raise DUPLICATE_COLUMN(field.name)
         seen.add(field.name.lower())
+    if selection.count or not (selection.merges and selection.input.relations):
+        selection = without_hidden_digits(selection)
     return as_input(selection, label, database)
 
 

@@ -6,14 +6,15 @@ from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED
 from noria.errors import queries as errors
-from noria.sql.binding.aggregates import aggregate_arguments, is_operand, used_columns
+from noria.sql.binding.aggregates import aggregate_arguments, used_columns
 from noria.sql.binding.context import MAX_DECLARED
 from noria.sql.binding.nodes import allow_only, column_name, misplaced, name_of, orderings, ordinal
 from noria.sql.binding.scope import Block, Clause, WindowUse
 from noria.sql.parsing.fragments import Options, fragment_of
 from noria.sql.parsing.source import Literal
-from noria.values.aggregates import is_aggregate, unrounded
-from noria.values.expressions import Call, Expr, Frame, Ordering, new_column
+from noria.values.aggregates import is_aggregate
+from noria.values.casts import rounded
+from noria.values.expressions import Expr, Frame, Ordering, new_column
 from noria.values.types import Value
 from noria.values.windows import is_window_function, window_call
 
@@ -47,18 +48,19 @@ def bind_window(node: exp.Expr, block: Block) -> Expr:
             raise NOT_SUPPORTED("<window function>(DISTINCT ..)")
     parts = _specification(node, block)
     arguments = tuple(map(block.bind, nodes))
-    partition = tuple(_key(key, block) for key in parts.get("partition_by", ()))
-    order = tuple(Ordering(_key(key, block), desc) for key, desc in orderings(parts.get("order")))
+    partition = tuple(rounded(_key(key, block)) for key in parts.get("partition_by", ()))
+    order = tuple(
+        Ordering(rounded(_key(key, block)), desc) for key, desc in orderings(parts.get("order"))
+    )
     used = used_columns(block, *arguments, *partition, *[key.expression for key in order])
     for other in block.windows:
         if other.result in used:
             raise errors.MISPLACED_WINDOW(other.call.function.lower())
     frame = _frame(parts["spec"]) if "spec" in parts else None
     call = window_call(name, arguments, frame, order, block.settings)
-    computed = unrounded(call) if is_operand(nodes) else call
-    column = new_column(computed.type)
-    block.windows.append(WindowUse(partition, order, computed, column))
-    return column if computed is call else Call("AS COMPARED", (column,), call.type)
+    column = new_column(call.type)
+    block.windows.append(WindowUse(partition, order, call, column))
+    return column
 
 
 def _key(node: exp.Expr, block: Block) -> Expr:

@@ -9,6 +9,7 @@ from typing import NoReturn
 from noria.errors.values import DIVISION_BY_ZERO, VALUE_OUT_OF_RANGE
 from noria.values import casts, numeric, types
 from noria.values.codegen import Code, Emitter, guards_of
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr, Parameter
 from noria.values.functions.registry import Site, Takes, convert, inlined, rewritten
 from noria.values.numeric import EXACT, MAX_DOUBLE, MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
@@ -41,9 +42,13 @@ def arithmetic(site: Site) -> Expr:
     is_division = site.name in _DIVISIONS
     type = _result_type(site, left, right)
     nullable = is_division or left.nullable or right.nullable
-    fails = casts.fails_on_warning(settings) and "ERROR_FOR_DIVISION_BY_ZERO" in settings.sql_mode
-    options = (fails, settings.div_precision_increment) if is_division else ()
-    return Call(site.name, tuple(operands), replace(type, nullable=nullable), options)
+    warns = "ERROR_FOR_DIVISION_BY_ZERO" in settings.sql_mode
+    options = (warns, settings.div_precision_increment) if is_division else ()
+    hides = type.kind is Kind.DECIMAL and (
+        site.name == "/" or left.hidden_digits or right.hidden_digits
+    )
+    type = replace(type, nullable=nullable, hidden_digits=hides)
+    return Call(site.name, tuple(operands), type, options)
 
 
 def _result_type(site: Site, left: SqlType, right: SqlType) -> SqlType:
@@ -71,8 +76,8 @@ def emit_arithmetic(emitter: Emitter, call: Call) -> Code:
     operands = [emitter.operand(argument) for argument in call.arguments]
     guards, (left, right) = guards_of(operands), [operand.text for operand in operands]
     if operator in _DIVISIONS:
-        fails = call.options[0]
-        guards += (f"({right} or {emitter.constant(_divided_by_zero)}())" if fails else right,)
+        warns = call.options[0]
+        guards += (f"({right} or {emitter.constant(_divided_by_zero)}())" if warns else right,)
     kinds = {argument.type.kind for argument in call.arguments}
     if kinds == {Kind.INTEGER} and operator != "/":
         text = _INLINE_FOR_INTEGERS[operator].format(left, right)
@@ -140,5 +145,5 @@ def _range_checked(emitter: Emitter, call: Call, text: str, operands: str) -> st
     return f"({name} if {test} else {emitter.constant(overflow)}({operands}))"
 
 
-def _divided_by_zero() -> NoReturn:
-    raise DIVISION_BY_ZERO()
+def _divided_by_zero() -> None:
+    warn(DIVISION_BY_ZERO())

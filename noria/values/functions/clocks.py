@@ -7,6 +7,7 @@ from decimal import Decimal
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors.values import PRECISION_TOO_BIG
 from noria.values import casts, types
+from noria.values.conversions import converter
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.date_arithmetic import duration
 from noria.values.functions.registry import (
@@ -110,7 +111,7 @@ def unix_timestamp(site: Site) -> Expr:
     """The seconds from 1970 to now, or to a datetime in the session's time zone."""
     if len(site.arguments) == 1:
         return site.call("UNIX SECONDS", _clock(site, "UTC", Takes.DATETIME), options=("UTC",))
-    moment = site.arguments[1]
+    moment = casts.on_today(site.arguments[1], site.settings)
     if isinstance(moment, Call) and moment.function == "FROM UTC":
         # The stored instant is exact, but its local time is ambiguous when clocks go back.
         return site.call("UNIX SECONDS", *moment.arguments, options=("UTC",))
@@ -122,12 +123,15 @@ def _seconds_type(site: Site) -> SqlType:
     return types.decimal(11 + scale, scale) if scale else types.BIGINT
 
 
-@specialized("UNIX SECONDS", takes=(Takes.DATETIME,), returns=_seconds_type)
+@specialized("UNIX SECONDS", takes=(Takes.MOMENT,), returns=_seconds_type)
 def _unix_seconds(call: Call) -> Implementation:
     source, is_whole = zone(str(call.options[0])), call.type.kind is Kind.INTEGER
 
-    def seconds(moment: datetime) -> Value:
-        instant = move_zone(moment, source, UTC)
+    read = converter(call.arguments[0].type, types.datetime(6))
+
+    def seconds(value: Value) -> Value:
+        moment = read(value) if read else value
+        instant = move_zone(moment, source, UTC) if moment else _EPOCH
         count = (instant - _EPOCH) // MICROSECOND if _EPOCH < instant < _END_OF_UNIX_TIME else 0
         return count // 1_000_000 if is_whole else Decimal(count).scaleb(-6)
 

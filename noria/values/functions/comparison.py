@@ -5,13 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from noria.errors import WRONG_ARGUMENTS
-from noria.values import casts, patterns, temporal, types
+from noria.values import casts, numeric, patterns, temporal, types
 from noria.values.codegen import Code, Emitter, guards_of
+from noria.values.collations import SYSTEM
 from noria.values.conversions import DATES, NUMBERS, STRINGS, Converter, chain, converter
 from noria.values.domains import comparison_key, comparison_type, widener
-from noria.values.expressions import Call, Constant, Expr, Parameter
+from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.functions.logic import NEVER_NULL, connect, truth_type
-from noria.values.functions.registry import MANY, Site, implements, inlined, rewritten
+from noria.values.functions.registry import (
+    MANY,
+    Site,
+    Takes,
+    convert,
+    implements,
+    inlined,
+    rewritten,
+)
 from noria.values.keys import same_domain
 from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
@@ -56,7 +65,74 @@ def _read_constants(site: Site) -> tuple[Expr, ...]:
             return Call("FULL YEAR", (argument,), argument.type)
         return argument
 
-    return tuple(map(read, with_times_dated(site)))
+    first, *others = map(read, _with_times_as_text(with_times_dated(site), site.settings))
+    return _rounded_for(first, others), *[_rounded_for(other, [first]) for other in others]
+
+
+def _with_times_as_text(arguments: tuple[Expr, ...], settings: Settings) -> Sequence[Expr]:
+    """MySQL reads text as a TIME only if it is a constant, and the TIME is a column."""
+    texts = [each for each in arguments if each.type.kind is Kind.TEXT]
+    times = [each for each in arguments if each.type.kind is Kind.TIME]
+    if not (texts and times) or len(texts) + len(times) < len(arguments):
+        return arguments
+    if all(map(_is_fixed, texts)) and all(isinstance(time, Column) for time in times):
+        return arguments
+    return [convert(each, Takes.TEXT, settings) for each in arguments]
+
+
+def _is_fixed(expression: Expr) -> bool:
+    return not any(isinstance(part, Column) for part in walk(expression))
+
+
+def _rounded_for(number: Expr, others: Sequence[Expr]) -> Expr:
+    """Against doubles or text, MySQL makes a double of a number, which a long one does not survive.
+
+    But a column keeps its digits against a constant or text, as it does when its index is used.
+    """
+    is_long = number.type.name in ("bigint", "decimal")
+
+    def rounds(other: Expr) -> bool:
+        if isinstance(number, Column):
+            return other.type.kind is Kind.DOUBLE and not _is_fixed(other)
+        return other.type.kind in (Kind.DOUBLE, Kind.TEXT)
+
+    if is_long and all(map(rounds, others)):
+        return Call(
+            "NEAREST DOUBLE", (number,), replace(types.DOUBLE, nullable=number.type.nullable)
+        )
+    return number
+
+
+@implements("NEAREST DOUBLE")
+def read_nearest_double(call: Call) -> Converter:
+    return float if call.arguments[0].type.kind is Kind.INTEGER else numeric.to_double
+
+
+@implements("NEAREST DOUBLE LIST")
+def read_nearest_doubles(call: Call) -> Converter:
+    return _for_each(read_nearest_double(call))
+
+
+def without_json(arguments: Sequence[Expr], settings: Settings) -> list[Expr]:
+    """Unlike `=`, BETWEEN and CASE take JSON as its number or its text. So null matches 'null'."""
+    has_number = any(each.type.kind in NUMBERS for each in arguments)
+    takes = Takes.DOUBLE if has_number else Takes.TEXT
+    return [
+        convert(each, takes, settings) if each.type.kind is Kind.JSON else each
+        for each in arguments
+    ]
+
+
+def with_lenient_dates(arguments: Sequence[Expr]) -> tuple[Expr, ...]:
+    """`=` and `<` refuse a literal that is no date. BETWEEN, IN and CASE only warn of it."""
+    if not any(argument.type.kind in DATES for argument in arguments):
+        return tuple(arguments)
+    return tuple(
+        replace(each, type=replace(each.type, coercibility=SYSTEM))
+        if isinstance(each, Constant | Parameter) and each.type.kind is Kind.TEXT
+        else each
+        for each in arguments
+    )
 
 
 def with_times_dated(site: Site) -> tuple[Expr, ...]:
@@ -114,6 +190,7 @@ def emit_comparison(emitter: Emitter, call: Call) -> Code:
 
 @rewritten("BETWEEN", arity=3)
 def between(site: Site) -> Expr:
+    site = replace(site, arguments=with_lenient_dates(without_json(site.arguments, site.settings)))
     needle, low, high = site.arguments
     domain = domain_of(site.arguments, "between")
     pairs = [domain_of([needle, bound], "between") for bound in (low, high)]
@@ -138,6 +215,7 @@ def emit_between(emitter: Emitter, call: Call) -> Code:
 
 @rewritten("IN", arity=(2, MANY))
 def membership(site: Site) -> Expr:
+    site = replace(site, arguments=with_lenient_dates(site.arguments))
     for type in set(site.types[1:]):
         comparison_type([site.arguments[0].type, type], " IN ")
     return Call("IN", _in_one_collation(_read_constants(site), site), truth_type(site.arguments))
@@ -192,6 +270,7 @@ def emit_keys(emitter: Emitter, call: Call) -> Code:
 
 @rewritten("IN LIST", arity=2)
 def list_membership(site: Site) -> Expr:
+    site = replace(site, arguments=with_lenient_dates(site.arguments))
     domain_of(site.arguments, " IN ")
     needle, candidates = _read_constants(site)
     if isinstance(candidates, Call) and candidates is not site.arguments[1]:

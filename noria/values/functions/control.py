@@ -7,7 +7,7 @@ from typing import NoReturn
 from noria.errors.values import SUBQUERY_HAS_MANY_ROWS
 from noria.values import casts, types
 from noria.values.codegen import Code, Emitter, every, some
-from noria.values.conversions import DATES, STRINGS, Converter, converter
+from noria.values.conversions import DATES, STRINGS, TEMPORALS, Converter, converter
 from noria.values.domains import canonical, comparison_key
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.comparison import compared, domain_of, with_times_dated
@@ -43,7 +43,11 @@ def case(site: Site) -> Expr:
     arguments = list(site.arguments)
     if len(arguments) % 2 == 0:
         arguments.append(Constant(None, types.NULL))
-    type, results = _unified(site, [*arguments[1::2], arguments[-1]])
+    branches = [*arguments[1::2], arguments[-1]]
+    type, results = _unified(site, branches)
+    if type.kind is Kind.TEXT:
+        temporal = any(each.type.temporal or each.type.kind in TEMPORALS for each in branches)
+        type = replace(type, temporal=temporal)
     arguments[1::2], arguments[-1] = results[:-1], results[-1]
     return Call("CASE", tuple(arguments), type)
 
@@ -104,8 +108,7 @@ def extreme(site: Site) -> Expr:
     if type.kind in STRINGS and any(each.kind in DATES for each in site.types):
         moments = tuple([casts.in_session_zone(each, settings) for each in with_times_dated(site)])
         date_type = casts.common_type([each.type for each in moments if each.type.kind in DATES])
-        options = site.name, date_type, casts.fails_on_warning(settings)
-        return Call("EXTREME DATE", moments, type, options)
+        return Call("EXTREME DATE", moments, replace(type, temporal=True), (site.name, date_type))
     if type.kind in STRINGS:
         casts.string_type(site.types, settings, site.name.lower(), compared=True)
     arguments = tuple([casts.coerce(each, type, settings) for each in site.arguments])
@@ -117,9 +120,9 @@ def extreme(site: Site) -> Expr:
 def choose_extreme_date(call: Call) -> Callable[..., Value]:
     """What is no date counts as the zero date. If that wins, all are compared as strings."""
     options: tuple[Value, ...] = call.options
-    name, date_type, is_strict = options
+    name, date_type = options
     sources = [argument.type for argument in call.arguments]
-    readers = [converter(source, date_type, is_strict) for source in sources]
+    readers = [converter(source, date_type) for source in sources]
     writers = [converter(source, call.type) for source in sources]
     write_date = converter(date_type, call.type)
     assert write_date is not None

@@ -17,22 +17,25 @@ from noria.values.types import Kind, Value
 @inlined("CAST", "COERCE", "AS COMPARED", "AS KEY", "AS UPPER BOUND", "AS LOWER BOUND")
 def emit_conversion(emitter: Emitter, call: Call) -> Code:
     convert = _converter(call)
-    return emitter.apply(convert, call.arguments) if convert else emitter.code(call.arguments[0])
+    if convert is None:
+        return emitter.code(call.arguments[0])
+    code = emitter.apply(convert, call.arguments)
+    return emitter.limited(call, code) if call.function == "CAST" else code
 
 
 def _converter(call: Call) -> Converter | None:
     argument = call.arguments[0]
-    if call.function == "AS COMPARED":
-        return domains.widener(argument, call.type)
-    option: Value = call.options[0]
     match call.function:
+        case "AS COMPARED":
+            return domains.widener(argument, call.type)
         case "CAST":
-            return cast_converter(argument.type, call.type, strict=option)
+            return cast_converter(argument.type, call.type)
         case "COERCE":
-            return converter(argument.type, call.type, strict=option)
-        case "AS KEY":
-            return domains.narrower(option, argument.type)
-    return domains.bounder(option, argument.type, upper=call.function == "AS UPPER BOUND")
+            return converter(argument.type, call.type)
+    column: Value = call.options[0]
+    if call.function == "AS KEY":
+        return domains.narrower(column, argument.type)
+    return domains.bounder(column, argument.type, upper=call.function == "AS UPPER BOUND")
 
 
 @implements("WITHOUT OFFSET")
@@ -70,7 +73,7 @@ def collate(site: Site) -> Expr:
     if type.kind is Kind.TEXT:
         type = replace(type, collation=collation.name)
     result = replace(type, coercibility=EXPLICIT, nullable=argument.type.nullable)
-    return Call("COERCE", site.arguments, result, (False,))
+    return Call("COERCE", site.arguments, result)
 
 
 @rewritten("FROM UTC", "TO UTC", arity=1)

@@ -1,15 +1,17 @@
 """Adding to dates and times, and the distances between them."""
 
 import re
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from noria.errors import SYNTAX, WRONG_ARGUMENTS
 from noria.errors.functions import DATETIME_OVERFLOW
+from noria.errors.values import TRUNCATED_VALUE
 from noria.values import casts, temporal, types
-from noria.values.casts import in_session_zone
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
-from noria.values.functions.dates import read_moment, unit_of
+from noria.values.functions.dates import read_datetime, read_moment, unit_of
 from noria.values.functions.registry import (
     Implementation,
     Site,
@@ -43,26 +45,39 @@ def _as_text(value: date | timedelta) -> str:
     return str(value)
 
 
+def _written_moment(site: Site) -> SqlType:
+    """The type of a result that is text, since only its argument's text says what kind it is."""
+    return replace(casts.text_type(types.datetime(6), site.settings), temporal=True)
+
+
+def _clamped(time: timedelta) -> timedelta:
+    if abs(time) > MAX_TIME:
+        warn(TRUNCATED_VALUE("time", _as_text(time)))
+    return clamp_time(time)
+
+
 def _shifted(site: Site, sign: int) -> Expr:
     unit = unit_of(site) if site.options else "DAY"
-    moment, amount = site.arguments
+    moment, amount = convert(site.arguments[0], Takes.MOMENT, site.settings), site.arguments[1]
     if is_whole_days(UNITS[unit][0]):
         moment = casts.on_today(moment, site.settings)
-    if len(UNITS[unit]) > 1 or amount.type.kind not in (Kind.INTEGER, Kind.DECIMAL, Kind.DOUBLE):
-        amount = convert(amount, Takes.TEXT, site.settings)
     scale = casts.seconds_scale(amount.type) if unit == "SECOND" else 6 * ("MICROSECOND" in unit)
+    if len(UNITS[unit]) > 1:
+        amount = convert(amount, Takes.TEXT, site.settings)
+    elif unit != "SECOND" or amount.type.kind is not Kind.INTEGER:
+        amount = convert(
+            amount, Takes.DECIMAL if unit == "SECOND" else Takes.INTEGER, site.settings
+        )
     kind, scale = moment.type.kind, max(scale, moment.type.scale)
     if kind not in _TEMPORAL:
         moment = convert(moment, Takes.TEXT, site.settings)
-        type = casts.text_type(types.datetime(6), site.settings)
+        type = _written_moment(site)
     elif kind is Kind.DATE and is_whole_days(unit):
         type = types.DATE
     else:
         type = types.time(scale) if kind is Kind.TIME else types.datetime(scale)
-    is_strict = site.settings.writing and site.settings.strict
     amount = site.call("INTERVAL SIZE", amount, options=(unit, sign))
-    moment = in_session_zone(moment, site.settings)
-    return Call("DATE_ADD", (moment, amount), type, (unit, is_strict))
+    return Call("DATE_ADD", (moment, amount), type, (unit,))
 
 
 @specialized("INTERVAL SIZE", returns=types.BIGINT, arity=1)
@@ -73,17 +88,17 @@ def _interval_size(call: Call) -> Implementation:
 
 @implements("DATE_ADD")
 def _add(call: Call) -> Implementation:
-    unit, is_strict = str(call.options[0]), call.options[1]
+    unit = str(call.options[0])
     keeps_dates = is_whole_days(unit)
 
     def add(moment: Value, size: int) -> Value:
         result = add_interval(moment, size, unit)
-        if result is None and is_strict:
-            raise DATETIME_OVERFLOW("datetime")
+        if result is None:
+            warn(DATETIME_OVERFLOW("time" if isinstance(moment, timedelta) else "datetime"))
         return result
 
     def add_to_text(text: str, size: int) -> str | None:
-        moment = temporal.parse_datetime(text, lenient=True)
+        moment = read_datetime(text)
         if moment is None or (result := add(moment, size)) is None:
             return None
         return str(result.date() if keeps_dates and _BARE_DATE.fullmatch(text) else result)
@@ -150,13 +165,13 @@ def _time_type(site: Site) -> SqlType:
 def time_diff(end: Value, start: Value) -> timedelta | None:
     """The first time or datetime minus the second, which must be of the same kind."""
     end, start = read_moment(end), read_moment(start)
-    return None if end is None or type(end) is not type(start) else clamp_time(end - start)
+    return None if end is None or type(end) is not type(start) else _clamped(end - start)
 
 
 def _sum_type(site: Site) -> SqlType:
     kind = site.types[0].kind
     if kind not in _TEMPORAL:
-        return casts.text_type(types.datetime(6), site.settings)
+        return _written_moment(site)
     return (types.time if kind is Kind.TIME else types.datetime)(finest_scale(site))
 
 
@@ -168,9 +183,9 @@ def _time_adder(call: Call, sign: int) -> Implementation:
         if moment is None or not isinstance(time, timedelta):
             return None
         if isinstance(moment, timedelta):
-            result = clamp_time(moment + sign * time)
-        else:
-            result = add_interval(moment, sign * time // MICROSECOND, "MICROSECOND")
+            result = _clamped(moment + sign * time)
+        elif not (result := add_interval(moment, sign * time // MICROSECOND, "MICROSECOND")):
+            warn(DATETIME_OVERFLOW("datetime"))
         return _as_text(result) if is_text and result is not None else result
 
     return add
@@ -209,7 +224,13 @@ def _counted_time(site: Site) -> SqlType:
 @specialized("SEC_TO_TIME", takes=(Takes.DECIMAL,), returns=_counted_time)
 def sec_to_time(call: Call) -> Implementation:
     """Seconds as a time."""
-    return lambda seconds: duration(seconds, call.type.scale, MAX_TIME)
+    return lambda seconds: _as_time(seconds, call.type.scale)
+
+
+def _as_time(seconds: Decimal, scale: int) -> timedelta:
+    if seconds.copy_abs() > MAX_TIME.total_seconds():
+        warn(TRUNCATED_VALUE("time", format(seconds, "f")[:128]))
+    return duration(seconds, scale, MAX_TIME)
 
 
 def duration(seconds: Decimal, scale: int, longest: timedelta) -> timedelta:
@@ -229,7 +250,7 @@ def make_time(call: Call) -> Implementation:
     def make(hours: int, minutes: int, seconds: Decimal) -> timedelta | None:
         if not (0 <= minutes < 60 and 0 <= seconds < 60):
             return None
-        time = duration(abs(hours) * 3600 + minutes * 60 + seconds, call.type.scale, MAX_TIME)
+        time = _as_time(abs(hours) * 3600 + minutes * 60 + seconds, call.type.scale)
         return -time if hours < 0 else time
 
     return make

@@ -5,8 +5,11 @@ from datetime import date, datetime, timedelta
 
 from noria.errors import SYNTAX
 from noria.errors.functions import WRONG_VALUE_FOR_FUNCTION
+from noria.errors.values import TRUNCATED_VALUE
 from noria.values import casts, date_formats, temporal, types
+from noria.values.conversions import datetime_reader, time_reader
 from noria.values.date_formats import DAY_NAMES, MONTH_NAMES, year_and_week
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.registry import (
     Implementation,
@@ -24,6 +27,8 @@ from noria.values.types import Kind, SqlType, Value
 DATE, TIME = (Takes.DATE,), (Takes.TIME,)
 
 _DAYS_OF_YEAR_ZERO = 365
+read_datetime = datetime_reader(types.varchar())
+_read_time = time_reader(types.varchar())
 _ANY_DAY = Constant(date(2000, 1, 1), types.DATE)
 
 
@@ -41,10 +46,9 @@ def read_moment(value: Value) -> datetime | timedelta | None:
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day)
     text = (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip()
-    if temporal.has_date(text):
-        return temporal.parse_datetime(text, lenient=True)
-    duration = temporal.parse_time(text, lenient=True)
-    return None if duration is None else temporal.clamp_time(duration)
+    read = read_datetime if temporal.has_date(text) else _read_time
+    moment: datetime | timedelta | None = read(text)
+    return moment
 
 
 @rewritten("DATE", arity=1)
@@ -268,21 +272,21 @@ def _parsed_type(site: Site) -> SqlType:
     takes=(Takes.TEXT, Takes.TEXT),
     returns=_parsed_type,
     constant_arguments=(1,),
-    options=lambda site: (site.settings.writing and site.settings.strict,),
 )
 def str_to_date(call: Call) -> Implementation:
     """The date, time or datetime that text has in a format of DATE_FORMAT's."""
-    kind, (is_strict,) = call.type.kind, call.options
+    kind = call.type.kind
 
     def parse(text: str, format: str) -> Value:
-        day, time = date_formats.read(text, format) or (None, None)
-        if kind is Kind.TIME and time is not None:
+        day, time, is_whole = date_formats.read(text, format) or (None, None, True)
+        if time is None or (day is None and kind is not Kind.TIME):
+            warn(WRONG_VALUE_FOR_FUNCTION("datetime", text[:128], "str_to_date"))
+            return None
+        if not is_whole:
+            warn(TRUNCATED_VALUE(kind.value, text[:128]))
+        if kind is Kind.TIME or day is None:
             return time
-        if day is not None and time is not None:
-            return day if kind is Kind.DATE else datetime(day.year, day.month, day.day) + time
-        if is_strict:
-            raise WRONG_VALUE_FOR_FUNCTION("datetime", text[:128], "str_to_date")
-        return None
+        return day if kind is Kind.DATE else datetime(day.year, day.month, day.day) + time
 
     return parse
 

@@ -5,9 +5,10 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
-from noria.errors.functions import UNKNOWN_LOCALE
+from noria.errors.functions import UNKNOWN_LOCALE, WRONG_VALUE_FOR_FUNCTION
 from noria.values import casts, types
 from noria.values.collations import charset_of, find_charset
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.numbers import round_double, round_exactly
 from noria.values.functions.registry import (
@@ -19,7 +20,8 @@ from noria.values.functions.registry import (
     rewritten,
     specialized,
 )
-from noria.values.functions.results import LONG_BLOB, LONG_TEXT, MAX_LENGTH, sized
+from noria.values.functions.results import LONG_BLOB, LONG_TEXT, sized
+from noria.values.lengths import refuses
 from noria.values.numeric import MAX_SCALE, MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
 from noria.values.types import Kind, Value
 
@@ -86,13 +88,14 @@ def _hex_of_number(number: Value) -> str:
 
 @function("HEX BYTES", takes=(Takes.BINARY,), returns=LONG_TEXT)
 def _hex_of_bytes(data: bytes) -> str | None:
-    return data.hex().upper() if len(data) * 2 <= MAX_LENGTH else None
+    return None if refuses("hex", len(data) * 2) else data.hex().upper()
 
 
 @function("UNHEX", takes=(Takes.BINARY,), returns=LONG_BLOB)
 def unhex(digits: bytes) -> bytes | None:
     """The bytes that hexadecimal digits stand for, or NULL if there are other characters."""
     if not _HEXADECIMAL.fullmatch(digits):
+        warn(WRONG_VALUE_FOR_FUNCTION("string", digits[:128].decode(errors="replace"), "unhex"))
         return None
     return bytes.fromhex("0" * (len(digits) % 2) + digits.decode())
 
@@ -146,7 +149,7 @@ def octal(site: Site) -> Expr:
 @function("TO_BASE64", takes=(Takes.BINARY,), returns=LONG_TEXT)
 def to_base64(data: bytes) -> str | None:
     """Bytes in base 64, in lines of 76 characters."""
-    if len(data) * 77 // 57 > MAX_LENGTH:
+    if refuses("to_base64", len(data) * 77 // 57):
         return None
     return base64.encodebytes(data).decode().removesuffix("\n")
 
@@ -185,7 +188,8 @@ def format_number(number: Value, places: int | None, locale: str | None = None) 
         return None
     separators = _SEPARATORS.get((locale or "en_US").lower())
     if separators is None:
-        raise UNKNOWN_LOCALE(locale)
+        warn(UNKNOWN_LOCALE(locale))
+        separators = _SEPARATORS["en_us"]
     places = max(0, min(places, MAX_SCALE))
     if isinstance(number, float):
         number = Decimal(repr(round_double(number, places)))

@@ -3,11 +3,15 @@
 import hashlib
 import os
 import zlib
+from contextlib import suppress
 
+from noria.errors import functions as errors
 from noria.errors.values import VALUE_OUT_OF_RANGE
 from noria.values import types
+from noria.values.evaluation import warn
 from noria.values.functions.registry import Takes, function
-from noria.values.functions.results import LONG_BLOB, MAX_LENGTH
+from noria.values.functions.results import LONG_BLOB
+from noria.values.lengths import MAX_LENGTH
 
 BYTES = (Takes.BINARY,)
 
@@ -28,6 +32,7 @@ def sha1(data: bytes) -> str:
 def sha2(data: bytes, bits: int) -> str | None:
     """The SHA-2 digest of 224, 256 (also 0), 384 or 512 bits, in hexadecimal."""
     if bits not in (0, 224, 256, 384, 512):
+        warn(errors.WRONG_PARAMETERS("sha2"))
         return None
     return hashlib.new(f"sha{bits or 256}", data).hexdigest()
 
@@ -59,7 +64,10 @@ def compress(data: bytes) -> bytes:
 @function("UNCOMPRESSED_LENGTH", takes=BYTES, returns=types.BIGINT)
 def uncompressed_length(packed: bytes) -> int:
     """The length of what COMPRESS was given."""
-    return int.from_bytes(packed[:4], "little") % (1 << 30) if len(packed) > 4 else 0
+    if 0 < len(packed) <= 4:
+        warn(errors.CORRUPT_COMPRESSED())
+        return 0
+    return int.from_bytes(packed[:4], "little") % (1 << 30)
 
 
 @function("UNCOMPRESS", takes=BYTES, returns=LONG_BLOB)
@@ -68,10 +76,12 @@ def uncompress(packed: bytes) -> bytes | None:
     if not packed:
         return packed
     length, stream = uncompressed_length(packed), zlib.decompressobj()
-    if not 0 < length <= MAX_LENGTH:
-        return None
-    try:
-        data = stream.decompress(packed[4:], length)
-    except zlib.error:
-        return None
-    return data if stream.eof else None
+    if length > MAX_LENGTH:
+        warn(errors.UNCOMPRESSED_TOO_LONG(MAX_LENGTH))
+    elif length:
+        with suppress(zlib.error):
+            data = stream.decompress(packed[4:], length)
+            if stream.eof:
+                return data
+        warn(errors.CORRUPT_COMPRESSED())
+    return None

@@ -6,11 +6,14 @@ import re
 import time
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import TypeVar
 
 from noria.errors.functions import WRONG_VALUE_FOR_FUNCTION
 from noria.values import types
+from noria.values.evaluation import warn
 from noria.values.functions.registry import Takes, function
 
+T = TypeVar("T")
 TEXT, BYTES = (Takes.TEXT,), (Takes.BINARY,)
 
 _DOTTED = re.compile(r"\d{1,3}(?:\.\d{1,3}){0,3}", re.ASCII)
@@ -24,6 +27,16 @@ _short_ids = itertools.count((1 << 56) + (int(time.time()) << 24))
 @function("INET_ATON", takes=TEXT, returns=types.UNSIGNED_BIGINT)
 def inet_aton(address: str) -> int | None:
     """A dotted IPv4 address as a number."""
+    return _or_warn(_ipv4_number(address), "string", f"'{address[:128]}'", "inet_aton")
+
+
+def _or_warn(result: T | None, kind: str, argument: object, function: str) -> T | None:
+    if result is None:
+        warn(WRONG_VALUE_FOR_FUNCTION(kind, argument, function))
+    return result
+
+
+def _ipv4_number(address: str) -> int | None:
     if not _DOTTED.fullmatch(address):
         return None
     *leading, last = map(int, address.split("."))
@@ -34,13 +47,18 @@ def inet_aton(address: str) -> int | None:
 @function("INET_NTOA", takes=(Takes.INTEGER,), returns=types.varchar(15))
 def inet_ntoa(number: int) -> str | None:
     """A number as a dotted IPv4 address."""
-    return str(IPv4Address(number)) if 0 <= number < 1 << 32 else None
+    address = str(IPv4Address(number)) if 0 <= number < 1 << 32 else None
+    return _or_warn(address, "integer", number, "inet_ntoa")
 
 
 @function("INET6_ATON", takes=TEXT, returns=types.varbinary(16))
 def inet6_aton(address: str) -> bytes | None:
     """An IPv4 or IPv6 address as 4 or 16 bytes."""
-    if address.count(".") == 3 and (number := inet_aton(address)) is not None:
+    return _or_warn(_packed(address), "string", f"'{address[:128]}'", "inet6_aton")
+
+
+def _packed(address: str) -> bytes | None:
+    if address.count(".") == 3 and (number := _ipv4_number(address)) is not None:
         return number.to_bytes(4)
     try:
         return None if "%" in address or len(address) > 45 else ip_address(address).packed
@@ -52,7 +70,8 @@ def inet6_aton(address: str) -> bytes | None:
 def inet6_ntoa(packed: bytes) -> str | None:
     """4 or 16 bytes as an IPv4 or IPv6 address."""
     if len(packed) != 16:
-        return str(IPv4Address(packed)) if len(packed) == 4 else None
+        address = str(IPv4Address(packed)) if len(packed) == 4 else None
+        return _or_warn(address, "string", f"0x{packed[:64].hex()}", "inet6_ntoa")
     if packed.startswith(_MAPPED):
         return f"::ffff:{IPv4Address(packed[12:])}"
     if packed.startswith(_COMPATIBLE) and any(packed[12:14]):
@@ -63,13 +82,13 @@ def inet6_ntoa(packed: bytes) -> str | None:
 @function("IS_IPV4", takes=TEXT, returns=types.BOOLEAN)
 def is_ipv4(address: str) -> int:
     """Whether the text is an IPv4 address."""
-    return int(len(inet6_aton(address) or b"") == 4)
+    return int(len(_packed(address) or b"") == 4)
 
 
 @function("IS_IPV6", takes=TEXT, returns=types.BOOLEAN)
 def is_ipv6(address: str) -> int:
     """Whether the text is an IPv6 address."""
-    return int(len(inet6_aton(address) or b"") == 16)
+    return int(len(_packed(address) or b"") == 16)
 
 
 @function("IS_IPV4_COMPAT", takes=BYTES, returns=types.BOOLEAN)

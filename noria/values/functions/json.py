@@ -1,10 +1,13 @@
 """Making and searching JSON documents."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors import functions as errors
 from noria.values import json_edits, types
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
 from noria.values.functions.json_arguments import (
     JSON_TEXT,
@@ -24,7 +27,14 @@ from noria.values.functions.registry import (
     rewritten,
 )
 from noria.values.json_paths import descend, find, locate, parse_path, print_location, single_path
-from noria.values.json_table import ColumnSpec, row_reader, value_reader
+from noria.values.json_table import (
+    ERROR,
+    ColumnSpec,
+    converter,
+    fallback_value,
+    row_reader,
+    value_reader,
+)
 from noria.values.json_values import (
     Node,
     array_of,
@@ -36,6 +46,7 @@ from noria.values.json_values import (
     type_name,
     unquote,
 )
+from noria.values.lengths import gathered
 from noria.values.patterns import matcher
 from noria.values.rendering import json_text
 from noria.values.settings import Settings
@@ -43,17 +54,17 @@ from noria.values.types import Kind, Value
 
 
 @json_function("JSON_ARRAY", repeats=(as_element,))
-def json_array(*elements: str) -> str:
+def json_array(*elements: str) -> str | None:
     """An array of the arguments."""
-    return array_of(elements)
+    return array_of("json_array", elements)
 
 
 @json_function("JSON_OBJECT", repeats=(as_text, as_element), accepts_null=True)
-def json_object(*pairs: Value) -> str:
+def json_object(*pairs: Value) -> str | None:
     """An object of keys and values, given by turns. The last of equal keys wins."""
     if None in pairs[::2]:
         raise errors.JSON_NULL_KEY()
-    return object_of(dict(zip(pairs[::2], pairs[1::2], strict=True)))
+    return object_of("json_object", dict(zip(pairs[::2], pairs[1::2], strict=True)))
 
 
 @function("JSON_QUOTE", takes=(Takes.TEXT,), returns=JSON_TEXT)
@@ -77,9 +88,11 @@ def json_extract(document: str, path: str, *others: str) -> str | None:
     """What a path names, also written `->`; an array of it, for several paths or a wildcard."""
     root, parsed = load(document), parse_path(path)
     found = find(root, parsed)
-    for other in others:
-        found += find(root, parse_path(other))
-    return dump(found if others or parsed.is_plural else found[0]) if found else None
+    if not (others or parsed.is_plural):
+        return dump(found[0]) if found else None
+    nodes = chain(found, chain.from_iterable(find(root, parse_path(each)) for each in others))
+    array = array_of("json_extract", map(dump, nodes))
+    return None if array == "[]" else array
 
 
 @json_function("JSON_KEYS", takes=(as_document, as_text))
@@ -137,19 +150,23 @@ def _is_json_text(text: Value) -> int:
 
 
 @json_function("JSON_PRETTY", takes=(as_document,), returns=JSON_TEXT)
-def json_pretty(document: str) -> str:
+def json_pretty(document: str) -> str | None:
     """The document with each member or element on its own line."""
-    return json_text(_indented(load(document), "\n"))
+    pieces = gathered("json_pretty", _indented(load(document), "\n"))
+    return None if pieces is None else json_text("".join(pieces))
 
 
-def _indented(node: Node, margin: str) -> str:
+def _indented(node: Node, margin: str) -> Iterator[str]:
     if type(node) not in (dict, list) or not node:
-        return dump(node)
-    inner = margin + "  "
-    if type(node) is list:
-        return "[" + ",".join(inner + _indented(item, inner) for item in node) + margin + "]"
-    members = (f"{inner}{dump(key)}: {_indented(value, inner)}" for key, value in node.items())
-    return "{" + ",".join(members) + margin + "}"
+        yield dump(node)
+        return
+    is_array, inner = type(node) is list, margin + "  "
+    before = ("[" if is_array else "{") + inner
+    for item in node:
+        yield before if is_array else f"{before}{dump(item)}: "
+        yield from _indented(item if is_array else node[item], inner)
+        before = "," + inner
+    yield margin + ("]" if is_array else "}")
 
 
 @json_function("JSON_STORAGE_SIZE", takes=(as_document,), returns=types.BIGINT)
@@ -212,7 +229,7 @@ def _search(call: Call) -> Implementation:
         root, wants_all = load(document), _wants_all(mode, "json_search")
         matches = matcher(pattern, escape or "\\", JSON_TEXT.collation)
         found = {
-            print_location(location): None
+            location: None
             for path in paths or ["$"]
             for start in locate(root, parse_path(path))
             for location, node in descend(*start)
@@ -220,7 +237,8 @@ def _search(call: Call) -> Implementation:
         }
         if not found:
             return None
-        return dump(list(found) if wants_all and len(found) > 1 else next(iter(found)))
+        printed = map(dump, map(print_location, found))
+        return array_of("json_search", printed) if wants_all and len(found) > 1 else next(printed)
 
     return search
 
@@ -230,9 +248,12 @@ def json_value(site: Site) -> Expr:
     """The scalar at a path, as text or as the type after RETURNING."""
     given: tuple[Value, ...] = (*site.options, None, None, None)
     type = given[0] or replace(JSON_TEXT, name="varchar", length=512)
+    type = replace(type, name="varbinary") if type.name == "binary" else type  # it is not padded
     column = ColumnSpec("json_value", type, on_empty=given[1], on_error=given[2])
     options = (column, site.settings)
-    return Call("JSON_VALUE", (as_document(site, 0), as_text(site, 1)), type, options)
+    is_text = site.types[0].kind is Kind.TEXT
+    document = site.arguments[0] if is_text else as_document(site, 0)
+    return Call("JSON_VALUE", (document, as_text(site, 1)), type, options)
 
 
 @implements("JSON_VALUE")
@@ -241,7 +262,20 @@ def _read_value(call: Call) -> Implementation:
     assert isinstance(column, ColumnSpec) and isinstance(settings, Settings)
     missing, several = errors.JSON_VALUE_MISSING, errors.JSON_VALUE_MULTIPLE
     read = value_reader(column, settings, missing("json_value"), several("json_value"), True)
-    return lambda document, path: read(find(load(document), parse_path(path)))
+    is_text = call.arguments[0].type.kind is Kind.TEXT
+    on_error = fallback_value(column.on_error, converter(column, settings))
+
+    def value_at(document: str, path: str) -> Value:
+        try:
+            root = load(normalize(document, "json_value") if is_text else document)
+        except SqlError as error:
+            if column.on_error == ERROR:
+                raise
+            warn(error)
+            return on_error
+        return read(find(root, parse_path(path)))
+
+    return value_at
 
 
 @rewritten("JSON_TABLE", arity=1)

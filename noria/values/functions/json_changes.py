@@ -7,9 +7,12 @@ from noria.values import json_edits
 from noria.values.functions.json_arguments import as_document, as_element, as_text, json_function
 from noria.values.json_paths import single_path
 from noria.values.json_values import Node, dump, load
+from noria.values.lengths import checked, gathered, refuses
 
 
-def _edited(edit: Callable[..., Node], document: str, *pairs: str) -> str:
+def _edited(edit: Callable[..., Node], document: str, *pairs: str) -> str | None:
+    if refuses("json_set", sum(map(len, pairs[1::2]))):
+        return None
     root = load(document)
     for path, value in zip(pairs[::2], pairs[1::2], strict=True):
         root = edit(root, single_path(path), load(value))
@@ -17,31 +20,31 @@ def _edited(edit: Callable[..., Node], document: str, *pairs: str) -> str:
 
 
 @json_function("JSON_SET", takes=(as_document,), repeats=(as_text, as_element))
-def json_set(document: str, path: str, value: str, *more: str) -> str:
+def json_set(document: str, path: str, value: str, *more: str) -> str | None:
     """The document with values put at paths, given by turns."""
     return _edited(json_edits.put, document, path, value, *more)
 
 
 @json_function("JSON_INSERT", takes=(as_document,), repeats=(as_text, as_element))
-def json_insert(document: str, path: str, value: str, *more: str) -> str:
+def json_insert(document: str, path: str, value: str, *more: str) -> str | None:
     """As JSON_SET, but only where there is no value."""
     return _edited(json_edits.insert, document, path, value, *more)
 
 
 @json_function("JSON_REPLACE", takes=(as_document,), repeats=(as_text, as_element))
-def json_replace(document: str, path: str, value: str, *more: str) -> str:
+def json_replace(document: str, path: str, value: str, *more: str) -> str | None:
     """As JSON_SET, but only where there is a value."""
     return _edited(json_edits.replace, document, path, value, *more)
 
 
 @json_function("JSON_ARRAY_APPEND", takes=(as_document,), repeats=(as_text, as_element))
-def json_array_append(document: str, path: str, value: str, *more: str) -> str:
+def json_array_append(document: str, path: str, value: str, *more: str) -> str | None:
     """The document with values added to the ends of arrays."""
     return _edited(json_edits.append_to_array, document, path, value, *more)
 
 
 @json_function("JSON_ARRAY_INSERT", takes=(as_document,), repeats=(as_text, as_element))
-def json_array_insert(document: str, path: str, value: str, *more: str) -> str:
+def json_array_insert(document: str, path: str, value: str, *more: str) -> str | None:
     """The document with values inserted at positions in arrays."""
     return _edited(json_edits.insert_in_array, document, path, value, *more)
 
@@ -56,9 +59,10 @@ def json_remove(document: str, path: str, *others: str) -> str:
 
 
 @json_function("JSON_MERGE_PRESERVE", "JSON_MERGE", repeats=(as_document,))
-def json_merge_preserve(first: str, second: str, *rest: str) -> str:
+def json_merge_preserve(first: str, second: str, *rest: str) -> str | None:
     """The documents merged, with the values of equal keys gathered in arrays."""
-    return dump(reduce(json_edits.merge_preserving, map(load, (first, second, *rest))))
+    documents = gathered("json_merge_preserve", (first, second, *rest))
+    return dump(reduce(json_edits.merge_preserving, map(load, documents))) if documents else None
 
 
 @json_function("JSON_MERGE_PATCH", repeats=(as_document,), accepts_null=True)
@@ -70,4 +74,5 @@ def json_merge_patch(first: str | None, second: str | None, *rest: str | None) -
             merged = patch
         elif merged is not None:
             merged = dump(json_edits.merge_patch(load(merged), load(patch)))
+            merged = checked("json_merge_patch", merged)
     return merged

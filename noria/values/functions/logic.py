@@ -8,9 +8,11 @@ from noria.values.codegen import Code, Emitter, every, guards_of, some
 from noria.values.conversions import NUMBERS, converter
 from noria.values.expressions import Call, Expr
 from noria.values.functions.registry import MANY, Site, inlined, rewritten
-from noria.values.types import SqlType
+from noria.values.json_values import json_key
+from noria.values.types import Kind, SqlType
 
 NEVER_NULL = replace(types.BOOLEAN, nullable=False)
+_JSON_ZERO = json_key("0")
 
 
 def truth_type(arguments: Iterable[Expr]) -> SqlType:
@@ -21,6 +23,8 @@ def condition(emitter: Emitter, expression: Expr) -> Code:
     """Any value as a number, which is TRUE unless it is zero."""
     if expression.type.kind in NUMBERS:
         return emitter.code(expression)
+    if expression.type.kind is Kind.JSON:  # so even JSON's false is TRUE
+        return emitter.operand(expression, lambda document: int(json_key(document) != _JSON_ZERO))
     return emitter.operand(expression, converter(expression.type, types.DOUBLE))
 
 

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 
+from noria.errors.functions import BAD_LOGARITHM
 from noria.errors.values import VALUE_OUT_OF_RANGE
 from noria.values import types
 from noria.values.codegen import Code, Emitter
 from noria.values.conversions import converter
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.registry import (
     Implementation,
@@ -31,7 +33,7 @@ def _same_number(site: Site) -> SqlType:
     type = site.types[0]
     if type.kind is Kind.INTEGER:
         return types.UNSIGNED_BIGINT if type.unsigned else types.BIGINT
-    return types.decimal(type.length, type.scale) if type.kind is Kind.DECIMAL else types.DOUBLE
+    return replace(type, nullable=True) if type.kind is Kind.DECIMAL else types.DOUBLE
 
 
 def _finite(name: str, compute: Callable[..., float], *numbers: float) -> float:
@@ -94,7 +96,7 @@ def _rounded_type(site: Site) -> SqlType:
     type = _same_number(site)
     places = site.written[1] if len(site.written) > 1 else Constant(0, types.BIGINT)
     if type.kind is not Kind.DECIMAL or not isinstance(places, Constant):
-        return type
+        return replace(type, hidden_digits=False)
     read = converter(places.type, types.BIGINT) or int
     scale = type.scale if places.value is None else max(0, min(read(places.value), type.scale))
     return types.decimal(min(type.length - type.scale + 1 + scale, MAX_DIGITS), scale)
@@ -171,10 +173,16 @@ def sqrt(number: float) -> float | None:
     return math.sqrt(number) if number >= 0 else None
 
 
+def _has_logarithm(number: float) -> bool:
+    if number <= 0:
+        warn(BAD_LOGARITHM())
+    return number > 0
+
+
 @function("LN", takes=REAL, returns=types.DOUBLE)
 def ln(number: float) -> float | None:
     """The natural logarithm, or NULL unless the number is positive."""
-    return math.log(number) if number > 0 else None
+    return math.log(number) if _has_logarithm(number) else None
 
 
 @function("LOG", takes=REAL, returns=types.DOUBLE)
@@ -182,19 +190,20 @@ def log(first: float, second: float | None = None) -> float | None:
     """The natural logarithm, or that of the second argument to the base of the first."""
     if second is None:
         return ln(first)
-    return math.log(second) / math.log(first) if first > 0 < second and first != 1 else None
+    is_defined = _has_logarithm(0 if first == 1 else min(first, second))
+    return math.log(second) / math.log(first) if is_defined else None
 
 
 @function("LOG2", takes=REAL, returns=types.DOUBLE)
 def log2(number: float) -> float | None:
     """The logarithm to base 2."""
-    return math.log2(number) if number > 0 else None
+    return math.log2(number) if _has_logarithm(number) else None
 
 
 @function("LOG10", takes=REAL, returns=types.DOUBLE)
 def log10(number: float) -> float | None:
     """The logarithm to base 10."""
-    return math.log10(number) if number > 0 else None
+    return math.log10(number) if _has_logarithm(number) else None
 
 
 @function("PI", returns=replace(types.DOUBLE, nullable=False))
@@ -257,10 +266,17 @@ def radians(angle: float) -> float:
     return math.radians(angle)
 
 
-@function("BIT_COUNT", takes=(Takes.INTEGER,), returns=types.BIGINT)
-def bit_count(number: int) -> int:
-    """How many of the 64 bits are set."""
-    return (number % (1 << 64)).bit_count()
+@rewritten("BIT_COUNT", arity=1)
+def bit_count(site: Site) -> Expr:
+    """How many bits are set, of a 64-bit number or of a binary string."""
+    is_bytes = site.types[0].kind is Kind.BINARY
+    takes = Takes.ANY if is_bytes else Takes.INTEGER
+    return site.call("SET BITS", convert(site.arguments[0], takes, site.settings))
+
+
+@function("SET BITS", returns=types.BIGINT)
+def _count_set_bits(value: int | bytes) -> int:
+    return (value % (1 << 64) if isinstance(value, int) else int.from_bytes(value)).bit_count()
 
 
 @function("INTERVAL", takes=NUMBER, returns=types.BIGINT, accepts_null=True)

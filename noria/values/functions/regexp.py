@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors import functions as errors
 from noria.values import types
+from noria.values.evaluation import current
 from noria.values.expressions import Call
 from noria.values.functions.registry import Implementation, Takes, same_string, specialized
-from noria.values.functions.results import MAX_LENGTH, long_string
+from noria.values.functions.results import long_string
 from noria.values.functions.searching import comparison_type, shared_type
+from noria.values.lengths import MAX_LENGTH, refuses
 from noria.values.regular_expressions import compile_pattern, parse_replacement
 from noria.values.types import Kind, Value
 
@@ -22,23 +23,16 @@ STRING, INTEGER, TEXT = Takes.STRING, Takes.INTEGER, Takes.TEXT
 
 TIME_LIMIT = 0.75
 """Seconds for one call, however long its text: no other connection runs meanwhile."""
-REMEMBERED_SECONDS = 2.0
-
-_timeouts: dict[int, float] = {}
-"""When the last search that timed out did so, by its hash. A statement evaluates a failed
-expression up to four times (ahead of its rows, for a view, then alone), but should wait once."""
 
 
 def _timed_out(*search: object) -> SqlError:
-    _timeouts.clear()
-    _timeouts[hash(search)] = monotonic()
+    """A statement may evaluate a failed expression again, for a view and then alone."""
+    current().timeouts.add(hash(search))
     return errors.REGEXP_TIMEOUT()
 
 
 def _refuse_repeat(*search: object) -> None:
-    if monotonic() > max(_timeouts.values(), default=0.0) + REMEMBERED_SECONDS:
-        _timeouts.clear()
-    elif hash(search) in _timeouts:
+    if (timeouts := current().timeouts) and hash(search) in timeouts:
         raise errors.REGEXP_TIMEOUT()
 
 
@@ -49,8 +43,7 @@ def _matches(
     compiled = compile_pattern(pattern, flags)
     if not 1 <= position <= len(text) + 1:
         raise errors.REGEXP_INDEX()
-    if _timeouts:
-        _refuse_repeat(compiled, text, position, nth)
+    _refuse_repeat(compiled, text, position, nth)
     found = compiled.finditer(text, position - 1, timeout=TIME_LIMIT)
     skipped = max(0, min(nth - 1, MAX_LENGTH))
     try:
@@ -88,8 +81,7 @@ def regexp_like(call: Call) -> Implementation:
 
     def has_match(text: str, pattern: str, flags: str = "") -> int:
         compiled = compile_pattern(pattern, case + flags)
-        if _timeouts:
-            _refuse_repeat(compiled, text)
+        _refuse_repeat(compiled, text)
         try:
             return 1 if compiled.search(text, timeout=TIME_LIMIT) else 0
         except (TimeoutError, MemoryError):
@@ -161,7 +153,7 @@ def regexp_replace(call: Call) -> Implementation:
             copied, size = last, size - last + first
             for piece in pieces:
                 parts.append(part := piece if isinstance(piece, str) else found[piece] or "")
-                if (size := size + len(part)) > MAX_LENGTH:
+                if (size := size + len(part)) > MAX_LENGTH and refuses("regexp_replace", size):
                     return None
         return "".join(parts) + text[copied:]
 

@@ -24,8 +24,11 @@ A function that is spelled with others, or that types itself, is `rewritten`:
     def is_null(site: Site) -> Expr:
         return site.call("IS NULL", *site.arguments)
 
-A DECIMAL argument may have more digits than its type's scale, as a quotient does, and a DECIMAL
-result is rounded to its type's scale by the compiler. `noria.values.numeric` has the contexts.
+A function reports a bad argument with `evaluation.warn`. `lengths` bounds the size of its result.
+
+A DECIMAL argument may have more digits than its type's scale, as a quotient does. A DECIMAL result
+is rounded to its scale by the compiler, unless its type has `hidden_digits`.
+`noria.values.numeric` has the contexts.
 """
 
 import enum
@@ -62,7 +65,7 @@ class Takes(enum.Enum):
     DATE = "date"
     DATETIME = "datetime"
     TIME = "timedelta"
-    MOMENT = "as it is, but text with an offset is moved to the session's zone"
+    MOMENT = "as it is, but JSON is unquoted, and an offset is moved to the session's zone"
     JSON = "a JSON document: text is parsed"
 
 
@@ -173,8 +176,8 @@ def implements(name: str, accepts_null: bool = False) -> Callable[[_Factory], _F
     """Give the implementation of a `Call` that a `rewritten` function builds by hand."""
 
     def register(factory: _Factory) -> _Factory:
-        EMITTERS[name] = lambda emitter, call: emitter.apply(
-            factory(call), call.arguments, accepts_null
+        EMITTERS[name] = lambda emitter, call: emitter.limited(
+            call, emitter.apply(factory(call), call.arguments, accepts_null)
         )
         return factory
 
@@ -217,6 +220,8 @@ def convert(argument: Expr, takes: Takes, settings: Settings) -> Expr:
         case Takes.ANY:
             return argument
         case Takes.MOMENT:
+            if source.kind is Kind.JSON:
+                argument = build("JSON_UNQUOTE", [argument], settings)
             return casts.in_session_zone(argument, settings)
         case Takes.NUMBER:
             target = casts.numeric_type(source)

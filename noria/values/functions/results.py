@@ -1,36 +1,19 @@
-"""Result types and limits that several families of functions share."""
+"""Result types that several families of functions share."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from noria.values import casts, types
 from noria.values.expressions import Constant, Expr
 from noria.values.functions.registry import Site, same_string
+from noria.values.lengths import MAX_LENGTH
 from noria.values.types import Kind, SqlType
-
-MAX_LENGTH = 64 << 20
-"""A longer result is NULL, as one past max_allowed_packet is in MySQL."""
-LARGE_LENGTH = 64 << 10
-"""A few hundred longer results, made between two pauses of a statement, can fill the memory."""
-
-large_string_watchers: list[Callable[[int], None]] = []
-"""Each is told the length of a large result before it is made, and may raise."""
 
 _LONGEST_VARCHAR = 16383
 _FRACTION = re.compile(r"(?:^[-\d]*|:\d+)\.(\d{1,6})\d*(?:$|[^.\d])")
 
 LONG_TEXT = SqlType(Kind.TEXT, "longtext", (1 << 32) - 1, collation=types.DEFAULT_COLLATION)
 LONG_BLOB = SqlType(Kind.BINARY, "longblob", (1 << 32) - 1)
-
-
-def refuses(length: int) -> bool:
-    """Whether a result is too long to make. Callers save the call up to LARGE_LENGTH."""
-    if length > MAX_LENGTH:
-        return True
-    for watcher in large_string_watchers:
-        watcher(length)
-    return False
 
 
 def sized(type: SqlType, length: int) -> SqlType:

@@ -15,14 +15,13 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.functions.results import (
-    LARGE_LENGTH,
     LONG_TEXT,
     joined_string,
     long_string,
-    refuses,
     sized,
     written_lengths,
 )
+from noria.values.lengths import LARGE_LENGTH, refuses
 from noria.values.types import Kind, SqlType, Value
 
 STRING, INTEGER = Takes.STRING, Takes.INTEGER
@@ -32,9 +31,9 @@ def _like(model: AnyStr, text: str) -> AnyStr:
     return text if isinstance(model, str) else text.encode()
 
 
-def _join(separator: AnyStr, parts: list[AnyStr]) -> AnyStr | None:
+def _join(function: str, separator: AnyStr, parts: list[AnyStr]) -> AnyStr | None:
     size = sum(map(len, parts)) + len(separator) * (len(parts) - 1)
-    if size > LARGE_LENGTH and refuses(size):
+    if size > LARGE_LENGTH and refuses(function, size):
         return None
     return separator.join(parts)
 
@@ -60,7 +59,7 @@ def char_length(text: str | bytes) -> int:
 @function("CONCAT", takes=(STRING,), returns=joined_string)
 def concat(first: AnyStr, *rest: Value) -> AnyStr | None:
     """The arguments joined together."""
-    return _join(first[:0], [first, *rest])
+    return _join("concat", first[:0], [first, *rest])
 
 
 def _separated_string(site: Site) -> SqlType:
@@ -73,7 +72,7 @@ def concat_ws(separator: AnyStr | None, first: AnyStr | None, *rest: AnyStr | No
     """The arguments that are not NULL, joined by the first."""
     if separator is None:
         return None
-    return _join(separator, [part for part in (first, *rest) if part is not None])
+    return _join("concat_ws", separator, [part for part in (first, *rest) if part is not None])
 
 
 @function("UPPER", "UCASE", takes=(STRING,), returns=same_string)
@@ -133,7 +132,7 @@ def insert(text: AnyStr, position: int, count: int, new: AnyStr) -> AnyStr | Non
     if not 1 <= position <= len(text):
         return text
     after = text[position - 1 + count :] if count >= 0 else text[:0]
-    return concat(text[: position - 1], new, after)
+    return text[: position - 1] + new + after
 
 
 @function("REPLACE", takes=(STRING,), returns=long_string)
@@ -143,7 +142,7 @@ def replace(text: AnyStr, old: AnyStr, new: AnyStr) -> AnyStr | None:
         return text
     if len(new) > len(old):
         size = len(text) + text.count(old) * (len(new) - len(old))
-        if size > LARGE_LENGTH and refuses(size):
+        if size > LARGE_LENGTH and refuses("replace", size):
             return None
     return text.replace(old, new)
 
@@ -154,13 +153,13 @@ def repeat(text: AnyStr, count: int) -> AnyStr | None:
     if not text or count <= 0:
         return text[:0]
     size = len(text) * count
-    return None if size > LARGE_LENGTH and refuses(size) else text * count
+    return None if size > LARGE_LENGTH and refuses("repeat", size) else text * count
 
 
 @function("SPACE", takes=(INTEGER,), returns=LONG_TEXT)
 def space(count: int) -> str | None:
     """A number of spaces."""
-    return repeat(" ", count)
+    return None if refuses("space", count) else " " * max(count, 0)
 
 
 @function("REVERSE", takes=(STRING,), returns=same_string)
@@ -177,7 +176,7 @@ def _padding(text: AnyStr, width: int, pad: AnyStr) -> AnyStr:
 @function("LPAD", takes=(STRING, INTEGER, STRING), returns=long_string)
 def lpad(text: AnyStr, width: int, pad: AnyStr) -> AnyStr | None:
     """The text cut to a width, or padded to it on the left."""
-    if width < 0 or (width > LARGE_LENGTH and refuses(width)):
+    if width < 0 or (width > LARGE_LENGTH and refuses("lpad", width)):
         return None
     return _padding(text, width, pad) + text[:width] if pad or width <= len(text) else pad
 
@@ -185,7 +184,7 @@ def lpad(text: AnyStr, width: int, pad: AnyStr) -> AnyStr | None:
 @function("RPAD", takes=(STRING, INTEGER, STRING), returns=long_string)
 def rpad(text: AnyStr, width: int, pad: AnyStr) -> AnyStr | None:
     """The text cut to a width, or padded to it on the right."""
-    if width < 0 or (width > LARGE_LENGTH and refuses(width)):
+    if width < 0 or (width > LARGE_LENGTH and refuses("rpad", width)):
         return None
     return text[:width] + _padding(text, width, pad) if pad or width <= len(text) else pad
 
@@ -240,7 +239,9 @@ def make_set(call: Call) -> Implementation:
             return None
         pairs = enumerate(members[:64])
         return _join(
-            comma, [member for at, member in pairs if bits >> at & 1 and member is not None]
+            "make_set",
+            comma,
+            [member for at, member in pairs if bits >> at & 1 and member is not None],
         )
 
     return chosen
@@ -252,7 +253,7 @@ def export_set(
 ) -> AnyStr | None:
     """One of two strings for each bit, lowest first."""
     parts = [on if bits >> at & 1 else off for at in range(count if 0 <= count < 64 else 64)]
-    return _join(_like(on, ",") if separator is None else separator, parts)
+    return _join("export_set", _like(on, ",") if separator is None else separator, parts)
 
 
 @specialized("QUOTE", takes=(STRING,), returns=long_string, accepts_null=True)
@@ -268,7 +269,7 @@ def quote(call: Call) -> Callable[[Value], Value]:
             return _like(model, "NULL")
         for plain, escaped in escapes:
             text = text.replace(plain, escaped)
-        return concat(mark, text, mark)
+        return mark + text + mark
 
     return quoted
 

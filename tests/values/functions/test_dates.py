@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+from noria.values.evaluation import apart
 from noria.values.settings import Settings
 from tests.values.functions.calling import result
 
@@ -89,6 +90,6 @@ def test_clocks_follow_the_session_time_zone():
 
 
 def test_a_bad_date_is_an_error_in_a_strict_write():
-    writing = Settings(writing=True)
-    assert result("STR_TO_DATE", "x", "%Y-%m-%d", settings=writing) == 1411
-    assert result("DATE_ADD", date.max, 1, options=("DAY",), settings=writing) == 1441
+    with apart(is_strict=True):
+        assert result("STR_TO_DATE", "x", "%Y-%m-%d") == 1411
+        assert result("DATE_ADD", date.max, 1, options=("DAY",)) == 1441

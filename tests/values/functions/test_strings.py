@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from noria.values import types
+from noria.values.evaluation import apart
 from noria.values.expressions import Constant
 from noria.values.functions import regexp
 from tests.values.functions.calling import over_column, result
@@ -131,11 +132,10 @@ def test_a_runaway_match_is_stopped(monkeypatch):
 def test_a_match_that_has_just_timed_out_is_not_tried_again(monkeypatch, name):
     text, pattern = "a" * 20 + "!", r"^(a|aa)+\1$"
     monkeypatch.setattr(regexp, "TIME_LIMIT", 1e-6)
-    assert result(name, text, pattern) == 3699
-    monkeypatch.setattr(regexp, "TIME_LIMIT", 60)
-    monkeypatch.setattr(regexp, "REMEMBERED_SECONDS", 60)
-    assert (result(name, text, pattern), result(name, "aa", pattern)) == (3699, "1")
-    monkeypatch.setattr(regexp, "REMEMBERED_SECONDS", 0)
+    with apart():  # one statement
+        assert result(name, text, pattern) == 3699
+        monkeypatch.setattr(regexp, "TIME_LIMIT", 60)
+        assert (result(name, text, pattern), result(name, "aa", pattern)) == (3699, "1")
     assert result(name, text, pattern) == "0"
 
 
