@@ -21,7 +21,8 @@ QUERIES = [
 @pytest.fixture
 def jobs(sql):
     sql(
-        "CREATE TABLE jobs (id INT PRIMARY KEY, team INT, code VARCHAR(9), total INT, parts INT, KEY (team))"
+        "CREATE TABLE jobs (id INT PRIMARY KEY, team INT, code VARCHAR(9),"
+        " total INT, parts INT, KEY (team))"
     )
     sql("SET group_concat_max_len = 62")
     return sql
