@@ -118,6 +118,7 @@ class Contexts:
     def __init__(self, shared: Shared, views: Views, fills: Fills) -> None:
         self.shared, self.views, self.fills = shared, views, fills
         self.meter = Meter(shared)
+        shared.store.undos.most_bytes = lambda: self.meter.limit
         self._all: dict[tuple[Settings, str], Context] = {}
         self._idle: OrderedDict[Context, None] = OrderedDict()
 

@@ -18,6 +18,12 @@ UNKNOWN_FORMAT = ErrorKind(
     1033, "HY000", "The data directory '{}' is in format {!r}; this version of Noria reads {!r}"
 )
 DAMAGED = ErrorKind(1034, "HY000", "The data directory '{}' is damaged: {}")
+SNAPSHOT_TOO_OLD = ErrorKind(
+    1041,
+    "HY000",
+    "Snapshot too old: the rows of '{}' that have changed since commit {} take over {} MiB; "
+    "start a new transaction, or raise noria_statement_memory",
+)
 COMMIT_NOT_RETAINED = ErrorKind(
     1236, "HY000", "The change log no longer reaches back to {}; its oldest point is commit {}"
 )

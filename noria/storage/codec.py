@@ -1,6 +1,6 @@
 """Rows as MessagePack arrays. Encoding needs no types; decoding is told those that became text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -89,6 +89,23 @@ def projection(fields: tuple[Field, ...]) -> Projection:
 @lru_cache(maxsize=256)
 def changes_decoder(letters: str) -> Callable[[msgspec.Raw], list[Change]]:
     """Decodes a list of changes to rows that have a slot for each letter."""
-    row: Any = tuple.__class_getitem__(tuple(_TYPES[letter] for letter in letters))
-    decoder: Decoder[list[Change]] = Decoder(list[tuple[row | None, row | None]])
+    decoder: Decoder[list[Change]] = Decoder(list.__class_getitem__(_change_type(letters)))
     return decoder.decode
+
+
+def _change_type(letters: str) -> Any:
+    row: Any = tuple.__class_getitem__(tuple(_TYPES[letter] for letter in letters))
+    return tuple[row | None, row | None]
+
+
+class LargeChanges:
+    """A list of changes that is decoded as it is read, so that its reader can pause."""
+
+    def __init__(self, letters: str, encoded: msgspec.Raw) -> None:
+        self._letters, self._encoded = letters, encoded
+
+    def __iter__(self) -> Iterator[Change]:
+        decoder: Decoder[Change] = Decoder(_change_type(self._letters))
+        yield from map(
+            decoder.decode, msgspec.msgpack.decode(self._encoded, type=list[msgspec.Raw])
+        )

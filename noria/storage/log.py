@@ -1,7 +1,7 @@
 """The change log: one record for each commit, written in that commit's own batch."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from time import time_ns
 from typing import NamedTuple, TypeAlias
@@ -12,7 +12,7 @@ from msgspec.msgpack import Decoder
 from noria.errors import storage as errors
 from noria.storage import keyspace
 from noria.storage.backend import FEW_KEYS, Backend, Batch, Effect, past
-from noria.storage.codec import Change, changes_decoder, encode
+from noria.storage.codec import Change, LargeChanges, changes_decoder, encode
 from noria.storage.layout import Layout
 
 Metadata: TypeAlias = dict[str, bytes | None]
@@ -20,12 +20,15 @@ Counters: TypeAlias = tuple[int, int, int, int]
 """A table's row count, last AUTO_INCREMENT value, last row id, and last commit that changed it."""
 TableChanges: TypeAlias = dict[int, tuple[str, Sequence[Change]]]
 """By table id: the codec's letter for each slot, and the changes."""
+_Recent: TypeAlias = Mapping[int, tuple[str, Sequence[Change]] | None]
+"""The tables that a recent commit changed, and their changes if its record is small."""
 
 MAX_AGE = 24 * 3600.0
 MAX_BYTES = 1 << 30
 MAX_BYTES_IN_MEMORY = 16 << 20
 MAX_BACKLOG = 4 << 30
 """How many bytes of records are kept, past the other limits, for a backup that has not had them."""
+LARGE_CHANGES_BYTES = 32 << 10
 
 _MICROSECONDS = 1_000_000
 _TRIM_STEP = 2048
@@ -93,6 +96,12 @@ class Record:
         letters, changes = self.body.tables[table_id]
         return changes_decoder(letters)(changes)
 
+    def each_change_to(self, table_id: int) -> Iterable[Change]:
+        encoded = self.body.tables.get(table_id)
+        if encoded is not None and len(encoded[1]) > LARGE_CHANGES_BYTES:
+            return LargeChanges(*encoded)
+        return self.changes_to(table_id)
+
 
 class Log:
     """Holds the records after commit `floor`, so the data can be read as of `floor` or later."""
@@ -105,13 +114,14 @@ class Log:
         self.max_backlog = MAX_BACKLOG
         self.holds: dict[int, int] = {}
         """How many holders each commit has."""
-        self._ring: list[tuple[int, TableChanges | None]] = [(0, None)] * _RING_SLOTS
+        self._ring: list[tuple[int, _Recent]] = [(0, {})] * _RING_SLOTS
         self._last_start = _Start(0, 0, 0)
         stored = backend.get(keyspace.LOG_FLOOR)
         self._floor = _decode_start(stored) if stored else _Start(0, 0, 0)
         """The last trimmed commit, its time, and the position just after it."""
         self.last, self._microseconds = self._floor.commit, self._floor.microseconds
-        self._position = self._floor.position
+        self.position = self._floor.position
+        """The bytes of all the records so far, trimmed or not."""
         if self._backend.get(keyspace.record(self.last + 1)):
             (data,), _ = backend.values(keyspace.LOG, past(keyspace.LOG), 1, reverse=True)
             self._advance(data)
@@ -123,7 +133,7 @@ class Log:
     @property
     def size(self) -> int:
         """The bytes of the retained records, before compression."""
-        return self._position - self._floor.position
+        return self.position - self._floor.position
 
     def append(
         self,
@@ -138,7 +148,7 @@ class Log:
         effect: Effect,
     ) -> None:
         """Add the next record to a commit's batch, and write the batch."""
-        commit, position, now = self.last + 1, self._position, time_ns() // 1000
+        commit, position, now = self.last + 1, self.position, time_ns() // 1000
         if now < self._microseconds:
             now = self._microseconds
         data = encode(
@@ -146,22 +156,26 @@ class Log:
         )
         batch[keyspace.record(commit)] = data
         self._backend.write(batch, True, effect)
-        self.last, self._microseconds, self._position = commit, now, position + len(data)
+        self.last, self._microseconds, self.position = commit, now, position + len(data)
         self._ring[commit % _RING_SLOTS] = (
             commit,
-            tables if len(data) < _RING_RECORD_BYTES else None,
+            tables if len(data) < _RING_RECORD_BYTES else dict.fromkeys(tables),
         )
 
     def copy(self, batch: Batch, record: Record, effect: Effect) -> None:
         """Like `append`, for another log's record."""
         batch[keyspace.record(record.commit)] = record.data
         self._backend.write(batch, True, effect)
+        self._pass(record)
+
+    def _pass(self, record: Record) -> None:
         self._advance(record.data)
+        self._ring[record.commit % _RING_SLOTS] = record.commit, dict.fromkeys(record.body.tables)
 
     def _advance(self, data: bytes) -> None:
         start = _decode_start(data)
         self.last, self._microseconds = start.commit, start.microseconds
-        self._position = start.position + len(data)
+        self.position = start.position + len(data)
 
     def require(self, commit: int) -> None:
         """Raise unless every record after this commit is retained."""
@@ -196,11 +210,14 @@ class Log:
             raise errors.COMMIT_NOT_RETAINED(f"commit {after.commit}", self.floor)
         return found
 
-    def changes_to(self, table_id: int, commit: int) -> Sequence[Change]:
+    def changes_to(self, table_id: int, commit: int) -> Iterable[Change]:
         held, tables = self._ring[commit % _RING_SLOTS]
-        if held != commit or tables is None:
-            return Record(self._data(commit)).changes_to(table_id)
-        return tables[table_id][1] if table_id in tables else ()
+        if held == commit:
+            if table_id not in tables:
+                return ()
+            if (kept := tables[table_id]) is not None:
+                return kept[1]
+        return Record(self._data(commit)).each_change_to(table_id)
 
     def commit_at(self, time: float) -> int:
         """The last commit made at or before a time, given in seconds since the epoch."""
@@ -219,7 +236,7 @@ class Log:
 
         def stays(commit: int) -> bool:
             start = self._start(commit)
-            size = self._position - start.position
+            size = self.position - start.position
             if shipped is not None and commit > shipped and size <= self.max_backlog:
                 return True
             return start.microseconds > oldest and size <= max_bytes

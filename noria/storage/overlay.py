@@ -1,6 +1,6 @@
 """Rows laid over the stored ones: a transaction's writes, or the past of a snapshot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
@@ -51,15 +51,18 @@ class Overlay:
 
     def entries(self, access: Access, start: bytes, stop: bytes, limit: int) -> list[Entry]:
         if access.prefix not in self._orders:
-            head = access.secondary.head if access.secondary else row_encoder((), access.prefix)
-            keys = {head(row) + key: key for key, row in self.rows.items() if row is not None}
-            self._orders[access.prefix] = head, SortedDict(keys)
+            self._begin_order(access, self.rows.items())
         order = self._orders[access.prefix][1]
         return [
             (entry, key, access.project(row))
             for entry in islice(order.irange(start, stop, (True, False), access.reverse), limit)
             if (row := self.rows[key := order[entry]]) is not None
         ]
+
+    def _begin_order(self, access: Access, rows: Iterable[tuple[bytes, Row | None]]) -> None:
+        head = access.secondary.head if access.secondary else row_encoder((), access.prefix)
+        keys = {head(row) + key: key for key, row in rows if row is not None}
+        self._orders[access.prefix] = head, SortedDict(keys)
 
 
 class _Written(Overlay):

@@ -1,62 +1,28 @@
 """Reads rows in chunks: the newest ones, or those of a past commit under a transaction's writes.
 
-The past is the live data under an *undo overlay*, which holds the old version of each row that
-has changed since. It is caught up from the change log just before each chunk is read, so commits
-may land between any two chunks.
+The past is the live data under an *undo overlay* (undo.py), which holds the old version of each
+row that has changed since. It is caught up from the change log just before each chunk is read, so
+commits may land between any two chunks.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from math import inf
 from time import perf_counter
 from typing import Any
 
 from noria.errors import storage as errors
-from noria.schema import Table
 from noria.storage.access import Access
 from noria.storage.backend import Backend, ManyTombstones
-from noria.storage.codec import decode_value
-from noria.storage.layout import fields_of
-from noria.storage.log import Log
 from noria.storage.overlay import Overlay, Writes
-from noria.storage.tables import StoredTable, Tables
+from noria.storage.tables import Tables
 from noria.storage.tombstones import cross
+from noria.storage.undo import Undos
 from noria.values.types import Key, Row
 
 _FIRST_CHUNK, _LARGEST_CHUNK = 24, 512
 _CHUNK_SECONDS = 0.0005
 RECENT_ROWS, RECENT_ROW_BYTES = 16_384, 128
-
-
-class Undo(Overlay):
-    """A table's rows as they were at some commit, if they changed from then through `through`."""
-
-    __slots__ = ("_fills", "through")
-
-    def __init__(self, table: Table, commit: int) -> None:
-        super().__init__(table)
-        self.through = commit
-        self._fills = tuple(decode_value(fill, letter) for _, letter, fill in fields_of(table))
-
-    def catch_up(self, log: Log, stored: StoredTable, tick: Callable[[], None]) -> None:
-        earlier_gap = inf
-        while (gap := stored.changed_at - self.through) > 0:
-            # Pausing lets more commits land. Stop pausing if that keeps the end out of reach.
-            may_pause, earlier_gap = gap <= earlier_gap / 2, gap
-            target, work = stored.changed_at, 0
-            while self.through < target:
-                if may_pause and work >= _LARGEST_CHUNK:
-                    work = 0
-                    tick()
-                    continue  # another reader of this snapshot may have gone on meanwhile
-                changes = log.changes_to(stored.id, self.through + 1)
-                for old, new in changes:
-                    key = self.primary_key(old or new or ())
-                    if key not in self.rows:
-                        self.set(key, old and old + self._fills[len(old) :])
-                self.through += 1
-                work += 1 + len(changes)
 
 
 class Latest:
@@ -135,20 +101,20 @@ class Latest:
 class Snapshot(Latest):
     """The rows as of a commit, or the newest if that is None, under a transaction's writes."""
 
-    __slots__ = ("_commit", "_log", "_undos", "_writes")
+    __slots__ = ("_commit", "_first", "_undos", "_writes")
 
     def __init__(
         self,
         backend: Backend,
         tables: Tables,
         tick: Callable[[], None],
-        log: Log,
         commit: int | None,
-        undos: dict[Table, Undo],
+        undos: Undos,
         writes: Writes | None,
     ) -> None:
         self._backend, self._tables, self._tick = backend, tables, tick
-        self._log, self._commit, self._undos, self._writes = log, commit, undos, writes
+        self._commit, self._undos, self._writes = commit, undos, writes
+        self._first = undos.first_ones(commit)
 
     def _overlays(self, access: Access) -> list[Overlay]:
         """Lowest first. This may tick, so the stored rows must be read after it."""
@@ -158,12 +124,7 @@ class Snapshot(Latest):
             if stored.created > commit:
                 raise errors.DEFINITION_CHANGED()
             if stored.changed_at > commit:
-                undo = self._undos.get(access.table)
-                if undo is None:
-                    self._log.require(commit)
-                    undo = self._undos[access.table] = Undo(access.table, commit)
-                undo.catch_up(self._log, stored, self._tick)
-                overlays.append(undo)
+                overlays += self._undos.overlays(self._first, commit, stored, access, self._tick)
         if self._writes is not None and access.table_id in self._writes.tables:
             overlays.append(self._writes.tables[access.table_id])
         return overlays

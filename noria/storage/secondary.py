@@ -16,6 +16,7 @@ from noria.storage.log import MAX_BYTES, Log, Metadata, Record
 from noria.storage.overlay import Changes
 from noria.storage.rocks_reading import SecondaryBackend
 from noria.storage.store import Store
+from noria.storage.undo import Undos
 from noria.values.types import Key
 
 _RECORDS_AT_ONCE = 64
@@ -28,7 +29,7 @@ class _SecondaryLog(Log):
         return False
 
     def move_to(self, record: Record) -> None:
-        self._advance(record.data)
+        self._pass(record)
 
 
 class SecondaryStore(Store):
@@ -38,6 +39,7 @@ class SecondaryStore(Store):
         self._secondary.catch_up()  # for the same reason as in `advance`
         super().__init__(path, self._secondary)
         self.log: _SecondaryLog = _SecondaryLog(self._secondary, MAX_BYTES)
+        self.undos = Undos(self.log)
 
     def advance(self, at_least: int) -> list[Record]:
         """Move to the newest commit, and give the records passed, but for a rewrite's copies.

@@ -30,9 +30,10 @@ from noria.storage.log import (
 )
 from noria.storage.memory import MemoryBackend
 from noria.storage.overlay import Changes, Writes
-from noria.storage.reading import Latest, Snapshot, Undo
+from noria.storage.reading import Latest, Snapshot
 from noria.storage.rocks import RocksBackend
 from noria.storage.tables import StoredTable, Tables
+from noria.storage.undo import Undos
 from noria.storage.watermark import Watermark, require_synced_commits
 from noria.values.types import Key, Row
 
@@ -71,8 +72,7 @@ class Store:
         self._syncing = Lock()
         self._unsaved: set[int] = set()
         """The tables whose counters have moved since the last commit."""
-        self._undos: dict[int, dict[Table, Undo]] = {}
-        """Shared by all snapshots of a held commit, so that each change is caught up with once."""
+        self.undos = Undos(self.log)
 
     # Committing
 
@@ -222,9 +222,7 @@ class Store:
         self, commit: int | None, tick: Callable[[], None], writes: Writes | None = None
     ) -> Rows:
         """The rows as of a commit (None: the newest at each chunk), with `writes` on top."""
-        held = commit is not None and commit in self.log.holds
-        undos = self._undos.setdefault(commit or 0, {}) if held else {}
-        return Snapshot(self._backend, self._tables, tick, self.log, commit, undos, writes)
+        return Snapshot(self._backend, self._tables, tick, commit, self.undos, writes)
 
     def distinct_keys(self, access: Access, key_of: Callable[[Row], Key]) -> Iterator[Key]:
         """In order, at one seek each. `key_of` gives the key of a row that the access reads."""
@@ -245,7 +243,7 @@ class Store:
             holds[commit] -= 1
         else:
             del holds[commit]
-            self._undos.pop(commit, None)
+            self.undos.forget(commit)
 
     def metadata(self) -> dict[str, bytes]:
         items = all_items(self._backend, keyspace.METADATA)
