@@ -96,7 +96,7 @@ class Commands:
                 return
         sql = packet[AFTER_COMMAND:]
         if self._several_statements and _SEMICOLON in sql:
-            statements = [*split_statements(sql, session.settings)]
+            statements = split_statements(sql, session.settings)
             if len(statements) > 1:
                 self._run_several(statements)
                 return

@@ -15,14 +15,15 @@ from noria.sql.binding.inserts import bind_insert
 from noria.sql.binding.queries import bind_query
 from noria.sql.binding.scope import Block, Clause, Environment, Field, row_input
 from noria.sql.binding.tables import without_hidden_digits
+from noria.sql.names import quote_name
+from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
+from noria.sql.parsing.statements import parse_expression, parse_query_or_write, parse_whole
 from noria.sql.parsing.syntax import (
     DeleteSyntax,
     InsertSyntax,
     SelectSyntax,
     UpdateSyntax,
-    parse_expression,
-    parse_statement,
 )
 from noria.sql.statements import (
     Bound,
@@ -33,6 +34,7 @@ from noria.sql.statements import (
     SessionValue,
     Statement,
 )
+from noria.sql.stored_text import in_default_mode
 from noria.values.expressions import Expr
 from noria.values.settings import Settings
 from noria.values.types import SqlType, varchar
@@ -92,12 +94,26 @@ def bind_row_expression(
     block = Block(_environment(context, settings), row_input(table))
     block.clause = Clause.VALUES
     try:
-        expression = block.bind(parse_expression(Source.of_text(text, settings), settings))
+        expression = block.bind(parse_expression(Source.of_text(text, settings)))
     except RecursionError:
         raise TOO_DEEP() from None
     if context.blocks > 1:
         raise NOT_SUPPORTED("a subquery in a default, a check or a generated column")
     return expression, tuple(context.session_values)
+
+
+def view_text(query: str, relations: Relations, settings: Settings) -> str:
+    """A view's query as it is stored: each `*` is spelled out, lest new columns change the view."""
+    parser = Parser(Source.of_text(query, settings))
+    context = Context(relations, (), _any_text)
+    context.spare_parts += len(query)
+    stars = context.stars = {}
+    bind_query(parser.parse_query(), _environment(context, settings), True)
+    edits = {
+        span: ", ".join(".".join(map(quote_name, name)) for name in names)
+        for span, names in stars.items()
+    }
+    return in_default_mode(parser.source, parser.tokens_since(0), edits)
 
 
 def _environment(context: Context, settings: Settings) -> Environment:
@@ -106,7 +122,7 @@ def _environment(context: Context, settings: Settings) -> Environment:
 
 
 def _bind_statement(source: Source, environment: Environment) -> Statement:
-    match syntax := parse_statement(source, environment.settings):
+    match syntax := parse_whole(source, parse_query_or_write):
         case SelectSyntax():
             return _bind_select(syntax, environment)
         case InsertSyntax():

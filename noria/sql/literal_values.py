@@ -46,9 +46,9 @@ def client_codec(settings: Settings) -> str:
     return "utf-8" if name == "binary" else find_charset(name).codec
 
 
-def decode_text(text: bytes, codec: str) -> str:
+def decode_text(text: bytes, codec: str, errors: str = "strict") -> str:
     try:
-        return text.decode(codec)
+        return text.decode(codec, errors)
     except UnicodeDecodeError as error:
         raise INVALID_CHARACTERS(codec, text[error.start :][:8].hex().upper()) from None
 
@@ -64,6 +64,7 @@ class LiteralReader:
 
     def __init__(self, settings: Settings) -> None:
         self.splitter = splitter_for(settings)
+        self.sql_mode = settings.sql_mode
         self.codec = client_codec(settings)
         self._binary = settings.client_charset == "binary"
         readers: dict[bytes, Callable[[bytes], Value]] = {
@@ -81,7 +82,7 @@ class LiteralReader:
         }
         self.by_first_byte = {byte: read for starts, read in readers.items() for byte in starts}
 
-    def _unquote(self, literal: bytes) -> bytes:
+    def unquote(self, literal: bytes) -> bytes:
         quote, body = literal[0], literal[1:-1]
         if quote not in body and _BACKSLASH not in body and literal[-1] == quote:
             return body
@@ -94,7 +95,7 @@ class LiteralReader:
         return _ESCAPES[quote].sub(lambda match: _ESCAPED.get(match[0]) or match[0][1:], body)
 
     def _string(self, literal: bytes) -> str | bytes:
-        content = self._unquote(literal)
+        content = self.unquote(literal)
         try:
             return content if self._binary else content.decode(self.codec)
         except UnicodeDecodeError:
@@ -102,11 +103,11 @@ class LiteralReader:
             return content
 
     def _null_or_national(self, literal: bytes) -> str | None:
-        return decode_text(self._unquote(literal[1:]), "utf-8") if literal[1] == 39 else None
+        return decode_text(self.unquote(literal[1:]), "utf-8") if literal[1] == 39 else None
 
     def _introduced(self, literal: bytes) -> str | bytes:
         ((name, rest),) = _INTRODUCED.findall(literal)
-        content = self._unquote(rest) if rest[0] in b"'\"" else bytes(_bits(rest))
+        content = self.unquote(rest) if rest[0] in b"'\"" else bytes(_bits(rest))
         charset = name.decode().lower()
         return content if charset == "binary" else decode_text(content, find_charset(charset).codec)
 

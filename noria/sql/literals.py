@@ -4,9 +4,9 @@ A whole `IN (1, 2)`, and a whole `VALUES (1), (2)`, count as one literal.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from noria.errors import SYNTAX
 from noria.errors.queries import TOO_LONG
@@ -24,6 +24,8 @@ _VERSION_MARK = r"/\*!(?:(?:[0-7]\d{4}|80[0-4]\d\d)(?!\d)|(?!\d{5}))"
 _NUMBER = rf"(?:\d++(?!{_LETTER}|\.)|(?:\d++\.\d*+|\.\d++)(?:e[-+]?\d++)?|\d++e[-+]?\d++)"
 _PLAIN_ITEM = r"(?-i:[0-9]++|'[^'\\]*+')(?=[,)])"
 """Most of a dump. Trying it first saves trying each other kind of literal."""
+_KEY_PART = r"value\s*+\(\s*+\d++\s*+\)\s*+(?:\)|asc|desc)"
+"""The prefix of a column that is named `value`, as in KEY (value(191))."""
 _BITS = rf"(?:x'[^']*+'|b'[^']*+'|(?-i:0x)[0-9a-f]++(?!{_LETTER})|(?-i:0b)[01]++(?!{_LETTER}))"
 
 
@@ -59,7 +61,8 @@ class Splitter:
         # Text that names its character set has a collation of its own, which a list cannot keep.
         candidate = rf"(?!n'|_(?!binary)){item}"
         row, candidates = _bracketed(item), _bracketed(candidate)
-        literal = rf"{single}|in\s*+{candidates}|values?\s*+{row}(?:\s*+,\s*+{row})*+(?!\s*+,)"
+        rows = rf"(?!{_KEY_PART})values?\s*+{row}(?:\s*+,\s*+{row})*+(?!\s*+,)"
+        literal = rf"{single}|in\s*+{candidates}|{rows}"
         comment = rf"/\*(?!\+)|{_LINE_COMMENT}"
         text = (
             r"[^\w$\x80-\xff'\"`#/.?@-]++"
@@ -76,8 +79,7 @@ class Splitter:
             # A space in a comment's place would turn two minus signs before it into a comment.
             r"|(-)(?=-(?:/\*|\*/|\#|--(?:[\x00-\x20]|\Z)))"
         )
-        self.semicolons = _compile(rf"{quoted}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|(;)")
-        self.items = _compile(item)
+        self._marks = _compile(rf"{quoted}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|([;?])")
         self.items_and_ends = _compile(rf"[(,\s]*+(\)|{item})")
         self.strings = _compile(string)
 
@@ -96,6 +98,11 @@ class Splitter:
         if pieces[-1][1]:
             raise TOO_LONG(MAX_LITERALS, "literals outside lists")
         return pieces
+
+    def split_at(self, mark: bytes, sql: bytes) -> list[bytes]:
+        """At each `;`, or each `?`, that is outside quotes and comments."""
+        cuts = [match.start() for match in self._marks.finditer(sql) if match[1] == mark]
+        return [sql[start + 1 : end] for start, end in pairwise([-1, *cuts, len(sql)])]
 
     def strip_comments(self, sql: bytes) -> bytes:
         """Versioned comments are unwrapped, and optimizer hints are kept."""
@@ -130,13 +137,9 @@ def splitter_for(settings: Settings) -> Splitter:
     return _splitter("NO_BACKSLASH_ESCAPES" not in mode, "ANSI_QUOTES" in mode)
 
 
-def split_statements(sql: bytes, settings: Settings | None = None) -> Iterator[bytes]:
-    """The statements between semicolons. Blanks after the last semicolon are not one."""
-    start = 0
-    if b";" in sql:
-        for match in splitter_for(settings or Settings()).semicolons.finditer(sql):
-            if match[1]:
-                yield sql[start : match.start()]
-                start = match.end()
-    if not start or sql[start:].strip():
-        yield sql[start:]
+def split_statements(sql: bytes, settings: Settings | None = None) -> list[bytes]:
+    """The statements between semicolons. Blanks at the end are none."""
+    statements = splitter_for(settings or Settings()).split_at(b";", sql)
+    while len(statements) > 1 and not statements[-1].strip():
+        statements.pop()
+    return statements

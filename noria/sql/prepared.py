@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.errors.queries import TOO_MANY_PLACEHOLDERS
-from noria.sql.literal_values import PLACEHOLDER, LiteralReader
+from noria.sql.literal_values import PLACEHOLDER, LiteralReader, client_codec
+from noria.sql.literals import splitter_for
 from noria.sql.parsing.source import count_placeholders
+from noria.values.rendering import sql_literal
 from noria.values.settings import Settings
 from noria.values.types import Value
 
@@ -48,3 +51,21 @@ def prepare_text(sql: bytes, settings: Settings) -> PreparedText:
         raise TOO_MANY_PLACEHOLDERS()
     bare = all(value is PLACEHOLDER for value in values)
     return PreparedText(sql, count, texts, spellings, values, bare)
+
+
+def with_literals(sql: bytes, arguments: Sequence[Value], settings: Settings) -> bytes:
+    """The statement with a literal for each `?`: a command takes no parameters."""
+    *texts, last = splitter_for(settings).split_at(b"?", sql)
+    if len(texts) != len(arguments):
+        raise WRONG_ARGUMENTS("EXECUTE")
+    codec = client_codec(settings)
+    literals = [literal_for(value, settings).encode(codec, "replace") for value in arguments]
+    return b" ".join([*chain(*zip(texts, literals, strict=True)), last])
+
+
+def literal_for(value: Value, settings: Settings) -> str:
+    """What a session with these settings reads as the value."""
+    if isinstance(value, str) and "NO_BACKSLASH_ESCAPES" in settings.sql_mode:
+        return "'" + value.replace("'", "''") + "'"
+    # A bare hex literal would be taken for a number where one is wanted.
+    return f"_binary {sql_literal(value)}" if isinstance(value, bytes) else sql_literal(value)

@@ -16,14 +16,13 @@ from noria.errors import WRONG_ARGUMENTS
 from noria.errors.queries import EMPTY_QUERY
 from noria.schema import Relations
 from noria.sql.binder import VariableType, bind_source
-from noria.sql.commands import parse_command
+from noria.sql.commands import parse_command_source
 from noria.sql.digit_patterns import DigitPatterns
-from noria.sql.literal_values import INTRODUCERS, LiteralReader, decode_text, introduced_charset
+from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_charset
 from noria.sql.parsing.source import Source, refuse_placeholders
-from noria.sql.prepared import PreparedText, prepare_text
+from noria.sql.prepared import PreparedText, prepare_text, with_literals
 from noria.sql.statements import Bound, Command, SessionValue, Switch
 from noria.values.casts import type_signature
-from noria.values.rendering import sql_literal
 from noria.values.settings import Settings
 from noria.values.types import Value
 
@@ -147,7 +146,8 @@ class Templates(Generic[T]):
     ) -> tuple[T, list[Value]]:
         values = prepared.fill(arguments)
         if _is_command(prepared):
-            return self.lookup(self._with_literals(prepared, arguments), variable_type)
+            sql = self._reader.splitter.strip_comments(prepared.sql) if arguments else prepared.sql
+            return self.lookup(with_literals(sql, arguments, self._settings), variable_type)
         entry = self._find(prepared.texts, prepared.spellings, values, variable_type)
         return entry.template, values
 
@@ -155,10 +155,12 @@ class Templates(Generic[T]):
         """Binds with no arguments, for the result's columns and for early errors."""
         if _is_command(prepared):
             if prepared.parameter_count:
-                return Bound(Command(), self._masked(prepared.sql))
+                return Bound(
+                    Command(), b"?".join(prepared.texts).decode(self._reader.codec, "replace")
+                )
             return self._bind_command(prepared.sql)
         values = prepared.fill([None] * prepared.parameter_count)
-        source = Source(prepared.texts, prepared.spellings, values, self._reader.codec)
+        source = Source(prepared.texts, prepared.spellings, values, self._reader)
         return bind_source(source, self._relations, self._settings, variable_type)
 
     def query_text(self, sql: bytes) -> bytes | None:
@@ -191,9 +193,7 @@ class Templates(Generic[T]):
                 entry.is_repeated = True
                 break
         if entry is None:
-            entry = self._add(
-                shape, Source(texts, spellings, values, self._reader.codec), variable_type
-            )
+            entry = self._add(shape, Source(texts, spellings, values, self._reader), variable_type)
         for index in entry.counts:
             value = values[index]
             if type(value) is not int or value < 0:
@@ -233,15 +233,11 @@ class Templates(Generic[T]):
         self._discard(entry.template)
         del entry.template  # the digit patterns may keep the entry a while
 
-    def _masked(self, sql: bytes) -> str:
-        return b"?".join(self._reader.splitter.split(sql)[0]).decode(self._reader.codec, "replace")
-
     def _bind_command(self, sql: bytes) -> Bound:
         if not sql.strip(b"; \t\r\n"):
             raise EMPTY_QUERY()
-        text = self._reader.splitter.strip_comments(sql)
-        command = parse_command(decode_text(text, self._reader.codec), self._settings)
-        return Bound(command, self._masked(text).strip())
+        source = Source.of_bytes(sql, self._reader)
+        return Bound(parse_command_source(source), source.text.strip())
 
     def _command(self, sql: bytes) -> T:
         bound = self._bind_command(sql)
@@ -252,25 +248,6 @@ class Templates(Generic[T]):
                 self._discard(self._commands.pop(next(iter(self._commands))))
             self._commands[sql] = template
         return template
-
-    def _with_literals(self, prepared: PreparedText, arguments: Sequence[Value]) -> bytes:
-        if not arguments:
-            return prepared.sql
-        remaining, splitter = iter(arguments), self._reader.splitter
-
-        def render(match: re.Match[bytes]) -> bytes:
-            if match[0] != b"?":
-                return match[0]
-            value = next(remaining)
-            if isinstance(value, str) and not splitter.escapes:
-                literal = "'" + value.replace("'", "''") + "'"
-            else:
-                literal = sql_literal(value)
-            return literal.encode(self._reader.codec, "replace")
-
-        literals = [splitter.items.sub(render, spelling) for spelling in prepared.spellings]
-        pairs = zip(prepared.texts, [*literals, b""], strict=True)
-        return b"".join(text + literal for text, literal in pairs)
 
 
 def _is_command(prepared: PreparedText) -> bool:

@@ -11,7 +11,7 @@ from mysql_mimic.types import Capabilities, Commands
 from mysql_adapter.packets import IN_TRANSACTION, MORE_RESULTS
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.link import Link, Response
-from noria.cluster.following.mirroring import adopting, filled, opening, user_variables_in
+from noria.cluster.following.mirroring import adopting, opening, user_variables_in
 from noria.cluster.following.results import result_column, result_set
 from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Aftermath, Profile, Request
@@ -20,6 +20,7 @@ from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors.following import OTHER_ACCOUNT
 from noria.sql.literal_values import client_codec
 from noria.sql.names import quote_name
+from noria.sql.prepared import with_literals
 from noria.sql.statements import ResultColumn
 
 _PREPARED = Struct("<x4sHH")
@@ -49,7 +50,9 @@ class Forwarder:
 
     def run(self, request: Request) -> Result:
         session = self._session
-        sql = filled(request.sql, request.arguments, request.profile.settings)
+        sql = request.sql
+        if request.arguments:
+            sql = with_literals(sql, request.arguments, request.profile.settings)
         link = self._ready(request)
         try:
             response = link.query(sql, self._upload)

@@ -1,14 +1,15 @@
 """The SQL that gives an upstream connection the state of a local session."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
 
 from noria.cluster.upstream import Opening, Profile
 from noria.engine.variable_table import VARIABLES, Effect
-from noria.errors import WRONG_ARGUMENTS, SqlError
-from noria.sql.commands.cursor import TokenKind, tokenize
-from noria.sql.literal_values import client_codec
+from noria.errors import SqlError
+from noria.sql.literal_values import LiteralReader, client_codec
 from noria.sql.names import quote_name
+from noria.sql.parsing.lexer import NAMES, tokenize
+from noria.sql.parsing.source import Source
+from noria.sql.prepared import literal_for
 from noria.values.collations import charset_of
 from noria.values.rendering import sql_literal
 from noria.values.settings import Settings
@@ -21,7 +22,6 @@ _MIRRORED = [
     and not name.startswith(("character_set", "collation", "transaction", "noria"))
     and name not in ("autocommit", "last_insert_id", "time_zone", "max_execution_time")
 ]
-_NAMES = (TokenKind.WORD, TokenKind.QUOTED, TokenKind.STRING)
 
 
 def adopting(
@@ -73,7 +73,7 @@ def _adopting_the_rest(profile: Profile, before: Profile | None) -> Iterator[str
         yield f"SET SESSION TRANSACTION {_characteristics(*characteristics)}"
     held = {} if before is None else before.user_variables
     changed = [
-        f"@{quote_name(name)} = {_literal(value, settings)}"
+        f"@{quote_name(name)} = {literal_for(value, settings)}"
         for name, value in profile.user_variables.items()
         if held.get(name) is not value
     ]
@@ -96,43 +96,15 @@ def _characteristics(isolation: str, read_only: bool) -> str:
     return f"ISOLATION LEVEL {isolation.replace('-', ' ')}, READ {'ONLY' if read_only else 'WRITE'}"
 
 
-def filled(sql: bytes, arguments: Sequence[Value] | None, settings: Settings) -> bytes:
-    """A prepared statement, with literals in the places of its `?`s."""
-    if not arguments:
-        return sql
-    codec = client_codec(settings)
-    text = sql.decode(codec, "surrogateescape")
-    marks = [token.start for token in tokenize(text, settings) if token.keyword == "?"]
-    if len(marks) != len(arguments):
-        raise WRONG_ARGUMENTS("EXECUTE")
-    pieces: list[str] = []
-    start = 0
-    for mark, value in zip(marks, arguments, strict=True):
-        pieces += text[start:mark], _literal(value, settings)
-        start = mark + 1
-    return " ".join([*pieces, text[start:]]).encode(codec, "surrogateescape")
-
-
 def user_variables_in(sql: bytes, settings: Settings) -> list[str]:
     if b"@" not in sql:
         return []
     try:
-        tokens = tokenize(sql.decode(client_codec(settings), "surrogateescape"), settings)
+        tokens, keywords = tokenize(Source.of_bytes(sql, LiteralReader(settings)))
     except SqlError:
         return []
     # In an account's name, the sign touches the user's name before it.
-    accounts = {token.end for token in tokens if token.kind in _NAMES}
-    return sorted(
-        {
-            name.value.lower()
-            for sign, name in pairwise(tokens)
-            if sign.keyword == "@" and name.kind in _NAMES and sign.start not in accounts
-        }
-    )
-
-
-def _literal(value: Value, settings: Settings) -> str:
-    if isinstance(value, str) and "NO_BACKSLASH_ESCAPES" in settings.sql_mode:
-        return "'" + value.replace("'", "''") + "'"
-    # A bare hex literal would be taken for a number where one is wanted.
-    return f"_binary {sql_literal(value)}" if isinstance(value, bytes) else sql_literal(value)
+    tagged = list(zip(tokens, keywords, strict=True))
+    users = {token.end + 1 for token, kind in tagged if kind == "?" or token.token_type in NAMES}
+    variables = [token for token, kind in tagged if kind == "@" and token.start not in users]
+    return sorted({token.text.lower() for token in variables})

@@ -11,12 +11,11 @@ from noria.engine.admin.layouts import TABLES
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.schema import ForeignKey, Index, SqlView, Table, TableColumn
-from noria.sql.commands.cursor import Cursor, TokenKind
 from noria.sql.names import quote_name
+from noria.sql.parsing.source import Source
 from noria.sql.statements import Select
 from noria.values.collations import CHARSETS, COLLATIONS
 from noria.values.declarations import describe
-from noria.values.settings import Settings
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value
 
 Record: TypeAlias = dict[str, Value]
@@ -276,15 +275,14 @@ def _default(column: TableColumn, time_zone: str) -> tuple[str | None, bool]:
     """The default as it is shown, and whether it is an expression."""
     if column.default is None or column.default == "NULL":
         return None, False
-    cursor = Cursor(column.default_in(time_zone) or "", Settings())
-    if cursor.at("("):
-        return cursor.parenthesized_text(), True
-    if cursor.peek().kind is TokenKind.STRING:
-        return cursor.string(), False
+    if column.default.startswith("("):
+        return column.default[1:-1], True
+    if column.default.startswith("'"):
+        return Source.of_text(column.default_in(time_zone) or "").values[0], False
     if column.default.startswith("X'"):
         digits = column.default[2:-1]
         return digits and "0x" + digits, False
-    return column.default, cursor.at("CURRENT_TIMESTAMP")
+    return column.default, column.default.startswith("CURRENT_TIMESTAMP")
 
 
 def _extras(column: TableColumn, computed_default: bool) -> Iterator[str]:

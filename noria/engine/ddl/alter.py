@@ -7,7 +7,6 @@ from noria.engine.ddl import contents
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.definition import Revision, revise
 from noria.engine.ddl.draft import with_new_ids
-from noria.engine.ddl.expression_text import with_columns_renamed
 from noria.engine.ddl.expressions import Dependencies
 from noria.engine.ddl.keys import index_starting_with
 from noria.engine.ddl.renaming import move_tables
@@ -17,6 +16,7 @@ from noria.errors import schema as errors
 from noria.errors.values import INCORRECT_TEMPORAL
 from noria.schema import Table, TableColumn
 from noria.sql.commands.schema_syntax import AlterTable, RenameTo
+from noria.sql.stored_text import with_columns_renamed
 from noria.storage.access import Access
 from noria.storage.codec import encode_value
 from noria.values.declarations import implicit_default

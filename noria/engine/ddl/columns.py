@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from noria.engine.ddl.column_definitions import define_column, has_default_expression, with_default
 from noria.engine.ddl.draft import Draft
-from noria.engine.ddl.expression_text import columns_in, normalized, with_columns_renamed
 from noria.engine.ddl.names import checked_name
 from noria.errors import DUPLICATE_COLUMN, UNKNOWN_COLUMN
 from noria.errors import schema as errors
 from noria.schema import TableColumn
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.commands.schema_syntax import Clause, ColumnDefinition, Place
+from noria.sql.stored_text import columns_in, with_columns_renamed
 from noria.values.collations import CHARSETS, COLLATIONS
 from noria.values.declarations import declared_type
 from noria.values.types import Kind, SqlType
@@ -41,15 +41,8 @@ def change_columns(draft: Draft, clauses: Sequence[Clause]) -> None:
         _carried_over(column, dropped, new_names) for column in draft.indexed_expressions
     ]
     _carry_over_checks(draft, dropped, new_names)
-    written = _write_columns(draft, clauses, {name: c.slot for name, c in by_old_name.items()})
+    _write_columns(draft, clauses, {name: c.slot for name, c in by_old_name.items()})
     _check_column_list(draft)
-    names, settings = {column.name.lower() for column in draft.columns}, draft.change.settings
-    for position, column in enumerate(draft.columns):
-        if column.slot in written and column.generated is not None:
-            column = replace(column, generated=normalized(column.generated, names, settings))
-        elif column.slot in written and column.default and has_default_expression(column):
-            column = replace(column, default=normalized(column.default, names, settings))
-        draft.columns[position] = column
 
 
 def _new_names(
@@ -93,9 +86,8 @@ def _carry_over_checks(draft: Draft, dropped: set[str], new_names: dict[str, str
     draft.checks = kept
 
 
-def _write_columns(draft: Draft, clauses: Sequence[Clause], slots: dict[str, int]) -> set[int]:
-    """Returns the slots of the columns whose expressions are new."""
-    session, written = draft.change.session, set()
+def _write_columns(draft: Draft, clauses: Sequence[Clause], slots: dict[str, int]) -> None:
+    session = draft.change.session
 
     def existing(name: str) -> TableColumn:
         slot = slots.get(name.lower())
@@ -105,7 +97,6 @@ def _write_columns(draft: Draft, clauses: Sequence[Clause], slots: dict[str, int
         return column
 
     def define(definition: ColumnDefinition, slot: int) -> TableColumn:
-        written.add(slot)
         if definition.nullable:
             draft.declared_null.add(slot)
         return define_column(definition, slot, draft.collation, session)
@@ -124,11 +115,9 @@ def _write_columns(draft: Draft, clauses: Sequence[Clause], slots: dict[str, int
             case syntax.ChangeColumn():
                 _move(draft, existing(clause.name), clause.definition.place)
             case syntax.SetDefault():
-                written.add(existing(clause.name).slot)
                 draft.update_column(with_default(existing(clause.name), clause.default, session))
             case syntax.SetColumnVisibility():
                 draft.update_column(replace(existing(clause.name), invisible=clause.invisible))
-    return written
 
 
 def _move(draft: Draft, column: TableColumn, place: Place | None) -> None:

@@ -17,8 +17,8 @@ from noria.engine.results import Done, ResultSet
 from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
 from noria.errors import schema as errors
 from noria.schema import Table
-from noria.sql.commands.cursor import tokenize
 from noria.sql.commands.schema_syntax import ColumnDefinition, CreateTable, Element
+from noria.sql.parsing.source import Source
 from noria.sql.statements import ResultColumn, Select
 from noria.values.types import Kind, SqlType, Value, varchar
 
@@ -70,7 +70,8 @@ def _selected_columns(change: SchemaChange, query: str) -> list[ColumnDefinition
     if not isinstance(select, Select) or select.into:
         raise NOT_SUPPORTED("CREATE TABLE from a statement that gives no rows")
     # Every string literal is typed with one length, so longer ones stretch what is made of them.
-    longest = max(len(token.value) for token in tokenize(query, change.settings))
+    literals = Source.of_text(query, change.settings).values
+    longest = max([1, *(len(value) for value in literals if isinstance(value, str | bytes))])
     stretch = ceil(longest / varchar().length)
     return [_definition_of(change, column, stretch) for column in select.columns]
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from noria.engine.ddl.column_definitions import has_default_expression
 from noria.engine.ddl.draft import Draft
-from noria.engine.ddl.expression_text import columns_in, normalized
 from noria.engine.ddl.names import CHECK_INFIX, checked_name, constraint_name
 from noria.errors import UNKNOWN_COLUMN, SqlError
 from noria.errors import schema as errors
 from noria.schema import Check, Table, TableColumn
 from noria.sql.binder import bind_row_expression
 from noria.sql.commands.schema_syntax import CheckDefinition, Clause, SetEnforcement
+from noria.sql.stored_text import columns_in
 from noria.values.expressions import Call, Column, walk
 from noria.values.functions import is_volatile
 from noria.values.settings import Settings
@@ -32,7 +32,7 @@ def change_checks(draft: Draft, clauses: Sequence[Clause]) -> set[str]:
             taken = [check.name for check in draft.checks]
             name = clause.name or constraint_name(draft.original.name, CHECK_INFIX, taken)
             checked_name(name, errors.WRONG_INDEX_NAME)
-            condition = normalized(clause.condition, names, draft.change.settings)
+            condition = clause.condition
             if clause.column and (columns_in(condition) & names) - {clause.column.lower()}:
                 raise errors.CHECK_OF_OTHER_COLUMN(name)
             draft.checks.append(Check(name, condition, clause.enforced))

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from noria.engine.ddl.column_definitions import is_long
 from noria.engine.ddl.draft import Draft
-from noria.engine.ddl.expression_text import normalized
 from noria.engine.ddl.expressions import Dependencies
 from noria.errors import schema as errors
 from noria.schema import TableColumn
@@ -16,9 +15,7 @@ _LONGEST_STRING = 16_383
 """The column takes whatever the expression gives, since lengths of results are only estimates."""
 
 
-def add_indexed_expression(draft: Draft, text: str) -> TableColumn:
-    names = {column.name.lower() for column in draft.columns}
-    formula = normalized(text, names, draft.change.settings)
+def add_indexed_expression(draft: Draft, formula: str) -> TableColumn:
     column = TableColumn("", draft.new_slot(), NULL, generated=formula, virtual=True, indexed=True)
     draft.indexed_expressions.append(column)
     return column

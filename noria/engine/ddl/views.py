@@ -3,14 +3,13 @@
 from noria.engine.accounts import quoted
 from noria.engine.catalog import Name
 from noria.engine.ddl.change import SchemaChange
-from noria.engine.ddl.expression_text import in_default_mode
 from noria.engine.ddl.names import checked_name, is_valid_name
-from noria.engine.ddl.stars import without_stars
 from noria.engine.results import Done
 from noria.errors import DUPLICATE_COLUMN, NO_SUCH_TABLE
 from noria.errors import schema as errors
 from noria.errors.admin import NO_SUCH_DEFINER
 from noria.schema import SqlView, Table
+from noria.sql.binder import view_text
 from noria.sql.commands.schema_syntax import CreateView
 from noria.sql.statements import Select
 
@@ -27,10 +26,9 @@ def create_view(command: CreateView, change: SchemaChange) -> Done:
     kept = old if command.must_exist else None
     own_names = [column.name for column in _bind(change, command.query, name).columns]
     names = _column_names(command.column_names, own_names)
-    query = without_stars(command.query, change.settings, lambda probe: _bind(change, probe, name))
     view = SqlView(
         *name,
-        query=in_default_mode(query, change.settings),
+        query=view_text(command.query, change.session.shared.catalog, change.settings),
         column_names=names,
         default_database=change.settings.database,
         definer=_definer(change, command.definer, kept),

@@ -1,6 +1,5 @@
 """Binds calls of aggregates, and decides which query block each belongs to."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from sqlglot import exp
@@ -8,43 +7,21 @@ from sqlglot import exp
 from noria.errors import UNKNOWN_COLUMN
 from noria.errors.queries import MISPLACED_AGGREGATE, MISPLACED_WINDOW, TOO_LONG
 from noria.sql.binding.context import MAX_AGGREGATES
-from noria.sql.binding.nodes import allow_only, misplaced, orderings, ordinal
+from noria.sql.binding.nodes import orderings, ordinal
 from noria.sql.binding.scope import SUMMARY_CLAUSES, Block, Clause
 from noria.sql.binding.trees import columns_in
 from noria.values.aggregates import aggregate_call
 from noria.values.expressions import Column, Expr, Ordering, new_column
 from noria.values.types import BIGINT
 
-_TAKE_DISTINCT = ("COUNT", "SUM", "AVG", "MIN", "MAX", "GROUP_CONCAT")
 
-
-def aggregate_arguments(name: str, nodes: list[exp.Expr]) -> tuple[list[exp.Expr], bool]:
-    """The arguments, with none for COUNT(*), and whether they are DISTINCT."""
-    if not nodes:
-        raise misplaced(None, f"{name} needs an argument")
-    if name == "COUNT" and len(nodes) == 1 and type(nodes[0]) is exp.Star:
-        allow_only(nodes[0])
-        return [], False
-    if type(nodes[0]) is exp.Distinct and name in _TAKE_DISTINCT and nodes[0].expressions:
-        allow_only(nodes[0], "expressions")
-        return nodes[0].expressions + nodes[1:], True
-    if name in _TAKE_DISTINCT[:-1] and nodes[1:]:
-        raise misplaced(nodes[1], f"{name} takes one argument")
-    return nodes, False
-
-
-def bind_aggregate(
-    name: str, nodes: list[exp.Expr], options: tuple[Hashable, ...], block: Block
-) -> Expr:
-    order_nodes = []
-    if name == "GROUP_CONCAT" and type(nodes[-1]) is exp.Order:
-        order_nodes, nodes = orderings(nodes[-1]), [*nodes[:-1], nodes[-1].this]
-    nodes, distinct = aggregate_arguments(name, nodes)
+def bind_aggregate(node: exp.Expr, block: Block) -> Expr:
+    name, distinct, options = node.this, node.args.get("distinct", False), node.args["options"]
     was_inside, block.in_aggregate = block.in_aggregate, True
-    arguments = tuple(map(block.bind, nodes))
+    arguments = tuple(map(block.bind, node.expressions))
     order = tuple(
-        Ordering(_order_value(node, arguments, block), descending)
-        for node, descending in order_nodes
+        Ordering(_order_value(key, arguments, block), descending)
+        for key, descending in orderings(node.args.get("order"))
     )
     block.in_aggregate = was_inside
     used = used_columns(block, *arguments, *[ordering.expression for ordering in order])

@@ -7,21 +7,20 @@ from dataclasses import replace
 from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED, SqlError
-from noria.errors.queries import NO_DEFAULT, OPERAND_COLUMNS
+from noria.errors.queries import NO_DEFAULT
 from noria.errors.values import INCORRECT_VALUE, NO_SUCH_FUNCTION, WRONG_ARGUMENT_COUNT
 from noria.schema import TableColumn
 from noria.sql.binding.aggregates import bind_aggregate, bind_any_value, bind_grouping
-from noria.sql.binding.casts import cast_type, string_type
+from noria.sql.binding.casts import cast_type
 from noria.sql.binding.context import Context
-from noria.sql.binding.nodes import column_name, misplaced, without_parentheses
+from noria.sql.binding.nodes import column_name, literal_of, misplaced, without_parentheses
 from noria.sql.binding.operands import NULL, constant
-from noria.sql.binding.predicates import bind_exists
 from noria.sql.binding.scope import Block
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.literal_values import introduced_charset
-from noria.sql.parsing.fragments import Options, TypeName, fragment_of
-from noria.sql.parsing.source import Literal, Source
-from noria.sql.parsing.syntax import parse_expression
+from noria.sql.parsing.source import Source
+from noria.sql.parsing.statements import parse_expression
+from noria.sql.parsing.syntax import TypeName
 from noria.sql.statements import SessionValue
 from noria.values import temporal, types
 from noria.values.aggregates import is_aggregate
@@ -33,7 +32,6 @@ from noria.values.functions import call, constant_arguments, is_volatile, needs
 from noria.values.json_table import ERROR, Fallback
 from noria.values.settings import Settings
 from noria.values.types import Kind
-from noria.values.windows import is_window_function
 
 _NAME = types.varchar(288, "utf8mb3_general_ci")
 _SESSION_FUNCTIONS = {
@@ -55,12 +53,6 @@ _DATE_ARITHMETIC = {
     "DATE_SUB": "DATE_SUB",
     "SUBDATE": "DATE_SUB",
 }
-
-
-def split_options(node: exp.Expr) -> tuple[tuple[Hashable, ...], list[exp.Expr]]:
-    nodes = node.expressions
-    options = fragment_of(nodes[0]) if nodes else None
-    return (options.values, nodes[1:]) if isinstance(options, Options) else ((), nodes)
 
 
 def make_call(
@@ -85,13 +77,8 @@ def json_fallback(fallback: tuple[str, ...]) -> Fallback:
     return {"NULL": None, "ERROR": ERROR}.get(fallback[0], fallback[-1])
 
 
-def is_interval(node: exp.Expr) -> bool:
-    return type(node) is exp.Anonymous and node.this == " INTERVAL"
-
-
 def add_interval(name: str, date: exp.Expr, interval: exp.Expr, block: Block) -> Expr:
-    unit, (amount,) = split_options(interval)
-    return bind_function(name, [date, amount], unit, block)
+    return bind_function(name, [date, interval.this], (interval.args["unit"],), block)
 
 
 def bind_function(
@@ -122,14 +109,11 @@ def _folded(argument: Expr) -> Expr:
 def bind_call(node: exp.Expr, block: Block) -> Expr:
     if not isinstance(node.this, str):
         raise NO_SUCH_FUNCTION(node.name)
-    name = node.this.upper()
-    options, nodes = split_options(node)
+    name, nodes, options = node.this, node.expressions, node.args["options"]
     if name in _SPECIAL:
         return _SPECIAL[name](name, nodes, options, block)
     if is_aggregate(name):
-        return bind_aggregate(name, nodes, options, block)
-    if is_window_function(name):
-        raise misplaced(node, f"{name} needs OVER")
+        return bind_aggregate(node, block)
     return bind_function(name, nodes, options, block)
 
 
@@ -142,7 +126,7 @@ def _only(name: str, nodes: list[exp.Expr]) -> exp.Expr:
 def _column_argument(name: str, nodes: list[exp.Expr]) -> tuple[str, ...]:
     node = without_parentheses(_only(name, nodes))
     if type(node) is not exp.Column:
-        raise misplaced(node, f"{name} takes a column")
+        raise misplaced(f"{name} takes a column")
     return column_name(node)
 
 
@@ -151,15 +135,17 @@ def bind_default(column: TableColumn, block: Block) -> Expr:
         if not (column.type.nullable or column.auto_increment):
             raise NO_DEFAULT(column.name)
         return NULL
-    plain = Settings()
-    value = block.bind(parse_expression(Source.of_text(default, plain), plain))
+    value = block.bind(parse_expression(Source.of_text(default)))
     return cast(value, column.type, block.settings)
 
 
-def _temporal_literal(kind: str, text: str, settings: Settings) -> Expr:
+def bind_temporal_literal(node: exp.Expr, block: Block) -> Expr:
+    kind, text, settings = node.args["kind"], node.this, block.settings
     value = temporal.parse_time(text) if kind == "TIME" else temporal.parse_datetime(text)
     has_time = ":" in text or len(text.strip()) > 10
     if value is None or (kind != "TIME" and has_time != (kind == "TIMESTAMP")):
+        if node.args.get("or_text"):
+            return constant(text, settings)
         raise INCORRECT_VALUE(kind.replace("TIMESTAMP", "DATETIME"), text)
     scale = min(len(text.rpartition(":")[2].partition(".")[2]), 6)
     type = {"DATE": types.DATE, "TIME": types.time(scale)}.get(kind, types.datetime(scale))
@@ -167,33 +153,30 @@ def _temporal_literal(kind: str, text: str, settings: Settings) -> Expr:
     return Constant(value, replace(type, nullable=False))
 
 
-def _introduced(node: exp.Expr, block: Block) -> Expr:
-    """A literal such as _latin1'a' in the character set that it names, for COLLATE to check."""
-    value, literal = block.bind(node), fragment_of(node)
-    if not (isinstance(literal, Literal) and literal.value_type is str):
-        return value
-    charset = introduced_charset(literal.spelling())
-    return make_call("CONVERT USING", [value], block, (charset,)) if charset else value
+def bind_cast(node: exp.Expr, block: Block) -> Expr:
+    return cast(block.bind(node.this), cast_type(node.args["to"], block.settings), block.settings)
+
+
+def bind_collate(node: exp.Expr, block: Block) -> Expr:
+    value, literal = block.bind(node.this), literal_of(node.this)
+    if literal and literal.value_type is str and (named := introduced_charset(literal.spelling())):
+        # The collation must be one of the character set that a literal such as _latin1'a' names.
+        value = make_call("CONVERT USING", [value], block, (named,))
+    return make_call("COLLATE", [value], block, (node.args["collation"],))
+
+
+def bind_json_path(node: exp.Expr, block: Block) -> Expr:
+    """`column -> path` and `column ->> path`."""
+    path = constant(node.args["path"], block.settings)
+    value = block.call("JSON_EXTRACT", block.bind(node.this), path)
+    return block.call("JSON_UNQUOTE", value) if type(node) is exp.JSONExtractScalar else value
 
 
 def _bind_syntax(
     name: str, nodes: list[exp.Expr], options: tuple[Hashable, ...], block: Block
 ) -> Expr:
-    """What looks like a call, or was respelled as one, but is part of the grammar."""
+    """What looks like a call, but is part of the grammar."""
     match name, options:
-        case " EXISTS", _:
-            return bind_exists(nodes[0], block)
-        case " BINARY", _:
-            return cast(block.bind(nodes[0]), string_type(None, None), block.settings)
-        case " POSTFIX", ("COLLATE", collation):
-            return make_call("COLLATE", [_introduced(nodes[0], block)], block, (collation,))
-        case " POSTFIX", (operator, path):
-            value = block.call("JSON_EXTRACT", block.bind(nodes[0]), constant(path, block.settings))
-            return block.call("JSON_UNQUOTE", value) if operator == "->>" else value
-        case " TEMPORAL", (str(kind), str(text)):
-            return _temporal_literal(kind, text, block.settings)
-        case "CAST", (TypeName() as target,):
-            return cast(block.bind(nodes[0]), cast_type(target, block.settings), block.settings)
         case "JSON_VALUE", (TypeName() | None as target, tuple(on_empty), tuple(on_error)):
             type = target and cast_type(target, block.settings)
             options = (type, json_fallback(on_empty), json_fallback(on_error))
@@ -202,8 +185,6 @@ def _bind_syntax(
             return bind_grouping(nodes, block)
         case "ANY_VALUE", _:
             return bind_any_value(_only(name, nodes), block)
-        case "ROW", _:
-            raise OPERAND_COLUMNS(1)
         case "VALUES", _:
             column = _column_argument(name, nodes)
             if refused := block.refused_row.find(column):
@@ -214,7 +195,7 @@ def _bind_syntax(
             if (definition := block.field(_column_argument(name, nodes)).definition) is None:
                 raise NOT_SUPPORTED("DEFAULT() of a computed column")
             return bind_default(definition, block)
-    raise misplaced(nodes[0] if nodes else None, f"{name.strip()} is misplaced")
+    raise AssertionError(name)
 
 
 def _bind_session_function(
@@ -231,17 +212,14 @@ def _bind_session_function(
 def _bind_date_arithmetic(
     name: str, nodes: list[exp.Expr], _: tuple[Hashable, ...], block: Block
 ) -> Expr:
-    if len(nodes) == 2 and is_interval(nodes[1]):
+    if len(nodes) == 2 and type(nodes[1]) is exp.Interval:
         return add_interval(_DATE_ARITHMETIC[name], nodes[0], nodes[1], block)
     if len(nodes) != 2 or name.startswith("DATE_"):
-        raise misplaced(None, f"{name} takes a date and an INTERVAL")
+        raise misplaced(f"{name} takes a date and an INTERVAL")
     return bind_function(_DATE_ARITHMETIC[name], nodes, ("DAY",), block)
 
 
-_SYNTAX = (
-    *(" EXISTS", " ANY", " ALL", " BINARY", " POSTFIX", " TEMPORAL", " INTERVAL", "CAST", "ROW"),
-    *("JSON_VALUE", "JSON_TABLE", "GROUPING", "ANY_VALUE", "VALUES", "DEFAULT"),
-)
+_SYNTAX = ("JSON_VALUE", "GROUPING", "ANY_VALUE", "VALUES", "DEFAULT")
 _SPECIAL = {
     **dict.fromkeys(_SYNTAX, _bind_syntax),
     **dict.fromkeys(_SESSION_FUNCTIONS, _bind_session_function),

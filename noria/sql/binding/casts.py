@@ -5,7 +5,7 @@ from dataclasses import replace
 from noria.errors import NOT_SUPPORTED
 from noria.errors.values import WIDTH_TOO_BIG
 from noria.sql.binding.nodes import misplaced
-from noria.sql.parsing.fragments import TypeName
+from noria.sql.parsing.syntax import TypeName
 from noria.values import types
 from noria.values.collations import find_charset, find_collation
 from noria.values.declarations import declared_type
@@ -43,7 +43,7 @@ def cast_type(name: TypeName, settings: Settings) -> SqlType:
         raise NOT_SUPPORTED("spatial types")
     textual = name.name in ("CHAR", "NCHAR", "CHARACTER")
     if name.unsigned or name.collation or (name.charset and not textual):
-        raise misplaced(None, f"CAST to {name.name} takes no such attribute")
+        raise misplaced(f"CAST to {name.name} takes no such attribute")
     if name.name in ("SIGNED", "UNSIGNED") and not name.arguments:
         return replace(types.BIGINT, unsigned=name.name == "UNSIGNED")
     if (textual or name.name == "BINARY") and len(name.arguments) < 2:
@@ -53,7 +53,7 @@ def cast_type(name: TypeName, settings: Settings) -> SqlType:
         binary = not textual or name.charset == "binary"
         return string_type(length, None if binary else _collation(name, settings))
     if name.name not in _DECLARED:
-        raise misplaced(None, f"there is no CAST to {name.name}")
+        raise misplaced(f"there is no CAST to {name.name}")
     return column_type(name, settings)
 
 

@@ -15,9 +15,8 @@ from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.operands import NULL
 from noria.sql.binding.pipeline import Pipeline, reorder
 from noria.sql.binding.scope import Block, Clause, Environment, Input, Relation
-from noria.sql.binding.select import add_windows, bind_limit, bind_order, head_of, open_block
+from noria.sql.binding.select import add_windows, bind_limit, bind_order, open_block
 from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable, rewrite_deeply
-from noria.sql.parsing.fragments import DEFAULT, fragment_of
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
 from noria.sql.plan import Subquery
 from noria.sql.statements import Assignment, Delete, Need, Query, Target, Update
@@ -29,7 +28,7 @@ def bind_stored_value(
     node: exp.Expr, table: Table, column: TableColumn, block: Block
 ) -> Expr | None:
     """None is DEFAULT."""
-    if fragment_of(node) is DEFAULT:
+    if type(node) is exp.Var:
         return None
     if column.generated is not None:
         raise errors.GENERATED_COLUMN_SET(column.name, table.name)
@@ -137,7 +136,6 @@ def _query(
 
 def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
     node = syntax.select
-    head_of(node)
     block, pipeline = open_block(node, declare_common_tables(node, environment))
     relations = block.input.relations
     for clause, words in (("order", "ORDER BY"), ("limit", "LIMIT")):
@@ -157,7 +155,7 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
             # As in MySQL, a table that is joined to itself is read as it was before.
             outputs.set_aside(relation.row.values())
         assignments = []
-        for field, value_node in zip(fields, node.expressions[1:], strict=True):
+        for field, value_node in zip(fields, node.expressions, strict=True):
             if field in relation.fields and field.definition:
                 value = bind_stored_value(value_node, target.table, field.definition, block)
                 slot = field.definition.slot

@@ -9,9 +9,8 @@ from sqlglot import exp
 from noria.errors import NOT_SUPPORTED
 from noria.errors import queries as errors
 from noria.sql.binding.context import MAX_DECLARED
-from noria.sql.binding.nodes import allow_only
 from noria.sql.binding.scope import Environment, Selection
-from noria.sql.binding.select import bind_limit, head_of
+from noria.sql.binding.select import bind_limit
 from noria.sql.binding.set_operations import (
     bind_branches,
     converted,
@@ -33,12 +32,10 @@ from noria.values.working_tables import stored
 def declare_common_tables(node: exp.Expr, environment: Environment) -> Environment:
     if not (clause := node.args.get("with_")):
         return environment
-    allow_only(clause, "expressions", "recursive")
     if len(clause.expressions) > MAX_DECLARED:
         raise errors.TOO_LONG(MAX_DECLARED, "common tables")
     declared = set()
     for table in clause.expressions:
-        allow_only(table, "this", "alias")
         name, columns = read_alias(table)
         assert name is not None
         if name in declared:
@@ -78,7 +75,6 @@ def _bind_recursive(
         raise errors.RECURSION_NEEDS_UNION(name)
     if node.args.get("order"):
         raise NOT_SUPPORTED("ORDER BY over UNION in recursive Common Table Expression")
-    allow_only(node, "this", "expression", "distinct", "with_", "limit")
     environment = declare_common_tables(node, _inside(declared, used))
     settings = environment.settings
     nodes, operators = unchain(node)
@@ -126,7 +122,7 @@ def _check_step(step: Selection, node: exp.Expr, name: str, number: int) -> None
         raise errors.RECURSION_AGGREGATES(name)
     while type(node) is exp.Subquery:
         node = node.this
-    distinct = type(node) is exp.Select and "DISTINCT" in head_of(node).options
+    distinct = type(node) is exp.Select and "DISTINCT" in node.args["options"]
     if distinct or step.order or step.count:
         raise NOT_SUPPORTED("ORDER BY, LIMIT or DISTINCT in a recursive query block")
     padded = _is_padded(step.plan, number)

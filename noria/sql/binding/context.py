@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from noria.errors.queries import TOO_COMPLEX
 from noria.schema import Relations, Table
-from noria.sql.parsing.clauses import MAX_BLOCKS
-from noria.sql.parsing.fragments import LockClause
+from noria.sql.parsing.parser import MAX_BLOCKS
+from noria.sql.parsing.syntax import LockClause
 from noria.sql.statements import Need, SessionValue, Switch
 from noria.values.expressions import Expr, Parameter, walk
 from noria.values.types import Parameters, SqlType
@@ -41,6 +41,8 @@ class Context:
     """With their labels, those that a subquery reads with no derived table between."""
     parsed_views: dict[tuple[str, str], exp.Expr] = field(default_factory=dict)
     varying_names: dict[int, tuple[str | int, ...]] = field(default_factory=dict)
+    stars: dict[tuple[int, int], list[tuple[str, ...]]] | None = None
+    """If they are wanted, the columns that each `*` of the outermost blocks stands for."""
     switches: list[Switch] = field(default_factory=list)
     volatile_calls: int = 0
     counts_all_rows: bool = False

@@ -7,10 +7,8 @@ from sqlglot import exp
 
 from noria.errors.queries import VARIABLE_SET_AND_READ
 from noria.sql.binding.aggregates import used_columns
-from noria.sql.binding.nodes import without_parentheses
+from noria.sql.binding.nodes import literal_of, without_parentheses
 from noria.sql.binding.scope import Block, Clause, WindowUse
-from noria.sql.parsing.fragments import Variable, fragment_of
-from noria.sql.parsing.source import Literal
 from noria.sql.statements import SessionValue
 from noria.values.casts import cast
 from noria.values.expressions import Expr, Ordering, new_column
@@ -18,7 +16,7 @@ from noria.values.types import BIGINT
 from noria.values.windows import window_call
 
 
-def bind_counter(assignment: exp.Expr, variable: Variable, block: Block) -> Expr | None:
+def bind_counter(assignment: exp.Expr, name: str, block: Block) -> Expr | None:
     """The variable's value at each row, if the assignment does nothing but count rows."""
     total, place = without_parentheses(assignment.expression), assignment.parent
     while type(place) in (exp.Paren, exp.Alias) and place is not None:
@@ -30,15 +28,16 @@ def bind_counter(assignment: exp.Expr, variable: Variable, block: Block) -> Expr
         and block.clause in (Clause.SELECT, Clause.VALUES)
         and block.environment.outer is None
         and type(total) is exp.Add
-        and fragment_of(total.this) == variable
-        and isinstance(fragment_of(total.expression), Literal)
+        and type(total.this) is exp.Parameter
+        and total.this.name == name
+        and literal_of(total.expression)
     ):
         return None
     call = window_call("ROW_NUMBER", (), None, (), block.settings)
     number = new_column(call.type)
     block.windows.append(WindowUse((), (), call, number, counts=True))
     steps = block.call("*", cast(number, BIGINT, block.settings), block.bind(total.expression))
-    return block.call("+", _start(variable.name, block), steps)
+    return block.call("+", _start(name, block), steps)
 
 
 def _start(name: str, block: Block) -> Expr:

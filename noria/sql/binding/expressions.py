@@ -1,4 +1,4 @@
-"""Binds an expression, by a table of sqlglot's node types. Any other node is a syntax error."""
+"""Binds an expression, by a table of sqlglot's node types."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,17 +7,29 @@ from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED, WRONG_ARGUMENTS
 from noria.errors.queries import OPERAND_COLUMNS, TOO_DEEP
-from noria.sql.binding.calls import add_interval, bind_call, is_interval, make_call
+from noria.sql.binding.calls import (
+    add_interval,
+    bind_call,
+    bind_cast,
+    bind_collate,
+    bind_json_path,
+    bind_temporal_literal,
+    make_call,
+)
 from noria.sql.binding.context import MAX_EXPRESSION_DEPTH
 from noria.sql.binding.counters import bind_counter
-from noria.sql.binding.nodes import allow_only, column_name, misplaced, without_parentheses
+from noria.sql.binding.nodes import column_name, misplaced, without_parentheses
 from noria.sql.binding.operands import NULL, bind_literal, bind_variable
-from noria.sql.binding.predicates import COMPARISONS, bind_comparison, bind_in, bind_scalar_subquery
+from noria.sql.binding.predicates import (
+    COMPARISONS,
+    bind_comparison,
+    bind_exists,
+    bind_in,
+    bind_scalar_subquery,
+)
 from noria.sql.binding.scope import Block
 from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable
 from noria.sql.binding.windows import bind_window
-from noria.sql.parsing.fragments import Variable, fragment_of
-from noria.sql.parsing.source import Literal
 from noria.values.expressions import Constant, Expr
 from noria.values.functions import call
 from noria.values.functions.comparison import with_lenient_dates, without_json
@@ -44,35 +56,23 @@ _BINARY: dict[type, str] = {
 
 
 def bind_expression(node: exp.Expr, block: Block) -> Expr:
-    binder = _BINDERS.get(type(node))
-    if binder is None:
-        if type(node) is exp.Tuple and node.expressions:
-            raise OPERAND_COLUMNS(1)
-        raise misplaced(node, "expected an expression")
     context = block.context
     context.count_parts(1)
     if context.depth == MAX_EXPRESSION_DEPTH:
         raise TOO_DEEP()
     context.depth += 1
     try:
-        return binder(node, block)
+        return _BINDERS[type(node)](node, block)
     finally:
         context.depth -= 1
 
 
-def _column(node: exp.Expr, block: Block) -> Expr:
-    if type(node.args["this"]) is exp.Star:
-        raise misplaced(node, "* is misplaced")
-    return block.resolve(column_name(node))
+def _tuple(node: exp.Expr, block: Block) -> Expr:
+    raise OPERAND_COLUMNS(1)
 
 
-def _fragment(node: exp.Expr, block: Block) -> Expr:
-    fragment = fragment_of(node)
-    if isinstance(fragment, Literal):
-        return bind_literal(fragment, block)
-    if isinstance(fragment, Variable):
-        return bind_variable(fragment, block)
-    raise misplaced(node, "DEFAULT is misplaced")
+def _interval(node: exp.Expr, block: Block) -> Expr:
+    raise misplaced("an INTERVAL must be added to a date, or subtracted from one")
 
 
 def _unary(node: exp.Expr, block: Block) -> Expr:
@@ -80,12 +80,10 @@ def _unary(node: exp.Expr, block: Block) -> Expr:
 
 
 def _binary(node: exp.Expr, block: Block) -> Expr:
-    name, left, right = _BINARY[type(node)], node.args["this"], node.args.get("expression")
-    if left is None or right is None:
-        raise misplaced(node, "expected an operand")
-    if name in ("+", "-") and is_interval(right):
+    name, left, right = _BINARY[type(node)], node.args["this"], node.args["expression"]
+    if name in ("+", "-") and type(right) is exp.Interval:
         return add_interval("DATE_ADD" if name == "+" else "DATE_SUB", left, right, block)
-    if name == "+" and is_interval(left):
+    if name == "+" and type(left) is exp.Interval:
         return add_interval("DATE_ADD", right, left, block)
     return block.call(name, bind_expression(left, block), bind_expression(right, block))
 
@@ -106,21 +104,15 @@ def _negated(test: Expr, node: exp.Expr, block: Block) -> Expr:
 
 
 def _is(node: exp.Expr, block: Block) -> Expr:
-    truth = node.expression
-    if type(truth) not in (exp.Null, exp.Boolean):
-        raise misplaced(node, "expected NULL, TRUE or FALSE")
-    name = "IS NULL" if type(truth) is exp.Null else "IS TRUE" if truth.this else "IS FALSE"
+    name = "IS " + node.args["truth"]
     return _negated(block.call(name, bind_expression(node.this, block)), node, block)
 
 
 def _like(node: exp.Expr, block: Block) -> Expr:
-    escape = "" if "NO_BACKSLASH_ESCAPES" in block.settings.sql_mode else "\\"
-    if type(node) is exp.Escape:
-        node, escape = node.this, node.expression.this
-        if type(node) is not exp.Like:
-            raise misplaced(node, "ESCAPE is misplaced")
-        if len(escape) > 1:
-            raise WRONG_ARGUMENTS("ESCAPE")
+    if (escape := node.args["escape"]) is None:
+        escape = "" if "NO_BACKSLASH_ESCAPES" in block.settings.sql_mode else "\\"
+    elif len(escape) > 1:
+        raise WRONG_ARGUMENTS("ESCAPE")
     arguments = bind_expression(node.this, block), bind_expression(node.expression, block)
     return _negated(call("LIKE", arguments, block.settings, (escape,)), node, block)
 
@@ -132,7 +124,6 @@ def _again(bound: Expr, node: exp.Expr, block: Block) -> Expr:
 
 
 def _between(node: exp.Expr, block: Block) -> Expr:
-    allow_only(node, "this", "low", "high")
     value, low, high = (bind_expression(node.args[part], block) for part in ("this", "low", "high"))
     again = _again(value, node.this, block)
     if again is value:
@@ -164,22 +155,23 @@ def _as_case_compares(subject: Expr, value: Expr, block: Block) -> Sequence[Expr
 
 
 def _assignment(node: exp.Expr, block: Block) -> Expr:
-    variable = fragment_of(node.this)
-    if not isinstance(variable, Variable) or variable.system:
-        raise misplaced(node, "only a user variable can be assigned")
-    value = bind_counter(node, variable, block) or bind_expression(node.expression, block)
+    name = node.this.name
+    value = bind_counter(node, name, block) or bind_expression(node.expression, block)
     assigned = block.context.assigned_variables
     is_start = not block.input.relations and is_repeatable(value) and not any(columns_in(value))
-    assigned[variable.name] = value if is_start and variable.name not in assigned else None
-    return make_call("SET VARIABLE", (value,), block, (variable.name,))
+    assigned[name] = value if is_start and name not in assigned else None
+    return make_call("SET VARIABLE", (value,), block, (name,))
 
 
 _BINDERS: dict[type, Callable[[exp.Expr, Block], Expr]] = {
     **dict.fromkeys(_UNARY, _unary),
     **dict.fromkeys(_BINARY, _binary),
     **dict.fromkeys(COMPARISONS, bind_comparison),
-    exp.Column: _column,
-    exp.Placeholder: _fragment,
+    exp.Column: lambda node, block: block.resolve(column_name(node)),
+    exp.Placeholder: lambda node, block: bind_literal(node.this, block),
+    exp.Literal: bind_temporal_literal,
+    exp.Parameter: lambda node, block: bind_variable(node.name, False, block),
+    exp.SessionParameter: lambda node, block: bind_variable(node.name, True, block),
     exp.Null: lambda node, block: NULL,
     exp.Boolean: lambda node, block: Constant(int(node.this), replace(BOOLEAN, nullable=False)),
     exp.Paren: lambda node, block: bind_expression(without_parentheses(node), block),
@@ -188,11 +180,17 @@ _BINDERS: dict[type, Callable[[exp.Expr, Block], Expr]] = {
     exp.Is: _is,
     exp.In: bind_in,
     exp.Like: _like,
-    exp.Escape: _like,
     exp.Between: _between,
     exp.Case: _case,
     exp.PropertyEQ: _assignment,
     exp.Anonymous: bind_call,
+    exp.Cast: bind_cast,
+    exp.Collate: bind_collate,
+    exp.JSONExtract: bind_json_path,
+    exp.JSONExtractScalar: bind_json_path,
+    exp.Tuple: _tuple,
+    exp.Interval: _interval,
+    exp.Exists: lambda node, block: bind_exists(node.this, block),
     exp.Window: bind_window,
     exp.Subquery: bind_scalar_subquery,
 }

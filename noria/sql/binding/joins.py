@@ -5,7 +5,6 @@ from dataclasses import replace
 from sqlglot import exp
 
 from noria.errors import queries as errors
-from noria.sql.binding.nodes import allow_only, misplaced, name_of
 from noria.sql.binding.scope import NO_INPUT, Block, Clause, Field, Input
 from noria.sql.binding.switches import without_switches
 from noria.sql.binding.tables import bind_derived, bind_table
@@ -14,25 +13,22 @@ from noria.sql.plan import Join
 from noria.values.expressions import Expr
 
 MAX_TABLES = 61
-_JOIN_PARTS = ("kind", "side", "method", "on", "using")
 
 
 def bind_from(select: exp.Expr, block: Block) -> None:
     if clause := select.args.get("from_"):
-        block.input = _references(clause.this, select.args.get("joins") or [], NO_INPUT, block)
-    elif joins := select.args.get("joins"):
-        raise misplaced(joins[0], "expected FROM")
+        block.input = _references(clause.this, NO_INPUT, block)
 
 
-def _references(first: exp.Expr, joins: list[exp.Expr], before: Input, block: Block) -> Input:
+def _references(first: exp.Expr, before: Input, block: Block) -> Input:
     """`before` is what a LATERAL table may see, beyond those of this list."""
+    joins = first.args.get("joins") or []
     if len(joins) >= MAX_TABLES:
         raise errors.TOO_MANY_TABLES(MAX_TABLES)
-    # A comma binds more loosely than JOIN, but sqlglot gives one flat list.
+    # A comma binds more loosely than JOIN, but they are in one flat list.
     listed, current = NO_INPUT, _reference(first, before, block)
     for join in joins:
-        allow_only(join, "this", *_JOIN_PARTS)
-        if any(map(join.args.get, _JOIN_PARTS)):
+        if join.args.get("kind"):
             current = _join(current, join, _cross(before, listed), block)
         else:
             listed = _cross(listed, current)
@@ -41,25 +37,13 @@ def _references(first: exp.Expr, joins: list[exp.Expr], before: Input, block: Bl
 
 
 def _reference(node: exp.Expr, before: Input, block: Block) -> Input:
-    if joins := node.args.get("joins"):
-        # They are put back because a common table's tree is bound once for each use.
-        node.set("joins", None)
-        try:
-            return _references(node, joins, before, block)
-        finally:
-            node.set("joins", joins)
+    """One table, without the joins that follow it."""
     block.input, block.clause = before, Clause.FROM
     if type(node) is exp.Table:
         return bind_table(node, block)
-    if type(node) is exp.Lateral and type(node.this) is exp.Subquery:
-        allow_only(node, "this", "alias")
-        return bind_derived(node, node.this, block, lateral=True)
-    if type(node) is not exp.Subquery:
-        raise misplaced(node, "expected a table")
-    allow_only(node, "this", "alias")
-    if not node.args.get("alias") and type(node.this) in (exp.Table, exp.Subquery):
-        return _reference(node.this, before, block)
-    return bind_derived(node, node.this, block, lateral=False)
+    if type(node) is exp.Paren:
+        return _references(node.this, before, block)
+    return bind_derived(node, node.this, block, lateral=type(node) is exp.Lateral)
 
 
 def _cross(left: Input, right: Input) -> Input:
@@ -80,11 +64,7 @@ def _cross(left: Input, right: Input) -> Input:
 def _join(left: Input, node: exp.Expr, before: Input, block: Block) -> Input:
     side, natural = node.args.get("side"), bool(node.args.get("method"))
     on, using = node.args.get("on"), node.args.get("using")
-    if (natural and (on or using)) or (side and not (natural or on or using)):
-        raise misplaced(node, "an outer join needs ON or USING, and a natural join takes neither")
-    if node.args.get("kind") == "OUTER" and not side:
-        raise misplaced(node, "expected LEFT or RIGHT")
-    right = _reference(node.this, before if side == "RIGHT" else _cross(before, left), block)
+    right = _references(node.this, before if side == "RIGHT" else _cross(before, left), block)
     block.input = joined = _cross(left, right)
     kept, other = (right, left) if side == "RIGHT" else (left, right)
     conditions: tuple[Expr, ...] = ()
@@ -112,7 +92,7 @@ def _shared_columns(
         others = {field.name.lower() for field in second.fields if field.visible}
         names = [f.name for f in first.fields if f.visible and f.name.lower() in others]
     else:
-        names = [name_of(name) for name in using]
+        names = [name.name for name in using]
     block.clause = Clause.FROM
     pairs = {}
     for name in names:

@@ -3,12 +3,11 @@
 from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED
-from noria.sql.binding.calls import bind_function, json_fallback, split_options
+from noria.sql.binding.calls import bind_function, json_fallback
 from noria.sql.binding.casts import column_type
-from noria.sql.binding.nodes import misplaced
 from noria.sql.binding.scope import Block, Field, Selection
 from noria.sql.binding.trees import has_subquery
-from noria.sql.parsing.fragments import JsonColumn, TypeName
+from noria.sql.parsing.syntax import JsonColumn, TypeName
 from noria.sql.plan import Generate
 from noria.values.expressions import new_column
 from noria.values.json_table import ColumnSpec, leaves
@@ -27,13 +26,9 @@ def _specify(column: JsonColumn, settings: Settings) -> ColumnSpec:
 
 
 def bind_json_table(node: exp.Expr, block: Block) -> Selection:
-    options, arguments = split_options(node)
-    if node.this != "JSON_TABLE":
-        raise misplaced(node, "expected a table")
-    path, columns = options
-    assert isinstance(columns, tuple)
+    path, columns = node.args["options"]
     specs = [_specify(column, block.settings) for column in columns]
-    rows = bind_function("JSON_TABLE", arguments, (path, *specs), block)
+    rows = bind_function("JSON_TABLE", node.expressions, (path, *specs), block)
     fields = [Field(leaf.name, new_column(leaf.type)) for leaf in leaves(specs) if leaf.type]
     if has_subquery(rows):
         raise NOT_SUPPORTED("a subquery as the document of JSON_TABLE")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from noria.errors.queries import VARIABLE_SET_AND_READ
 from noria.sql.binding.scope import Block
 from noria.sql.literal_values import INTRODUCERS, introduced_charset
-from noria.sql.parsing.fragments import Variable
 from noria.sql.parsing.source import Literal
 from noria.sql.statements import SessionValue
 from noria.values import types
@@ -70,13 +69,12 @@ def bind_count(literal: Literal) -> Expr:
     return Parameter(literal.index, types.UNSIGNED_BIGINT)
 
 
-def bind_variable(variable: Variable, block: Block) -> Expr:
+def bind_variable(name: str, is_system: bool, block: Block) -> Expr:
     context = block.context
-    name = variable.name
-    if variable.system and name.startswith("local."):
+    if is_system and name.startswith("local."):
         name = "session." + name.removeprefix("local.")
-    if not variable.system and name in context.assigned_variables:
+    if not is_system and name in context.assigned_variables:
         raise VARIABLE_SET_AND_READ()
-    value = SessionValue("system_variable" if variable.system else "user_variable", name)
+    value = SessionValue("system_variable" if is_system else "user_variable", name)
 
     return context.session_parameter(value, context.variable_type(value))

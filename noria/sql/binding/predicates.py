@@ -6,12 +6,10 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from noria.errors.queries import OPERAND_COLUMNS
-from noria.sql.binding.nodes import allow_only, misplaced, without_parentheses
+from noria.sql.binding.nodes import literal_of, without_parentheses
 from noria.sql.binding.operands import NULL, bind_in_list
 from noria.sql.binding.scope import Block, Selection
 from noria.sql.binding.trees import has_subquery, nullable
-from noria.sql.parsing.fragments import fragment_of
-from noria.sql.parsing.source import Literal
 from noria.sql.plan import Plan, Project, Subquery, SubqueryKind
 from noria.values.expressions import Expr, new_column
 from noria.values.types import BOOLEAN
@@ -53,22 +51,14 @@ def bind_exists(node: exp.Expr, block: Block) -> Expr:
     return Subquery(SubqueryKind.EXISTS, _select(node, block).limited(), None, _NEVER_NULL)
 
 
-def row_items(node: exp.Expr) -> list[exp.Expr] | None:
-    if type(node) is exp.Tuple or (type(node) is exp.Anonymous and node.this == "ROW"):
-        return node.expressions
-    return None
-
-
 def _operand(node: exp.Expr, block: Block) -> Operand:
     node = without_parentheses(node)
     if type(node) is exp.Subquery:
         selection = _select(node, block)
         return selection if len(selection.fields) > 1 else _only_value(selection)
-    if (items := row_items(node)) is None:
-        return block.bind(node)
-    if len(items) < 2:
-        raise misplaced(node, "a row has two values or more")
-    return tuple([_operand(item, block) for item in items])
+    if type(node) is exp.Tuple:
+        return tuple([_operand(item, block) for item in node.expressions])
+    return block.bind(node)
 
 
 def _width(operand: Operand) -> int:
@@ -130,25 +120,22 @@ def _any(operator: str, left: Operand, node: exp.Expr, block: Block) -> Expr:
 def bind_comparison(node: exp.Expr, block: Block) -> Expr:
     operator, right = COMPARISONS[type(node)], node.args["expression"]
     left = _operand(node.args["this"], block)
-    if type(right) is not exp.Anonymous or right.this not in (" ANY", " ALL"):
+    if type(right) not in (exp.Any, exp.All):
         return _compare(operator, left, _operand(right, block), block)
-    if operator == "<=>":
-        raise misplaced(node, "<=> takes no ANY or ALL")
-    if right.this == " ALL":
+    if type(right) is exp.All:
         operator = _OPPOSITES[operator]
     if operator != "=" and _width(left) > 1:
         raise OPERAND_COLUMNS(1)
-    found = _any(operator, left, right.expressions[0], block)
-    return block.call("NOT", found) if right.this == " ALL" else found
+    found = _any(operator, left, right.this, block)
+    return block.call("NOT", found) if type(right) is exp.All else found
 
 
 def bind_in(node: exp.Expr, block: Block) -> Expr:
-    allow_only(node, "this", "expressions", "query")
     needle = _operand(node.this, block)
     if query := node.args.get("query"):
         return _any("=", needle, query, block)
-    literal = fragment_of(node.expressions[0])
-    if isinstance(literal, Literal) and literal.value_type is tuple:
+    literal = literal_of(node.expressions[0])
+    if literal and literal.value_type is tuple:
         if not isinstance(needle, Expr):
             raise OPERAND_COLUMNS(_width(needle))
         return bind_in_list(needle, literal, block)

@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from noria.errors import queries as errors
 from noria.sql.binding.common_tables import declare_common_tables
-from noria.sql.binding.nodes import allow_only, column_name, misplaced, orderings
+from noria.sql.binding.nodes import column_name, orderings
 from noria.sql.binding.pipeline import Pipeline
 from noria.sql.binding.scope import Block, Environment, Selection
-from noria.sql.binding.select import MODIFIERS, bind_limit, bind_order, bind_select, head_of
+from noria.sql.binding.select import bind_limit, bind_order, bind_select
 from noria.sql.binding.select_list import add_fields
 from noria.sql.binding.set_operations import bind_set_operation, bind_values
 from noria.sql.binding.tables import as_input
@@ -18,17 +18,13 @@ from noria.sql.binding.tables import as_input
 def bind_query(node: exp.Expr, environment: Environment, named: bool) -> Selection:
     environment = declare_common_tables(node, environment)
     if type(node) is exp.Select:
-        if not head_of(node).rows:
-            return bind_select(node, environment, named)
-        selection = bind_values(node.expressions[1:], environment)
-    elif type(node) in (exp.Subquery, exp.Paren):
-        allow_only(node, "this", *MODIFIERS)
+        return bind_select(node, environment, named)
+    if type(node) is exp.Values:
+        selection = bind_values(node.expressions, environment)
+    elif type(node) is exp.Subquery:
         selection = bind_query(node.this, environment, named)
-    elif isinstance(node, exp.SetOperation):
-        allow_only(node, "this", "expression", "distinct", *MODIFIERS)
-        selection = bind_set_operation(node, environment, named)
     else:
-        raise misplaced(node, "expected a query")
+        selection = bind_set_operation(node, environment, named)
     if node.args.get("order"):
         selection = _order(selection, node, environment)
     if node.args.get("limit"):

@@ -11,9 +11,7 @@ from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.grouping import Grouping, describe_column
 from noria.sql.binding.joins import bind_from
 from noria.sql.binding.nodes import (
-    allow_only,
     column_name,
-    misplaced,
     orderings,
     ordinal,
     without_parentheses,
@@ -25,34 +23,21 @@ from noria.sql.binding.select_list import bind_items
 from noria.sql.binding.switches import without_switches
 from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
 from noria.sql.binding.windows import declare_windows
-from noria.sql.parsing.fragments import SelectHead, fragment_of
 from noria.sql.plan import Aggregate, Window
 from noria.values.aggregates import aggregate_call
 from noria.values.casts import rounded
 from noria.values.expressions import Column, Constant, Expr, Ordering, Parameter, new_column
 
-MODIFIERS = ("with_", "order", "limit")
-_CLAUSES = ("expressions", "from_", "joins", "where", "group", "having", "windows", *MODIFIERS)
-
-
-def head_of(node: exp.Expr) -> SelectHead:
-    head = fragment_of(node.expressions[0])
-    assert isinstance(head, SelectHead)
-    if len(head.spans) != len(node.expressions) - 1:
-        raise misplaced(node, "expected an expression")
-    return head
-
 
 def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Selection:
-    head = head_of(node)
     block, pipeline = open_block(node, environment)
-    _record_options(head, block)
-    group, distinct = node.args.get("group"), "DISTINCT" in head.options
+    _record_options(node, block)
+    group, distinct = node.args.get("group"), "DISTINCT" in node.args["options"]
     block.pins_literals = _repeats_literals(group) or (
         distinct and _repeats_literals(node.args.get("order"))
     )
     declare_windows(node.args.get("windows") or [], block)
-    bind_items(node.expressions[1:], head, block, named)
+    bind_items(node, block, named)
     keys = _bind_group(group, block) if group else []
     block.clause = Clause.HAVING
     having = block.bind(node.args["having"].this) if node.args.get("having") else None
@@ -100,7 +85,6 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Select
 
 def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, Pipeline]:
     """Binds FROM and WHERE."""
-    allow_only(node, *_CLAUSES)
     block = Block(environment)
     bind_from(node, block)
     pipeline = Pipeline(block.input.plan, block.deferred)
@@ -111,11 +95,12 @@ def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, Pipelin
     return block, pipeline
 
 
-def _record_options(head: SelectHead, block: Block) -> None:
-    if {"ALL", "DISTINCT"} <= head.options:
+def _record_options(node: exp.Expr, block: Block) -> None:
+    options = node.args["options"]
+    if {"ALL", "DISTINCT"} <= options:
         raise errors.WRONG_USAGE("ALL", "DISTINCT")
-    block.context.counts_all_rows |= "SQL_CALC_FOUND_ROWS" in head.options
-    for lock in head.locks:
+    block.context.counts_all_rows |= "SQL_CALC_FOUND_ROWS" in options
+    for lock in node.args.get("locks", ()):
         relations = block.input.relations
         for name in set(lock.tables) - {relation.label for relation in relations}:
             raise errors.UNKNOWN_LOCKED_TABLE(name)
@@ -152,7 +137,6 @@ def _refuse_windows(used: set[Column], block: Block) -> None:
 
 
 def _bind_group(group: exp.Expr, block: Block) -> list[Expr]:
-    allow_only(group, "expressions", "rollup")
     block.clause = Clause.GROUP
     keys = []
     for node in group.expressions:
@@ -188,9 +172,7 @@ def bind_order(node: exp.Expr, block: Block) -> list[Ordering]:
 def bind_limit(node: exp.Expr) -> tuple[Expr | None, Expr | None]:
     if not (limit := node.args.get("limit")):
         return None, None
-    literals = fragment_of(limit.expression)
-    assert isinstance(literals, tuple)
-    count, offset = literals
+    count, offset = limit.expression, limit.args["offset"]
     return bind_count(count), offset and bind_count(offset)
 
 

@@ -6,9 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from noria.errors import queries as errors
-from noria.sql.binding.nodes import allow_only, misplaced
 from noria.sql.binding.operands import NULL, constant
-from noria.sql.binding.predicates import row_items
 from noria.sql.binding.scope import Block, Clause, Environment, Field, Selection
 from noria.sql.binding.trees import has_subquery
 from noria.sql.plan import ONE_ROW, Aggregate, Filter, Plan, Project, UnionAll, Values, Window
@@ -26,7 +24,6 @@ def unchain(node: exp.Expr) -> tuple[list[exp.Expr], list[exp.Expr]]:
     operators = [node]
     while type(operators[-1].this) is type(node):
         operators.append(operators[-1].this)
-        allow_only(operators[-1], "this", "expression", "distinct")
     operators.reverse()
     return [operators[0].this, *[operator.expression for operator in operators]], operators
 
@@ -131,11 +128,7 @@ def _match(
 def bind_values(nodes: list[exp.Expr], environment: Environment) -> Selection:
     block = Block(environment)
     block.clause = Clause.VALUES
-    rows = []
-    for node in nodes:
-        if not (items := row_items(node)):
-            raise misplaced(node, "expected a ROW of one value or more")
-        rows.append([block.bind(item) for item in items])
+    rows = [[block.bind(item) for item in node.expressions] for node in nodes]
     return constant_rows(rows, environment.settings)
 
 

@@ -12,7 +12,6 @@ from noria.errors import queries as errors
 from noria.schema import CHANGE_LOG, SqlView, Table
 from noria.sql.binding.context import Context
 from noria.sql.binding.json_tables import bind_json_table
-from noria.sql.binding.nodes import allow_only, misplaced, name_of
 from noria.sql.binding.pipeline import Pipeline
 from noria.sql.binding.scope import (
     Block,
@@ -23,13 +22,13 @@ from noria.sql.binding.scope import (
     Selection,
     table_relation,
 )
+from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
-from noria.sql.parsing.syntax import SelectSyntax, parse_statement
+from noria.sql.parsing.statements import parse_whole
 from noria.sql.plan import ALL_ROWS, Generate, Materialized, Project, Scan
 from noria.sql.statements import Need, SessionValue
 from noria.values.casts import rounded
 from noria.values.expressions import Column, new_column
-from noria.values.settings import Settings
 from noria.values.types import NULL
 
 table_names = count(1)
@@ -37,8 +36,6 @@ table_names = count(1)
 
 
 def find_relation(name: Sequence[str], environment: Environment) -> Table | SqlView:
-    if len(name) > 2:
-        raise misplaced(None, "a table's name has at most two parts")
     database = name[0] if len(name) == 2 else environment.settings.database
     if database is None:
         raise NO_DATABASE()
@@ -56,7 +53,7 @@ def read_alias(node: exp.Expr) -> tuple[str | None, list[str]]:
     alias = node.args.get("alias")
     if not alias:
         return None, []
-    return name_of(alias.this), [name_of(column) for column in alias.args.get("columns") or ()]
+    return alias.name, [column.name for column in alias.args.get("columns") or ()]
 
 
 def rename(selection: Selection, names: Sequence[str]) -> Selection:
@@ -125,16 +122,12 @@ def bind_derived(node: exp.Expr, query: exp.Expr, block: Block, lateral: bool) -
 
 def bind_table(node: exp.Expr, block: Block) -> Input:
     environment = block.environment
-    label, names = read_alias(node)
-    if names:
-        raise misplaced(node, "only a derived table takes a list of columns")
+    label, _ = read_alias(node)
     if type(node.this) is exp.Anonymous:
-        allow_only(node, "this", "alias", "joins")
-        if label is None and node.this.this == "JSON_TABLE":
+        if label is None:
             raise errors.TABLE_FUNCTION_NEEDS_ALIAS()
-        return _as_table(bind_json_table(node.this, block), label or "")
-    allow_only(node, "this", "db", "alias", "hints", "joins")
-    name = [name_of(part) for part in (node.args.get("db"), node.this) if part]
+        return _as_table(bind_json_table(node.this, block), label)
+    name = [part.name for part in (node.args.get("db"), node.this) if part]
     label = label or name[-1]
     if len(name) == 1 and (common := environment.common_tables.get(name[0])):
         return _as_table(common(environment), label)
@@ -160,11 +153,11 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
 
 def _check_hints(node: exp.Expr, table: Table, label: str) -> None:
     """A hint changes no result, and the planner chooses for itself. But its index must exist."""
-    for hint in node.args.get("hints") or ():
-        known = {index.name.lower() for index in (table.primary, *table.indexes)}
-        for name in map(name_of, hint.expressions):
-            if name.lower() not in known:
-                raise errors.NO_SUCH_INDEX(name, label)
+    for hint in node.args["hints"]:
+        if all(
+            index.name.lower() != hint.name.lower() for index in (table.primary, *table.indexes)
+        ):
+            raise errors.NO_SUCH_INDEX(hint.name, label)
 
 
 def _bind_view(view: SqlView, environment: Environment) -> Selection:
@@ -180,10 +173,7 @@ def _bind_view(view: SqlView, environment: Environment) -> Selection:
     )
     context = environment.context
     if identity not in context.parsed_views:
-        # The session's way of quoting must not change what a stored text says.
-        syntax = parse_statement(Source.of_text(view.query, Settings()), Settings())
-        assert isinstance(syntax, SelectSyntax)
-        context.parsed_views[identity] = syntax.query
+        context.parsed_views[identity] = parse_whole(Source.of_text(view.query), Parser.parse_query)
         context.spare_parts += len(view.query)
     query = context.parsed_views[identity]
     try:

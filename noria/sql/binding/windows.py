@@ -6,24 +6,21 @@ from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED
 from noria.errors import queries as errors
-from noria.sql.binding.aggregates import aggregate_arguments, used_columns
+from noria.sql.binding.aggregates import used_columns
 from noria.sql.binding.context import MAX_DECLARED
-from noria.sql.binding.nodes import allow_only, column_name, misplaced, name_of, orderings, ordinal
+from noria.sql.binding.nodes import column_name, literal_of, misplaced, orderings, ordinal
 from noria.sql.binding.scope import Block, Clause, WindowUse
-from noria.sql.parsing.fragments import Options, fragment_of
-from noria.sql.parsing.source import Literal
-from noria.values.aggregates import is_aggregate
 from noria.values.casts import rounded
 from noria.values.expressions import Expr, Frame, Ordering, new_column
 from noria.values.types import Value
-from noria.values.windows import is_window_function, window_call
+from noria.values.windows import window_call
 
 
 def declare_windows(nodes: list[exp.Expr], block: Block) -> None:
     if len(nodes) > MAX_DECLARED:
         raise errors.TOO_LONG(MAX_DECLARED, "named windows")
     for node in nodes:
-        name = name_of(node.this)
+        name = node.name
         if block.named_windows.setdefault(name.lower(), node) is not node:
             raise errors.WINDOW_TWICE(name)
     for node in nodes:
@@ -32,20 +29,13 @@ def declare_windows(nodes: list[exp.Expr], block: Block) -> None:
 
 def bind_window(node: exp.Expr, block: Block) -> Expr:
     function = node.this
-    if type(function) is exp.IgnoreNulls:
-        raise NOT_SUPPORTED("IGNORE NULLS")
-    name = str(function.this).upper() if type(function) is exp.Anonymous else ""
+    name, nodes = function.this, function.expressions
     if name == "GROUP_CONCAT":
         raise NOT_SUPPORTED("group_concat as window function")
-    if not (is_window_function(name) or is_aggregate(name)):
-        raise misplaced(node, "OVER follows what is not a window function")
     if block.clause not in (Clause.SELECT, Clause.ORDER):
         raise errors.MISPLACED_WINDOW(name.lower())
-    nodes = function.expressions
-    if not is_window_function(name):
-        nodes, distinct = aggregate_arguments(name, nodes)
-        if distinct and name not in ("MIN", "MAX"):
-            raise NOT_SUPPORTED("<window function>(DISTINCT ..)")
+    if function.args.get("distinct") and name not in ("MIN", "MAX"):
+        raise NOT_SUPPORTED("<window function>(DISTINCT ..)")
     parts = _specification(node, block)
     arguments = tuple(map(block.bind, nodes))
     partition = tuple(rounded(_key(key, block)) for key in parts.get("partition_by", ()))
@@ -74,7 +64,6 @@ def _key(node: exp.Expr, block: Block) -> Expr:
 
 
 def _own_parts(node: exp.Expr) -> dict[str, Value]:
-    allow_only(node, "this", "partition_by", "order", "spec", "alias", "over")
     return {key: node.args[key] for key in ("partition_by", "order", "spec") if node.args.get(key)}
 
 
@@ -82,7 +71,7 @@ def _specification(node: exp.Expr, block: Block) -> dict[str, Value]:
     """A window's partition, order and frame, with those that it inherits."""
     parts, seen = _own_parts(node), set()
     while base := node.args.get("alias"):
-        name = name_of(base)
+        name = base.name
         if name.lower() in seen:
             raise errors.WINDOW_CYCLE()
         seen.add(name.lower())
@@ -101,30 +90,21 @@ def _specification(node: exp.Expr, block: Block) -> dict[str, Value]:
 
 
 def _frame(node: exp.Expr) -> Frame:
-    allow_only(node, "kind", "start", "start_side", "end", "end_side")
-    parts = node.args
-    if parts["start"] == "UNBOUNDED" and parts.get("start_side") == "FOLLOWING":
+    first, last = node.args["bounds"]
+    if first == ("UNBOUNDED", "FOLLOWING"):
         raise errors.FRAME_STARTS_LAST()
-    if parts.get("end") == "UNBOUNDED" and parts.get("end_side") == "PRECEDING":
+    if last == ("UNBOUNDED", "PRECEDING"):
         raise errors.FRAME_ENDS_FIRST()
-    start, start_unit = _bound(parts["start"], parts.get("start_side"))
-    end, end_unit = _bound(parts.get("end") or "CURRENT ROW", parts.get("end_side"))
-    return Frame(parts["kind"] == "ROWS", start, end, start_unit, end_unit)
+    (start, start_unit), (end, end_unit) = _bound(*first), _bound(*last)
+    return Frame(node.args["kind"] == "ROWS", start, end, start_unit, end_unit)
 
 
-def _bound(node: exp.Expr | str | None, side: str | None) -> tuple[Value, str | None]:
-    if node is None or (node == "CURRENT ROW") == bool(side):
-        raise misplaced(None, "expected PRECEDING, FOLLOWING or CURRENT ROW")
-    if isinstance(node, str):
+def _bound(node: exp.Expr | str, side: str | None) -> tuple[Value, str | None]:
+    if isinstance(node, str):  # UNBOUNDED, or CURRENT ROW
         return (None if side else 0), None
-    unit = None
-    if type(node) is exp.Anonymous and node.this == " INTERVAL":
-        options, node = fragment_of(node.expressions[0]), node.expressions[1]
-        assert isinstance(options, Options)
-        unit = str(options.values[0])
-    literal = fragment_of(node)
-    if not isinstance(literal, Literal):
-        raise misplaced(None, "a frame's bound must be a literal")
+    unit = node.args.get("unit")
+    if (literal := literal_of(node.this if unit else node)) is None:
+        raise misplaced("a frame's bound must be a literal")
     amount = literal.pin()
     if isinstance(amount, str) and unit:
         return ("-" + amount if side == "PRECEDING" else amount), unit

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from noria import errors
 from noria.errors import admin
-from noria.sql.commands.cursor import Cursor, TokenKind
-from noria.sql.commands.variables import bare_run
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
 
 GRANT_OPTION = "GRANT OPTION"
@@ -131,44 +131,47 @@ def without_passwords(text: str) -> str:
     return text[: found.end()] + " <secret>" if found else text
 
 
-def parse_account_command(cursor: Cursor) -> Command | None:
-    if cursor.accept("CREATE USER"):
-        if_not_exists = bool(cursor.accept("IF NOT EXISTS"))
-        accounts = cursor.separated(lambda: _credentials(cursor))
-        return CreateUser(accounts, if_not_exists, _options(cursor))
-    if cursor.accept("ALTER USER"):
-        if_exists = bool(cursor.accept("IF EXISTS"))
-        accounts = cursor.separated(lambda: _credentials(cursor))
-        return AlterUser(accounts, if_exists, _options(cursor))
-    if cursor.accept("DROP USER"):
-        if_exists = bool(cursor.accept("IF EXISTS"))
-        return DropUser(_account_names(cursor), if_exists)
-    if cursor.accept("RENAME USER"):
-        return RenameUser(cursor.separated(lambda: _renaming(cursor)))
-    if cursor.accept("SET PASSWORD"):
-        account = account_name(cursor) if cursor.accept("FOR") else None
-        if cursor.at("TO RANDOM"):
-            raise errors.NOT_SUPPORTED("random passwords")
-        cursor.expect("=")
-        return AlterUser((_with_password(cursor, account),))
-    if cursor.accept("GRANT"):
-        return _grant(cursor)
-    if cursor.accept("REVOKE"):
-        return _revoke(cursor)
-    if cursor.at("CREATE ROLE", "DROP ROLE"):
-        raise errors.NOT_SUPPORTED("roles")
-    return None
+not_built("CREATE ROLE", "DROP ROLE", feature="roles")
 
 
-def account_name(cursor: Cursor) -> AccountName | None:
-    if cursor.accept("CURRENT_USER ( )", "CURRENT_USER", "USER ( )"):
+@parses("CREATE USER")
+def _create_user(parser: Parser) -> Command:
+    if_not_exists = bool(parser.accept("IF NOT EXISTS"))
+    accounts = parser.separated(lambda: _credentials(parser))
+    return CreateUser(accounts, if_not_exists, _options(parser))
+
+
+@parses("ALTER USER")
+def _alter_user(parser: Parser) -> Command:
+    if_exists = bool(parser.accept("IF EXISTS"))
+    return AlterUser(parser.separated(lambda: _credentials(parser)), if_exists, _options(parser))
+
+
+@parses("DROP USER")
+def _drop_user(parser: Parser) -> Command:
+    if_exists = bool(parser.accept("IF EXISTS"))
+    return DropUser(_account_names(parser), if_exists)
+
+
+@parses("RENAME USER")
+def _rename_user(parser: Parser) -> Command:
+    return RenameUser(parser.separated(lambda: _renaming(parser)))
+
+
+@parses("SET PASSWORD")
+def _set_password(parser: Parser) -> Command:
+    account = account_name(parser) if parser.accept("FOR") else None
+    if parser.at("TO RANDOM"):
+        raise errors.NOT_SUPPORTED("random passwords")
+    parser.expect("=")
+    return AlterUser((_with_password(parser, account),))
+
+
+def account_name(parser: Parser) -> AccountName | None:
+    if parser.accept("CURRENT_USER ( )", "CURRENT_USER", "USER ( )"):
         return None
-    user, host = cursor.name_or_string(), "%"
-    if cursor.accept("@"):
-        if cursor.peek().kind in (TokenKind.STRING, TokenKind.QUOTED):
-            host = cursor.advance().value.lower() or "%"
-        else:
-            host = cursor.text_since(bare_run(cursor, ".")).lower()
+    user = parser.name_or_string()
+    host = (parser.user_variable() if parser.at("@") else "") or "%"  # to the lexer, @host is one
     if len(user) > MAX_USER_LENGTH:
         raise admin.NAME_TOO_LONG(user[:70], "user name", MAX_USER_LENGTH)
     if len(host) > MAX_HOST_LENGTH:
@@ -180,47 +183,47 @@ def account_name(cursor: Cursor) -> AccountName | None:
     return AccountName(user, host)
 
 
-def _account_names(cursor: Cursor) -> tuple[AccountName | None, ...]:
-    return cursor.separated(lambda: account_name(cursor))
+def _account_names(parser: Parser) -> tuple[AccountName | None, ...]:
+    return parser.separated(lambda: account_name(parser))
 
 
-def _renaming(cursor: Cursor) -> tuple[AccountName | None, AccountName | None]:
-    old = account_name(cursor)
-    cursor.expect("TO")
-    return old, account_name(cursor)
+def _renaming(parser: Parser) -> tuple[AccountName | None, AccountName | None]:
+    old = account_name(parser)
+    parser.expect("TO")
+    return old, account_name(parser)
 
 
-def _credentials(cursor: Cursor) -> Credentials:
-    account = account_name(cursor)
-    if not cursor.accept("IDENTIFIED"):
+def _credentials(parser: Parser) -> Credentials:
+    account = account_name(parser)
+    if not parser.accept("IDENTIFIED"):
         return Credentials(account)
-    if cursor.accept("WITH"):
-        plugin = cursor.name_or_string()
+    if parser.accept("WITH"):
+        plugin = parser.name_or_string()
         if plugin.lower() not in PLUGINS:
             raise admin.UNKNOWN_PLUGIN(plugin)
-        if cursor.at("AS"):
+        if parser.at("AS"):
             raise errors.NOT_SUPPORTED("IDENTIFIED WITH ... AS")
-        if not cursor.at("BY"):
+        if not parser.at("BY"):
             return Credentials(account, "")
-    cursor.expect("BY")
-    if cursor.at("RANDOM"):
+    parser.expect("BY")
+    if parser.at("RANDOM"):
         raise errors.NOT_SUPPORTED("random passwords")
-    return _with_password(cursor, account)
+    return _with_password(parser, account)
 
 
-def _with_password(cursor: Cursor, account: AccountName | None) -> Credentials:
-    password = cursor.string()
-    return Credentials(account, password, cursor.string() if cursor.accept("REPLACE") else None)
+def _with_password(parser: Parser, account: AccountName | None) -> Credentials:
+    password = parser.string()
+    return Credentials(account, password, parser.string() if parser.accept("REPLACE") else None)
 
 
-def _options(cursor: Cursor) -> bool | None:
+def _options(parser: Parser) -> bool | None:
     """Whether the account is to be locked. Other options are taken only at their defaults."""
     locked = None
-    while not cursor.at_end:
-        if phrase := cursor.accept("ACCOUNT LOCK", "ACCOUNT UNLOCK"):
+    while not parser.at_end:
+        if phrase := parser.accept("ACCOUNT LOCK", "ACCOUNT UNLOCK"):
             locked = phrase == "ACCOUNT LOCK"
-        elif not cursor.accept("REQUIRE NONE", "PASSWORD EXPIRE NEVER", "PASSWORD EXPIRE DEFAULT"):
-            option = cursor.accept(
+        elif not parser.accept("REQUIRE NONE", "PASSWORD EXPIRE NEVER", "PASSWORD EXPIRE DEFAULT"):
+            option = parser.accept(
                 "REQUIRE",
                 "PASSWORD",
                 "WITH",
@@ -232,60 +235,63 @@ def _options(cursor: Cursor) -> bool | None:
                 "FAILED_LOGIN_ATTEMPTS",
             )
             if option is None:
-                raise cursor.error("expected an account option")
+                raise parser.error("expected an account option")
             raise errors.NOT_SUPPORTED(f"the account option {option}")
     return locked
 
 
-def _privilege(cursor: Cursor) -> str:
-    if cursor.accept("ALL PRIVILEGES", "ALL"):
+def _privilege(parser: Parser) -> str:
+    if parser.accept("ALL PRIVILEGES", "ALL"):
         return "ALL"
-    privilege = cursor.accept(*_PRIVILEGE_PHRASES)
+    privilege = parser.accept(*_PRIVILEGE_PHRASES)
     if privilege is None:
-        raise errors.NOT_SUPPORTED(f"the privilege or role {cursor.name_or_string()}")
-    if cursor.at("("):
+        raise errors.NOT_SUPPORTED(f"the privilege or role {parser.name_or_string()}")
+    if parser.at("("):
         raise errors.NOT_SUPPORTED("column privileges")
     return privilege
 
 
-def _rights(cursor: Cursor, privileges: frozenset[str]) -> Rights:
-    cursor.expect("ON")
-    if cursor.at("FUNCTION", "PROCEDURE"):
+def _rights(parser: Parser, privileges: frozenset[str]) -> Rights:
+    parser.expect("ON")
+    if parser.at("FUNCTION", "PROCEDURE"):
         raise errors.NOT_SUPPORTED("stored routines")
-    cursor.accept("TABLE")
-    if everything := cursor.accept("* . *", "*"):
+    parser.accept("TABLE")
+    if everything := parser.accept("* . *", "*"):
         return Rights(privileges, None if everything == "*" else "", "")
-    first = _object_name(cursor)
-    if not cursor.accept("."):
+    first = _object_name(parser)
+    if not parser.accept("."):
         return Rights(privileges, None, first)
-    return Rights(privileges, first, "" if cursor.accept("*") else _object_name(cursor))
+    return Rights(privileges, first, "" if parser.accept("*") else _object_name(parser))
 
 
-def _object_name(cursor: Cursor) -> str:
+def _object_name(parser: Parser) -> str:
     # An empty name would be taken for `*`.
-    if not cursor.peek().value:
-        raise cursor.error("expected a name")
-    return cursor.identifier()
+    if not (name := parser.identifier()):
+        parser.position -= 1
+        raise parser.error("expected a name")
+    return name
 
 
-def _privileges(cursor: Cursor) -> frozenset[str]:
-    return frozenset(cursor.separated(lambda: _privilege(cursor))) - {"USAGE"}
+def _privileges(parser: Parser) -> frozenset[str]:
+    return frozenset(parser.separated(lambda: _privilege(parser))) - {"USAGE"}
 
 
-def _grant(cursor: Cursor) -> Grant:
-    rights = _rights(cursor, _privileges(cursor))
-    cursor.expect("TO")
-    accounts = _account_names(cursor)
-    if cursor.accept("WITH GRANT OPTION"):
+@parses("GRANT")
+def _grant(parser: Parser) -> Grant:
+    rights = _rights(parser, _privileges(parser))
+    parser.expect("TO")
+    accounts = _account_names(parser)
+    if parser.accept("WITH GRANT OPTION"):
         rights = Rights(rights.privileges | {GRANT_OPTION}, rights.database, rights.table)
     return Grant(rights, accounts)
 
 
-def _revoke(cursor: Cursor) -> Revoke:
-    if_exists = bool(cursor.accept("IF EXISTS"))
-    privileges = _privileges(cursor)
-    everything = privileges == {"ALL", GRANT_OPTION} and cursor.at("FROM")
-    rights = None if everything else _rights(cursor, privileges)
-    cursor.expect("FROM")
-    accounts = _account_names(cursor)
-    return Revoke(rights, accounts, if_exists, bool(cursor.accept("IGNORE UNKNOWN USER")))
+@parses("REVOKE")
+def _revoke(parser: Parser) -> Revoke:
+    if_exists = bool(parser.accept("IF EXISTS"))
+    privileges = _privileges(parser)
+    everything = privileges == {"ALL", GRANT_OPTION} and parser.at("FROM")
+    rights = None if everything else _rights(parser, privileges)
+    parser.expect("FROM")
+    accounts = _account_names(parser)
+    return Revoke(rights, accounts, if_exists, bool(parser.accept("IGNORE UNKNOWN USER")))

@@ -3,8 +3,16 @@
 from dataclasses import dataclass
 
 from noria import errors
-from noria.sql.commands.cursor import Cursor, TokenKind
+from noria.sql.commands.show import ShowList
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import parses, statement_text
 from noria.sql.statements import Command
+
+# After DESCRIBE or EXPLAIN, these open a statement to explain, and not a table's name.
+_EXPLAINED = (
+    *("SELECT", "WITH", "(", "TABLE", "VALUES", "INSERT", "REPLACE", "UPDATE", "DELETE"),
+    *("ANALYZE", "FORMAT =", "FOR CONNECTION", "LAST STATEMENT"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,43 +60,43 @@ class Subscribe(Command):
     after: int | None = None
 
 
-def parse_cache_command(cursor: Cursor) -> Command | None:
-    if cursor.accept("CREATE CACHE"):
-        return _create_cache(cursor)
-    if cursor.accept("DROP CACHE"):
-        return DropCache(cursor.identifier())
-    if cursor.accept("SHOW CACHES"):
-        return ShowCaches()
-    if cursor.accept("SHOW GRAPH"):
-        return ShowGraph()
-    if cursor.accept("FLUSH CACHES"):
-        return FlushCaches()
-    if cursor.accept("SUBSCRIBE"):
-        after = cursor.number() if cursor.accept("AFTER") else None
-        return Subscribe(cursor.rest(), after)
-    if cursor.accept("EXPLAIN", "DESCRIBE", "DESC"):
-        return _explain(cursor)
-    return None
+parses("SHOW CACHES")(lambda _: ShowCaches())
+parses("SHOW GRAPH")(lambda _: ShowGraph())
+parses("FLUSH CACHES")(lambda _: FlushCaches())
 
 
-def _create_cache(cursor: Cursor) -> CreateCache:
-    nameless = cursor.at("FROM") or (
-        cursor.at("TTL", "USES") and cursor.peek(1).kind is TokenKind.NUMBER
-    )
-    name = None if nameless else cursor.identifier()
+@parses("DROP CACHE")
+def _drop_cache(parser: Parser) -> Command:
+    return DropCache(parser.identifier())
+
+
+@parses("SUBSCRIBE")
+def _subscribe(parser: Parser) -> Command:
+    after = parser.number() if parser.accept("AFTER") else None
+    return Subscribe(statement_text(parser), after)
+
+
+@parses("CREATE CACHE")
+def _create_cache(parser: Parser) -> Command:
+    name = None if parser.at("FROM", "TTL ?", "USES ?") else parser.identifier()
     limits = {}
-    while limit := cursor.accept("TTL", "USES"):
-        limits[limit] = cursor.number()
+    while limit := parser.accept("TTL", "USES"):
+        limits[limit] = parser.number()
         if limits[limit] == 0:
             raise errors.WRONG_ARGUMENTS(f"{limit}: it must be at least 1")
-    cursor.expect("FROM")
-    return CreateCache(name, cursor.rest(), limits.get("TTL"), limits.get("USES"))
+    parser.expect("FROM")
+    return CreateCache(name, statement_text(parser), limits.get("TTL"), limits.get("USES"))
 
 
-def _explain(cursor: Cursor) -> Command:
-    if cursor.accept("LAST STATEMENT"):
+@parses("EXPLAIN", "DESCRIBE", "DESC")
+def _explain(parser: Parser) -> Command:
+    if not parser.at(*_EXPLAINED):
+        database, table = parser.table_name()
+        like = None if parser.at_end else parser.name_or_string()
+        return ShowList("COLUMNS", False, database, table, like)
+    if parser.accept("LAST STATEMENT"):
         return ExplainLast()
-    format = cursor.accept("FORMAT =") and cursor.expect("TRADITIONAL", "TREE", "JSON")
-    if option := cursor.accept("ANALYZE", "FOR CONNECTION"):
+    format = parser.accept("FORMAT =") and parser.expect("TRADITIONAL", "TREE", "JSON")
+    if option := parser.accept("ANALYZE", "FOR CONNECTION"):
         raise errors.NOT_SUPPORTED(f"EXPLAIN {option}")
-    return Explain(cursor.rest(), format or "TRADITIONAL")
+    return Explain(statement_text(parser), format or "TRADITIONAL")

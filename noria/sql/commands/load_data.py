@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from noria import errors
 from noria.errors.writes import WRONG_FIELD_TERMINATORS
-from noria.sql.commands.cursor import Cursor, TokenKind
 from noria.sql.names import TableName
+from noria.sql.parsing.base import STRINGS
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
+from noria.values.casts import HexBytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,30 +43,29 @@ class LoadData(Command):
     """Each column's name, and the text of its expression."""
 
 
-def parse_load_data(cursor: Cursor) -> Command | None:
-    if cursor.at("LOAD XML"):
-        raise errors.NOT_SUPPORTED("LOAD XML")
-    if not cursor.accept("LOAD DATA"):
-        return None
-    cursor.accept("LOW_PRIORITY", "CONCURRENT")
-    if not cursor.accept("LOCAL"):
+not_built("LOAD XML")
+
+
+@parses("LOAD DATA")
+def _load_data(parser: Parser) -> Command:
+    parser.accept("LOW_PRIORITY", "CONCURRENT")
+    if not parser.accept("LOCAL"):
         raise errors.NOT_SUPPORTED("LOAD DATA from the server's disk; use LOAD DATA LOCAL")
-    cursor.expect("INFILE")
-    path = cursor.string()
-    on_duplicate = cursor.accept("REPLACE", "IGNORE")
-    cursor.expect("INTO TABLE")
-    table = cursor.table_name()
-    charset = cursor.name_or_string() if cursor.accept("CHARACTER SET", "CHARSET") else None
-    file_format = _file_format(cursor)
+    parser.expect("INFILE")
+    path = parser.string()
+    on_duplicate = parser.accept("REPLACE", "IGNORE")
+    parser.expect("INTO TABLE")
+    table = parser.table_name()
+    charset = parser.name_or_string() if parser.accept("CHARACTER SET", "CHARSET") else None
+    file_format = _file_format(parser)
     skipped_lines = 0
-    if cursor.accept("IGNORE"):
-        skipped_lines = cursor.number()
-        cursor.expect("LINES", "ROWS")
+    if parser.accept("IGNORE"):
+        skipped_lines = parser.number()
+        parser.expect("LINES", "ROWS")
     destinations: tuple[Destination, ...] = ()
-    if not cursor.accept("( )") and cursor.at("("):
-        destinations = cursor.parenthesized(lambda: _destination(cursor))
-    assignments = cursor.separated(lambda: _assignment(cursor)) if cursor.accept("SET") else ()
-    cursor.expect_end()
+    if not parser.accept("( )") and parser.at("("):
+        destinations = parser.parenthesized(lambda: _destination(parser))
+    assignments = parser.separated(lambda: _assignment(parser)) if parser.accept("SET") else ()
     return LoadData(
         path,
         table,
@@ -86,14 +88,14 @@ _FIELD_OPTIONS = {
 _LINE_OPTIONS = {"STARTING BY": "line_start", "TERMINATED BY": "line_end"}
 
 
-def _file_format(cursor: Cursor) -> FileFormat:
+def _file_format(parser: Parser) -> FileFormat:
     given = {}
     for keywords, options in ((("FIELDS", "COLUMNS"), _FIELD_OPTIONS), (("LINES",), _LINE_OPTIONS)):
-        if cursor.accept(*keywords):
-            option: str | None = cursor.expect(*options)
+        if parser.accept(*keywords):
+            option: str | None = parser.expect(*options)
             while option:
-                given[options[option]] = _separator(cursor)
-                option = cursor.accept(*options)
+                given[options[option]] = _separator(parser)
+                option = parser.accept(*options)
     file_format = FileFormat(**given)
     if len(file_format.quote) > 1 or len(file_format.escape) > 1:
         raise WRONG_FIELD_TERMINATORS("ENCLOSED BY and ESCAPED BY take one character")
@@ -104,21 +106,20 @@ def _file_format(cursor: Cursor) -> FileFormat:
     return file_format
 
 
-def _separator(cursor: Cursor) -> str:
-    token = cursor.peek()
-    if token.kind is not TokenKind.BYTES or "x" not in token.value[:2].lower():
-        return cursor.string()
-    digits = cursor.advance().value[2:].rstrip("'")
-    return bytes.fromhex(digits.zfill(len(digits) + len(digits) % 2)).decode(errors="replace")
+def _separator(parser: Parser) -> str:
+    value = parser.value(*STRINGS, HexBytes)
+    return value if isinstance(value, str) else str(value, errors="replace")
 
 
-def _destination(cursor: Cursor) -> Destination:
-    if cursor.accept("@"):
-        return Destination(cursor.name_or_string(), True)
-    return Destination(cursor.table_name().name, False)
+def _destination(parser: Parser) -> Destination:
+    if parser.at("@"):
+        return Destination(parser.user_variable(), True)
+    return Destination(parser.table_name().name, False)
 
 
-def _assignment(cursor: Cursor) -> tuple[str, str]:
-    column = cursor.table_name().name
-    cursor.expect("=", ":=")
-    return column, cursor.expression()
+def _assignment(parser: Parser) -> tuple[str, str]:
+    column = parser.table_name().name
+    parser.expect("=", ":=")
+    start = parser.position
+    parser.parse_stored_value()
+    return column, parser.text_since(start)

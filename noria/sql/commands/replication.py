@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from noria.sql.commands.cursor import Cursor
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import parses
 from noria.sql.statements import Command
 
 
@@ -28,14 +29,13 @@ class ReplicateIndex(Command):
     slots: tuple[int, ...]
 
 
-def parse_replication_command(cursor: Cursor) -> Command | None:
-    if not cursor.accept("REPLICATE"):
-        return None
-    match cursor.expect("CHECKPOINT", "POSITION", "AFTER", "INDEX"):
+@parses("REPLICATE")
+def _replicate(parser: Parser) -> Command:
+    match parser.expect("CHECKPOINT", "POSITION", "AFTER", "INDEX"):
         case "CHECKPOINT":
             return ReplicateCheckpoint()
         case "POSITION":
             return ReplicatePosition()
         case "AFTER":
-            return ReplicateAfter(cursor.separated(cursor.number))
-    return ReplicateIndex(cursor.number(), cursor.parenthesized(cursor.number))
+            return ReplicateAfter(parser.separated(parser.number))
+    return ReplicateIndex(parser.number(), parser.parenthesized(parser.number))

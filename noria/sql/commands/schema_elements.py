@@ -1,7 +1,6 @@
 """Parse the parts of a table's definition: columns, keys, constraints and options."""
 
 from noria.errors import NOT_SUPPORTED
-from noria.sql.commands.cursor import Cursor, TokenKind
 from noria.sql.commands.schema_syntax import (
     CheckDefinition,
     ColumnDefinition,
@@ -12,6 +11,9 @@ from noria.sql.commands.schema_syntax import (
     Options,
     Place,
 )
+from noria.sql.parsing.keywords import Precedence
+from noria.sql.parsing.parser import Parser
+from noria.sql.stored_text import stored_expression
 
 CHARACTER_SET = ("CHARACTER SET", "CHAR SET", "CHARSET")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIMESTAMP", "LOCALTIME")
@@ -49,147 +51,145 @@ _STORAGE_OPTIONS = (
 )
 
 
-def element(cursor: Cursor) -> list[Element]:
+def element(parser: Parser) -> list[Element]:
     """One item of CREATE TABLE's list. A column brings the keys and checks written with it."""
     name = None
-    if cursor.accept("CONSTRAINT"):
-        name = None if cursor.at(*_CONSTRAINTS) else cursor.identifier()
-        if not cursor.at(*_CONSTRAINTS):
-            raise cursor.error("expected " + " or ".join(_CONSTRAINTS))
-    if kind := cursor.accept("FULLTEXT", "SPATIAL"):
+    if parser.accept("CONSTRAINT"):
+        name = None if parser.at(*_CONSTRAINTS) else parser.identifier()
+        if not parser.at(*_CONSTRAINTS):
+            raise parser.error("expected " + " or ".join(_CONSTRAINTS))
+    if kind := parser.accept("FULLTEXT", "SPATIAL"):
         raise NOT_SUPPORTED(f"{kind} indexes")
-    if cursor.accept("PRIMARY KEY"):
-        return [key(cursor, _index_name(cursor), unique=True, primary=True)]
-    if cursor.accept("UNIQUE"):
-        cursor.accept("KEY", "INDEX")
-        return [key(cursor, _index_name(cursor) or name, unique=True)]
-    if cursor.accept("KEY", "INDEX"):
-        return [key(cursor, _index_name(cursor))]
-    if cursor.accept("FOREIGN KEY"):
-        index_name = _index_name(cursor)
-        return [_references(cursor, name, index_name, cursor.parenthesized(cursor.identifier))]
-    if cursor.at("CHECK"):
-        return [_check(cursor, name)]
-    definition, constraints = column(cursor, cursor.identifier())
+    if parser.accept("PRIMARY KEY"):
+        return [key(parser, _index_name(parser), unique=True, primary=True)]
+    if parser.accept("UNIQUE"):
+        parser.accept("KEY", "INDEX")
+        return [key(parser, _index_name(parser) or name, unique=True)]
+    if parser.accept("KEY", "INDEX"):
+        return [key(parser, _index_name(parser))]
+    if parser.accept("FOREIGN KEY"):
+        index_name = _index_name(parser)
+        return [_references(parser, name, index_name, parser.parenthesized(parser.identifier))]
+    if parser.at("CHECK"):
+        return [_check(parser, name)]
+    definition, constraints = column(parser, parser.identifier())
     return [definition, *constraints]
 
 
-def elements(cursor: Cursor) -> list[Element]:
-    return [part for parts in cursor.parenthesized(lambda: element(cursor)) for part in parts]
+def elements(parser: Parser) -> list[Element]:
+    return [part for parts in parser.parenthesized(lambda: element(parser)) for part in parts]
 
 
-def column(cursor: Cursor, name: str) -> tuple[ColumnDefinition, list[Element]]:
+def column(parser: Parser, name: str) -> tuple[ColumnDefinition, list[Element]]:
     constraints: list[Element] = []
     unique = KeyDefinition(None, (KeyPart(name),), unique=True)
-    serial = cursor.accept("SERIAL")
-    definition = ColumnDefinition(name, "BIGINT", unsigned=True) if serial else _type(cursor, name)
+    serial = parser.accept("SERIAL")
+    definition = ColumnDefinition(name, "BIGINT", unsigned=True) if serial else _type(parser, name)
     while True:
-        if serial or cursor.accept("SERIAL DEFAULT VALUE"):
+        if serial or parser.accept("SERIAL DEFAULT VALUE"):
             definition.nullable, definition.auto_increment, serial = False, True, None
             constraints.append(unique)
-        elif cursor.accept("PRIMARY KEY", "KEY"):
+        elif parser.accept("PRIMARY KEY", "KEY"):
             constraints.append(KeyDefinition(None, unique.parts, unique=True, primary=True))
-        elif cursor.accept("UNIQUE KEY", "UNIQUE"):
+        elif parser.accept("UNIQUE KEY", "UNIQUE"):
             constraints.append(unique)
-        elif cursor.accept("CONSTRAINT"):
-            check_name = None if cursor.at("CHECK") else cursor.identifier()
-            constraints.append(_check(cursor, check_name, name))
-        elif cursor.at("CHECK"):
-            constraints.append(_check(cursor, None, name))
-        elif cursor.at("REFERENCES"):
+        elif parser.accept("CONSTRAINT"):
+            check_name = None if parser.at("CHECK") else parser.identifier()
+            constraints.append(_check(parser, check_name, name))
+        elif parser.at("CHECK"):
+            constraints.append(_check(parser, None, name))
+        elif parser.at("REFERENCES"):
             # MySQL 8.4 parses this form and makes no foreign key of it.
-            _references(cursor, None, None, (name,))
-        elif not _attribute(cursor, definition):
+            _references(parser, None, None, (name,))
+        elif not _attribute(parser, definition):
             break
-    if cursor.accept("FIRST"):
+    if parser.accept("FIRST"):
         definition.place = Place(None)
-    elif cursor.accept("AFTER"):
-        definition.place = Place(cursor.identifier())
+    elif parser.accept("AFTER"):
+        definition.place = Place(parser.identifier())
     return definition, list(dict.fromkeys(constraints))
 
 
-def _type(cursor: Cursor, name: str) -> ColumnDefinition:
-    if cursor.at(*_SPATIAL_TYPES):
+def _type(parser: Parser, name: str) -> ColumnDefinition:
+    if parser.at(*_SPATIAL_TYPES):
         raise NOT_SUPPORTED("spatial types")
-    if cursor.peek().kind is not TokenKind.WORD:
-        raise cursor.error("expected a type")
-    phrase = cursor.accept(*_TYPE_PHRASES)
-    type_name, charset = _TYPE_PHRASES[phrase] if phrase else (cursor.advance().keyword, None)
+    if not parser.keyword.isidentifier():
+        raise parser.error("expected a type")
+    phrase = parser.accept(*_TYPE_PHRASES)
+    type_name, charset = _TYPE_PHRASES[phrase] if phrase else (parser.advance().text.upper(), None)
     definition = ColumnDefinition(name, type_name, charset=charset)
     if type_name in ("ENUM", "SET"):
-        definition.arguments = cursor.parenthesized(cursor.string)
-    elif cursor.at("("):
-        definition.arguments = cursor.parenthesized(cursor.number)
+        definition.arguments = parser.parenthesized(parser.string)
+    elif parser.at("("):
+        definition.arguments = parser.parenthesized(parser.number)
     return definition
 
 
-def _attribute(cursor: Cursor, definition: ColumnDefinition) -> bool:
-    if word := cursor.accept("NOT NULL", "NULL"):
+def _attribute(parser: Parser, definition: ColumnDefinition) -> bool:
+    if word := parser.accept("NOT NULL", "NULL"):
         definition.nullable = word == "NULL"
-    elif cursor.accept("DEFAULT"):
-        definition.default = default(cursor)
-    elif word := cursor.accept("UNSIGNED", "SIGNED"):
+    elif parser.accept("DEFAULT"):
+        definition.default = default(parser)
+    elif word := parser.accept("UNSIGNED", "SIGNED"):
         definition.unsigned = word == "UNSIGNED" or definition.zerofill
-    elif cursor.accept("ZEROFILL"):
+    elif parser.accept("ZEROFILL"):
         definition.unsigned = definition.zerofill = True
-    elif cursor.accept("AUTO_INCREMENT"):
+    elif parser.accept("AUTO_INCREMENT"):
         definition.auto_increment = True
-    elif cursor.accept("COMMENT"):
-        definition.comment = cursor.string()
-    elif cursor.accept("COLLATE"):
-        definition.collation = cursor.name_or_string()
-    elif cursor.accept(*CHARACTER_SET):
-        definition.charset = cursor.name_or_string()
-    elif word := cursor.accept("ASCII", "BYTE"):
+    elif parser.accept("COMMENT"):
+        definition.comment = parser.string()
+    elif parser.accept("COLLATE"):
+        definition.collation = parser.name_or_string()
+    elif parser.accept(*CHARACTER_SET):
+        definition.charset = parser.name_or_string()
+    elif word := parser.accept("ASCII", "BYTE"):
         definition.charset = "latin1" if word == "ASCII" else "binary"
-    elif cursor.accept("BINARY"):
+    elif parser.accept("BINARY"):
         definition.binary_collation = True
-    elif cursor.accept("ON UPDATE"):
-        definition.on_update = _now(cursor)
-    elif cursor.accept("GENERATED ALWAYS AS", "AS"):
-        definition.generated = cursor.parenthesized_text()
-        definition.virtual = cursor.accept("VIRTUAL", "STORED", "PERSISTENT") in ("VIRTUAL", None)
-    elif word := cursor.accept("VISIBLE", "INVISIBLE"):
+    elif parser.accept("ON UPDATE"):
+        definition.on_update = _now(parser)
+    elif parser.accept("GENERATED ALWAYS AS", "AS"):
+        definition.generated = _parenthesized_expression(parser)
+        definition.virtual = parser.accept("VIRTUAL", "STORED", "PERSISTENT") in ("VIRTUAL", None)
+    elif word := parser.accept("VISIBLE", "INVISIBLE"):
         definition.invisible = word == "INVISIBLE"
-    elif cursor.accept("COLUMN_FORMAT", "STORAGE"):
-        cursor.identifier()
+    elif parser.accept("COLUMN_FORMAT", "STORAGE"):
+        parser.identifier()
     else:
         return False
     return True
 
 
-def default(cursor: Cursor) -> str:
+def default(parser: Parser) -> str:
     """A literal, CURRENT_TIMESTAMP however it is spelled, or an expression in parentheses."""
-    first = cursor.position
-    if cursor.at("("):
-        return f"({cursor.parenthesized_text()})"
-    if cursor.at(*_NOW):
-        return _now(cursor)
-    if cursor.accept("NULL", "TRUE", "FALSE"):
-        return cursor.text_since(first).upper()
-    if cursor.peek().kind is TokenKind.WORD and cursor.peek(1).keyword == "(":
+    first = parser.position
+    if parser.at("("):
+        return f"({_parenthesized_expression(parser)})"
+    if parser.at(*_NOW):
+        return _now(parser)
+    if parser.accept("NULL", "TRUE", "FALSE"):
+        return parser.text_since(first).upper()
+    if parser.keyword.isidentifier() and parser.peek(1) == "(":
         # MariaDB's dumps leave the parentheses off a default that is one call.
-        cursor.advance()
-        if not cursor.accept("( )"):
-            cursor.parenthesized_text()
-        return f"({cursor.text_since(first)})"
-    if cursor.peek().keyword.startswith("_") or cursor.at("+", "-", "DATE", "TIME", "TIMESTAMP"):
-        cursor.advance()
-    if cursor.peek().kind in (TokenKind.NUMBER, TokenKind.BYTES):
-        cursor.advance()
-    elif cursor.peek().kind is TokenKind.STRING:
-        cursor.string()
-    else:
-        raise cursor.error("expected a literal, or an expression in parentheses")
-    return cursor.text_since(first)
+        return f"({stored_expression(parser, Precedence.COLLATE)})"
+    parser.accept("+", "-", "DATE", "TIME", "TIMESTAMP")
+    parser.expect("?", what="a literal, or an expression in parentheses")
+    return parser.text_since(first)
 
 
-def _now(cursor: Cursor) -> str:
-    cursor.expect(*_NOW)
+def _parenthesized_expression(parser: Parser) -> str:
+    parser.expect("(")
+    text = stored_expression(parser)
+    parser.expect(")")
+    return text
+
+
+def _now(parser: Parser) -> str:
+    parser.expect(*_NOW)
     digits = 0
-    if not cursor.accept("( )") and cursor.accept("("):
-        digits = cursor.number()
-        cursor.expect(")")
+    if not parser.accept("( )") and parser.accept("("):
+        digits = parser.number()
+        parser.expect(")")
     return current_timestamp(digits)
 
 
@@ -197,95 +197,97 @@ def current_timestamp(digits: int) -> str:
     return f"CURRENT_TIMESTAMP({digits})" if digits else "CURRENT_TIMESTAMP"
 
 
-def _index_name(cursor: Cursor) -> str | None:
-    return None if cursor.at("(", "USING") else cursor.identifier()
+def _index_name(parser: Parser) -> str | None:
+    return None if parser.at("(", "USING") else parser.identifier()
 
 
-def index_type(cursor: Cursor) -> bool:
-    return bool(cursor.accept("USING", "TYPE") and cursor.expect("BTREE", "HASH"))
+def index_type(parser: Parser) -> bool:
+    return bool(parser.accept("USING", "TYPE") and parser.expect("BTREE", "HASH"))
 
 
 def key(
-    cursor: Cursor, name: str | None, unique: bool = False, primary: bool = False
+    parser: Parser, name: str | None, unique: bool = False, primary: bool = False
 ) -> KeyDefinition:
-    index_type(cursor)
-    parts = cursor.parenthesized(lambda: _key_part(cursor))
+    index_type(parser)
+    parts = parser.parenthesized(lambda: _key_part(parser))
     invisible, comment = False, ""
     while True:
-        if cursor.accept("COMMENT"):
-            comment = cursor.string()
-        elif word := cursor.accept("VISIBLE", "INVISIBLE"):
+        if parser.accept("COMMENT"):
+            comment = parser.string()
+        elif word := parser.accept("VISIBLE", "INVISIBLE"):
             invisible = word == "INVISIBLE"
-        elif cursor.accept("KEY_BLOCK_SIZE"):
-            cursor.accept("=")
-            cursor.number()
-        elif not index_type(cursor):
+        elif parser.accept("KEY_BLOCK_SIZE"):
+            parser.accept("=")
+            parser.number()
+        elif not index_type(parser):
             return KeyDefinition(name, parts, unique, primary, invisible, comment)
 
 
-def _key_part(cursor: Cursor) -> KeyPart:
-    if cursor.at("("):
-        text = cursor.parenthesized_text()
-        return KeyPart(text, None, cursor.accept("ASC", "DESC") == "DESC", is_expression=True)
-    name, prefix = cursor.identifier(), None
-    if cursor.accept("("):
-        prefix = cursor.number()
-        cursor.expect(")")
-    return KeyPart(name, prefix, cursor.accept("ASC", "DESC") == "DESC")
+def _key_part(parser: Parser) -> KeyPart:
+    if parser.at("("):
+        text = _parenthesized_expression(parser)
+        return KeyPart(text, None, parser.accept("ASC", "DESC") == "DESC", is_expression=True)
+    name, prefix = parser.identifier(), None
+    if parser.accept("("):
+        prefix = parser.number()
+        parser.expect(")")
+    return KeyPart(name, prefix, parser.accept("ASC", "DESC") == "DESC")
 
 
 def _references(
-    cursor: Cursor, name: str | None, index_name: str | None, columns: tuple[str, ...]
+    parser: Parser, name: str | None, index_name: str | None, columns: tuple[str, ...]
 ) -> ForeignKeyDefinition:
-    cursor.expect("REFERENCES")
-    parent = cursor.table_name()
-    parent_columns = cursor.parenthesized(cursor.identifier) if cursor.at("(") else ()
-    cursor.accept("MATCH FULL", "MATCH PARTIAL", "MATCH SIMPLE")
+    parser.expect("REFERENCES")
+    parent = parser.table_name()
+    parent_columns = parser.parenthesized(parser.identifier) if parser.at("(") else ()
+    parser.accept("MATCH FULL", "MATCH PARTIAL", "MATCH SIMPLE")
     actions = dict.fromkeys(("ON DELETE", "ON UPDATE"), "NO ACTION")
-    while event := cursor.accept(*actions):
-        actions[event] = cursor.expect(*_ACTIONS)
+    while event := parser.accept(*actions):
+        actions[event] = parser.expect(*_ACTIONS)
     return ForeignKeyDefinition(
         name, index_name, columns, parent, parent_columns, *actions.values()
     )
 
 
-def _check(cursor: Cursor, name: str | None, column: str | None = None) -> CheckDefinition:
-    cursor.expect("CHECK")
-    condition = cursor.parenthesized_text()
-    enforced = cursor.accept("ENFORCED", "NOT ENFORCED") != "NOT ENFORCED"
+def _check(parser: Parser, name: str | None, column: str | None = None) -> CheckDefinition:
+    parser.expect("CHECK")
+    condition = _parenthesized_expression(parser)
+    enforced = parser.accept("ENFORCED", "NOT ENFORCED") != "NOT ENFORCED"
     return CheckDefinition(name, condition, enforced, column)
 
 
-def option(cursor: Cursor, options: Options) -> bool:
+def option(parser: Parser, options: Options) -> bool:
     """Take one option of a table or a database, if one comes next."""
-    first = cursor.position
-    if cursor.at("PARTITION BY"):
+    first = parser.position
+    if parser.at("PARTITION BY"):
         raise NOT_SUPPORTED("partitions")
-    cursor.accept("DEFAULT")
-    word = cursor.accept(
+    parser.accept("DEFAULT")
+    word = parser.accept(
         *CHARACTER_SET, "COLLATE", "COMMENT", "AUTO_INCREMENT", "ENGINE", "ENCRYPTION"
-    ) or cursor.accept(*_STORAGE_OPTIONS)
+    ) or parser.accept(*_STORAGE_OPTIONS)
     if word is None:
-        cursor.position = first
+        parser.position = first
         return False
-    cursor.accept("=")
+    parser.accept("=")
     if word in CHARACTER_SET:
-        options.charset = cursor.name_or_string()
+        options.charset = parser.name_or_string()
     elif word == "COLLATE":
-        options.collation = cursor.name_or_string()
+        options.collation = parser.name_or_string()
     elif word == "COMMENT":
-        options.comment = cursor.string()
+        options.comment = parser.string()
     elif word == "AUTO_INCREMENT":
-        options.auto_increment = cursor.number()
+        options.auto_increment = parser.number()
     elif word == "ENGINE":
-        options.engine = cursor.name_or_string()
-    elif cursor.advance().value.upper() != "N" and word == "ENCRYPTION":
+        options.engine = parser.name_or_string()
+    elif word != "ENCRYPTION":
+        parser.advance()
+    elif parser.name_or_string().upper() != "N":
         raise NOT_SUPPORTED("ENCRYPTION")
     return True
 
 
-def options(cursor: Cursor) -> Options:
+def options(parser: Parser) -> Options:
     found = Options()
-    while option(cursor, found):
-        cursor.accept(",")
+    while option(parser, found):
+        parser.accept(",")
     return found

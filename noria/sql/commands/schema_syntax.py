@@ -1,4 +1,4 @@
-"""Schema statements as they were written. Expressions and queries are kept as text."""
+"""Schema statements as they were written. Expressions are text, as the catalog stores them."""
 
 from dataclasses import dataclass
 from typing import TypeAlias

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from noria import errors
-from noria.sql.commands.cursor import Cursor
-from noria.sql.commands.variables import Literal, user_variable_name
+from noria.sql.commands.variables import Literal
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import parses
 from noria.sql.statements import Command, SessionValue
 
 
@@ -47,45 +48,56 @@ class Deallocate(Command):
     name: str
 
 
-def parse_session_command(cursor: Cursor) -> Command | None:
-    if cursor.accept("USE"):
-        return Use(cursor.identifier())
-    if cursor.accept("DO"):
-        return Do(cursor.separated(cursor.expression))
-    if cursor.accept("KILL"):
-        query_only = cursor.accept("QUERY", "CONNECTION") == "QUERY"
-        return Kill(cursor.expression(), query_only)
-    if cursor.accept("FLUSH"):
-        return _flush(cursor)
-    if cursor.accept("PREPARE"):
-        name = cursor.identifier()
-        cursor.expect("FROM")
-        if cursor.at("@"):
-            return Prepare(name, SessionValue("user_variable", user_variable_name(cursor)))
-        return Prepare(name, Literal(cursor.string()))
-    if cursor.accept("EXECUTE"):
-        name = cursor.identifier()
-        if cursor.accept("USING"):
-            return Execute(name, cursor.separated(lambda: user_variable_name(cursor)))
-        return Execute(name, ())
-    if cursor.accept("DEALLOCATE PREPARE", "DROP PREPARE"):
-        return Deallocate(cursor.identifier())
-    return None
+@parses("USE")
+def _use(parser: Parser) -> Command:
+    return Use(parser.identifier())
 
 
-def _flush(cursor: Cursor) -> Flush:
-    cursor.accept("LOCAL", "NO_WRITE_TO_BINLOG")
-    if not cursor.accept("TABLES", "TABLE"):
-        return Flush(cursor.separated(lambda: _flush_subject(cursor)))
-    if not cursor.at_end and not cursor.at("WITH"):
-        cursor.separated(cursor.table_name)
-    if option := cursor.accept("WITH READ LOCK", "FOR EXPORT"):
+@parses("DO")
+def _do(parser: Parser) -> Command:
+    return Do(parser.separated(parser.expression_text))
+
+
+@parses("KILL")
+def _kill(parser: Parser) -> Command:
+    query_only = parser.accept("QUERY", "CONNECTION") == "QUERY"
+    return Kill(parser.expression_text(), query_only)
+
+
+@parses("PREPARE")
+def _prepare(parser: Parser) -> Command:
+    name = parser.identifier()
+    parser.expect("FROM")
+    if parser.at("@"):
+        return Prepare(name, SessionValue("user_variable", parser.user_variable()))
+    return Prepare(name, Literal(parser.string()))
+
+
+@parses("EXECUTE")
+def _execute(parser: Parser) -> Command:
+    name = parser.identifier()
+    return Execute(name, parser.separated(parser.user_variable) if parser.accept("USING") else ())
+
+
+@parses("DEALLOCATE PREPARE", "DROP PREPARE")
+def _deallocate(parser: Parser) -> Command:
+    return Deallocate(parser.identifier())
+
+
+@parses("FLUSH")
+def _flush(parser: Parser) -> Flush:
+    parser.accept("LOCAL", "NO_WRITE_TO_BINLOG")
+    if not parser.accept("TABLES", "TABLE"):
+        return Flush(parser.separated(lambda: _flush_subject(parser)))
+    if not parser.at_end and not parser.at("WITH"):
+        parser.separated(parser.table_name)
+    if option := parser.accept("WITH READ LOCK", "FOR EXPORT"):
         raise errors.NOT_SUPPORTED(f"FLUSH TABLES {option}")
     return Flush(("TABLES",))
 
 
-def _flush_subject(cursor: Cursor) -> str:
-    subject = cursor.accept("PRIVILEGES", "STATUS")
+def _flush_subject(parser: Parser) -> str:
+    subject = parser.accept("PRIVILEGES", "STATUS")
     if subject is None:
-        raise errors.NOT_SUPPORTED(f"FLUSH {cursor.identifier().upper()}")
+        raise errors.NOT_SUPPORTED(f"FLUSH {parser.identifier().upper()}")
     return subject

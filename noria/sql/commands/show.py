@@ -1,11 +1,11 @@
-"""SHOW and DESCRIBE."""
+"""SHOW."""
 
 from dataclasses import dataclass
 
-from noria import errors
 from noria.sql.commands.accounts import AccountName, account_name
-from noria.sql.commands.cursor import Cursor
 from noria.sql.names import TableName
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
 
 
@@ -82,95 +82,66 @@ _OF_THE_SERVER = (
     "FUNCTION STATUS",
     "PROCEDURE STATUS",
 )
-_NOT_BUILT = (
-    "BINARY",
-    "BINLOG",
-    "CREATE EVENT",
-    "CREATE FUNCTION",
-    "CREATE PROCEDURE",
-    "CREATE TRIGGER",
-    "ENGINE",
-    "EXTENDED",
-    "MASTER",
-    "OPEN TABLES",
-    "PRIVILEGES",
-    "PROFILE",
-    "PROFILES",
-    "RELAYLOG",
-    "REPLICA",
-    "REPLICAS",
-    "SLAVE",
-)
-# After DESCRIBE or EXPLAIN, these open a statement to explain, and not a table's name.
-_EXPLAINED = (
-    *("SELECT", "WITH", "(", "TABLE", "VALUES", "INSERT", "REPLACE", "UPDATE", "DELETE"),
-    *("ANALYZE", "FORMAT =", "FOR CONNECTION", "LAST STATEMENT"),
-)
+not_built("SHOW BINARY", "SHOW BINLOG", "SHOW ENGINE", "SHOW EXTENDED", "SHOW OPEN TABLES")
+not_built("SHOW CREATE EVENT", "SHOW CREATE FUNCTION", "SHOW CREATE PROCEDURE")
+not_built("SHOW CREATE TRIGGER", "SHOW PRIVILEGES", "SHOW PROFILE", "SHOW PROFILES")
+not_built("SHOW MASTER", "SHOW RELAYLOG", "SHOW REPLICA", "SHOW REPLICAS", "SHOW SLAVE")
 
 
-def parse_show(cursor: Cursor) -> Command | None:
-    start = cursor.position
-    if cursor.accept("DESCRIBE", "DESC", "EXPLAIN") and not cursor.at(*_EXPLAINED):
-        database, table = cursor.table_name()
-        like = None if cursor.at_end else cursor.name_or_string()
-        return ShowList("COLUMNS", False, database, table, like)
-    cursor.position = start
-    if cursor.at("SHOW CACHES", "SHOW GRAPH") or not cursor.accept("SHOW"):
-        return None
-    if feature := cursor.accept(*_NOT_BUILT):
-        raise errors.NOT_SUPPORTED(f"SHOW {feature}")
-    if cursor.accept("CREATE"):
-        return _show_create(cursor)
-    if cursor.accept("GRANTS"):
-        return ShowGrants(account_name(cursor) if cursor.accept("FOR") else None)
-    if cursor.at("WARNINGS", "ERRORS", "COUNT"):
-        return _show_warnings(cursor)
-    if cursor.at("GLOBAL", "SESSION", "LOCAL", "VARIABLES", "STATUS"):
-        is_global = cursor.accept("GLOBAL", "SESSION", "LOCAL") == "GLOBAL"
-        status = cursor.expect("VARIABLES", "STATUS") == "STATUS"
-        return ShowVariables(status, is_global, *_filter(cursor))
-    return _show_list(cursor)
+@parses("SHOW")
+def _show(parser: Parser) -> Command:
+    if parser.accept("CREATE"):
+        return _show_create(parser)
+    if parser.accept("GRANTS"):
+        return ShowGrants(account_name(parser) if parser.accept("FOR") else None)
+    if parser.at("WARNINGS", "ERRORS", "COUNT"):
+        return _show_warnings(parser)
+    if parser.at("GLOBAL", "SESSION", "LOCAL", "VARIABLES", "STATUS"):
+        is_global = parser.accept("GLOBAL", "SESSION", "LOCAL") == "GLOBAL"
+        status = parser.expect("VARIABLES", "STATUS") == "STATUS"
+        return ShowVariables(status, is_global, *_filter(parser))
+    return _show_list(parser)
 
 
-def _show_create(cursor: Cursor) -> Command:
-    kind = cursor.expect("TABLE", "VIEW", "DATABASE", "SCHEMA", "USER")
+def _show_create(parser: Parser) -> Command:
+    kind = parser.expect("TABLE", "VIEW", "DATABASE", "SCHEMA", "USER")
     if kind == "USER":
-        return ShowCreateUser(account_name(cursor))
+        return ShowCreateUser(account_name(parser))
     if kind in ("TABLE", "VIEW"):
-        return ShowCreateTable(cursor.table_name(), kind == "VIEW")
-    if_not_exists = bool(cursor.accept("IF NOT EXISTS"))
-    return ShowCreateDatabase(cursor.identifier(), if_not_exists)
+        return ShowCreateTable(parser.table_name(), kind == "VIEW")
+    if_not_exists = bool(parser.accept("IF NOT EXISTS"))
+    return ShowCreateDatabase(parser.identifier(), if_not_exists)
 
 
-def _show_warnings(cursor: Cursor) -> ShowWarnings:
-    count_only = bool(cursor.accept("COUNT ( * )"))
-    errors_only = cursor.expect("WARNINGS", "ERRORS") == "ERRORS"
-    if count_only or not cursor.accept("LIMIT"):
+def _show_warnings(parser: Parser) -> ShowWarnings:
+    count_only = bool(parser.accept("COUNT ( * )"))
+    errors_only = parser.expect("WARNINGS", "ERRORS") == "ERRORS"
+    if count_only or not parser.accept("LIMIT"):
         return ShowWarnings(errors_only, count_only)
-    offset, count = 0, cursor.number()
-    if cursor.accept(","):
-        offset, count = count, cursor.number()
-    elif cursor.accept("OFFSET"):
-        offset = cursor.number()
+    offset, count = 0, parser.number()
+    if parser.accept(","):
+        offset, count = count, parser.number()
+    elif parser.accept("OFFSET"):
+        offset = parser.number()
     return ShowWarnings(errors_only, False, offset, count)
 
 
-def _show_list(cursor: Cursor) -> ShowList:
-    full = bool(cursor.accept("FULL"))
-    subject = cursor.accept(*_SYNONYMS, *_OF_A_TABLE, *_OF_A_DATABASE, *_OF_THE_SERVER)
+def _show_list(parser: Parser) -> ShowList:
+    full = bool(parser.accept("FULL"))
+    subject = parser.accept(*_SYNONYMS, *_OF_A_TABLE, *_OF_A_DATABASE, *_OF_THE_SERVER)
     if subject is None:
-        raise cursor.error("expected something to show")
+        raise parser.error("expected something to show")
     subject = _SYNONYMS.get(subject, subject)
     database = table = None
     if subject in _OF_A_TABLE:
-        cursor.expect("FROM", "IN")
-        database, table = cursor.table_name()
-    if subject not in _OF_THE_SERVER and cursor.accept("FROM", "IN"):
-        database = cursor.identifier()
-    return ShowList(subject, full, database, table, *_filter(cursor))
+        parser.expect("FROM", "IN")
+        database, table = parser.table_name()
+    if subject not in _OF_THE_SERVER and parser.accept("FROM", "IN"):
+        database = parser.identifier()
+    return ShowList(subject, full, database, table, *_filter(parser))
 
 
-def _filter(cursor: Cursor) -> tuple[str | None, str | None]:
-    if cursor.accept("LIKE"):
-        return cursor.string(), None
-    return None, cursor.expression() if cursor.accept("WHERE") else None
+def _filter(parser: Parser) -> tuple[str | None, str | None]:
+    if parser.accept("LIKE"):
+        return parser.string(), None
+    return None, parser.expression_text() if parser.accept("WHERE") else None

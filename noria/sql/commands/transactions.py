@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from noria import errors
-from noria.sql.commands.cursor import Cursor
 from noria.sql.names import TableName
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
 
 
@@ -50,51 +51,54 @@ class UnlockTables(Command):
     reusable = True
 
 
-def parse_transaction_command(cursor: Cursor) -> Command | None:
-    command: Command
-    if cursor.accept("BEGIN WORK", "BEGIN"):
-        command = Begin()
-    elif cursor.accept("START TRANSACTION"):
-        command = _start_transaction(cursor)
-    elif cursor.accept("ROLLBACK WORK TO", "ROLLBACK TO"):
-        cursor.accept("SAVEPOINT")
-        command = RollbackToSavepoint(cursor.identifier())
-    elif verb := cursor.accept("COMMIT", "ROLLBACK"):
-        cursor.accept("WORK")
-        command = End(verb == "COMMIT", cursor.accept("AND CHAIN", "AND NO CHAIN") == "AND CHAIN")
-        if cursor.accept("NO RELEASE", "RELEASE") == "RELEASE":
-            raise errors.NOT_SUPPORTED(f"{verb} RELEASE")
-    elif cursor.accept("SAVEPOINT"):
-        command = Savepoint(cursor.identifier())
-    elif cursor.accept("RELEASE SAVEPOINT"):
-        command = ReleaseSavepoint(cursor.identifier())
-    elif cursor.accept("LOCK TABLES", "LOCK TABLE"):
-        command = LockTables(cursor.separated(lambda: _table_lock(cursor)))
-    elif cursor.accept("UNLOCK TABLES", "UNLOCK TABLE"):
-        command = UnlockTables()
-    elif cursor.at("XA"):
-        raise errors.NOT_SUPPORTED("XA transactions")
-    else:
-        return None
-    cursor.expect_end()
-    return command
+not_built("XA", feature="XA transactions")
+parses("BEGIN", "BEGIN WORK")(lambda _: Begin())
+parses("UNLOCK TABLES", "UNLOCK TABLE")(lambda _: UnlockTables())
 
 
-def _start_transaction(cursor: Cursor) -> Begin:
-    if cursor.at_end:
+@parses("COMMIT", "ROLLBACK")
+def _end(parser: Parser) -> Command:
+    verb = parser.peek(-1)
+    parser.accept("WORK")
+    if verb == "ROLLBACK" and parser.accept("TO SAVEPOINT", "TO"):
+        return RollbackToSavepoint(parser.identifier())
+    chain = parser.accept("AND CHAIN", "AND NO CHAIN") == "AND CHAIN"
+    if parser.accept("NO RELEASE", "RELEASE") == "RELEASE":
+        raise errors.NOT_SUPPORTED(f"{verb} RELEASE")
+    return End(verb == "COMMIT", chain)
+
+
+@parses("SAVEPOINT")
+def _savepoint(parser: Parser) -> Command:
+    return Savepoint(parser.identifier())
+
+
+@parses("RELEASE SAVEPOINT")
+def _release_savepoint(parser: Parser) -> Command:
+    return ReleaseSavepoint(parser.identifier())
+
+
+@parses("LOCK TABLES", "LOCK TABLE")
+def _lock_tables(parser: Parser) -> Command:
+    return LockTables(parser.separated(lambda: _table_lock(parser)))
+
+
+@parses("START TRANSACTION")
+def _start_transaction(parser: Parser) -> Begin:
+    if parser.at_end:
         return Begin()
-    options = cursor.separated(
-        lambda: cursor.expect("READ ONLY", "READ WRITE", "WITH CONSISTENT SNAPSHOT")
+    options = parser.separated(
+        lambda: parser.expect("READ ONLY", "READ WRITE", "WITH CONSISTENT SNAPSHOT")
     )
     modes = {option == "READ ONLY" for option in options if option.startswith("READ")}
     if len(modes) > 1:
-        raise cursor.error("a transaction is either READ ONLY or READ WRITE")
+        raise parser.error("a transaction is either READ ONLY or READ WRITE")
     return Begin(modes.pop() if modes else None, "WITH CONSISTENT SNAPSHOT" in options)
 
 
-def _table_lock(cursor: Cursor) -> tuple[TableName, bool]:
+def _table_lock(parser: Parser) -> tuple[TableName, bool]:
     modes = ("READ LOCAL", "READ", "LOW_PRIORITY WRITE", "WRITE")
-    name = cursor.table_name()
-    if cursor.accept("AS") or not cursor.at(*modes):
-        cursor.identifier()
-    return name, cursor.expect(*modes).endswith("WRITE")
+    name = parser.table_name()
+    if parser.accept("AS") or not parser.at(*modes):
+        parser.identifier()
+    return name, parser.expect(*modes).endswith("WRITE")

@@ -5,7 +5,11 @@ from functools import partial
 from typing import TypeAlias
 
 from noria import errors
-from noria.sql.commands.cursor import MAX_INTEGER_DIGITS, Cursor, TokenKind
+from noria.sql.parsing.base import STRINGS
+from noria.sql.parsing.keywords import RESERVED
+from noria.sql.parsing.lexer import END
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command, SessionValue
 from noria.values.types import Value
 
@@ -71,117 +75,96 @@ _VALUE_WORDS = (*_CONSTANTS, "CURRENT_DATE", "CURRENT_TIMESTAMP", "LOCALTIME", "
 _ISOLATION_LEVELS = ("REPEATABLE READ", "READ COMMITTED", "READ UNCOMMITTED", "SERIALIZABLE")
 
 
-def parse_set(cursor: Cursor) -> Command | None:
-    if not cursor.accept("SET"):
-        return None
-    if feature := cursor.accept("ROLE", "DEFAULT ROLE", "RESOURCE GROUP"):
-        raise errors.NOT_SUPPORTED(f"SET {feature}")
+not_built("SET ROLE", "SET DEFAULT ROLE", "SET RESOURCE GROUP")
+
+
+@parses("SET")
+def _set(parser: Parser) -> Command:
     settings: list[Setting] = []
     scope = None
-    while not settings or cursor.accept(","):
+    while not settings or parser.accept(","):
         # A scope holds for the assignments after it, until another is given.
-        scope = _scope(cursor) or scope
-        if not settings and cursor.accept("TRANSACTION"):
-            return SetOptions(cursor.separated(partial(_characteristic, cursor, scope or "NEXT")))
-        settings.append(_setting(cursor, scope or "SESSION"))
+        scope = _scope(parser) or scope
+        if not settings and parser.accept("TRANSACTION"):
+            return SetOptions(parser.separated(partial(_characteristic, parser, scope or "NEXT")))
+        settings.append(_setting(parser, scope or "SESSION"))
     holds_data = any(isinstance(setting, SetUserVariable) for setting in settings)
     return (Set if holds_data else SetOptions)(tuple(settings))
 
 
-def user_variable_name(cursor: Cursor) -> str:
-    cursor.expect("@")
-    if cursor.peek().kind in (TokenKind.STRING, TokenKind.QUOTED):
-        return cursor.advance().value.lower()
-    return cursor.text_since(bare_run(cursor, ".")).lower()
-
-
-def bare_run(cursor: Cursor, *symbols: str) -> int:
-    """Take words, numbers and these symbols while they touch. Gives the position of the first."""
-    first = cursor.position
-    while cursor.position == first or cursor.peek().start == cursor.peek(-1).end:
-        token = cursor.peek()
-        if token.kind not in (TokenKind.WORD, TokenKind.NUMBER) and token.keyword not in symbols:
-            break
-        cursor.advance()
-    if cursor.position == first:
-        raise cursor.error("expected a name")
-    return first
-
-
-def _scope(cursor: Cursor) -> str | None:
-    if cursor.at("PERSIST", "PERSIST_ONLY"):
+def _scope(parser: Parser) -> str | None:
+    if parser.at("PERSIST", "PERSIST_ONLY"):
         raise errors.NOT_SUPPORTED("SET PERSIST")
-    return _SCOPES.get(cursor.accept(*_SCOPES) or "")
+    return _SCOPES.get(parser.accept(*_SCOPES) or "")
 
 
-def _characteristic(cursor: Cursor, scope: str) -> SetSystemVariable:
-    phrase = cursor.expect("ISOLATION LEVEL", "READ ONLY", "READ WRITE")
+def _characteristic(parser: Parser, scope: str) -> SetSystemVariable:
+    phrase = parser.expect("ISOLATION LEVEL", "READ ONLY", "READ WRITE")
     if phrase == "ISOLATION LEVEL":
-        level = cursor.expect(*_ISOLATION_LEVELS).replace(" ", "-")
+        level = parser.expect(*_ISOLATION_LEVELS).replace(" ", "-")
         return SetSystemVariable("transaction_isolation", Literal(level), scope)
     return SetSystemVariable("transaction_read_only", Literal(int(phrase == "READ ONLY")), scope)
 
 
-def _setting(cursor: Cursor, scope: str) -> Setting:
-    if phrase := cursor.accept("NAMES", "CHARACTER SET", "CHAR SET", "CHARSET"):
-        charset = None if cursor.accept("DEFAULT") else cursor.name_or_string()
+def _setting(parser: Parser, scope: str) -> Setting:
+    if phrase := parser.accept("NAMES", "CHARACTER SET", "CHAR SET", "CHARSET"):
+        charset = None if parser.accept("DEFAULT") else parser.name_or_string()
         if phrase != "NAMES":
             return SetNames(charset, literals_too=False)
-        collated = not cursor.accept("COLLATE DEFAULT") and cursor.accept("COLLATE")
-        return SetNames(charset, cursor.name_or_string() if collated else None)
-    if cursor.at("@"):
-        name = user_variable_name(cursor)
-        cursor.expect("=", ":=")
-        return SetUserVariable(name, _source(cursor))
-    if cursor.accept("@@"):
-        given, name = _system_variable(cursor)
+        collated = not parser.accept("COLLATE DEFAULT") and parser.accept("COLLATE")
+        return SetNames(charset, parser.name_or_string() if collated else None)
+    if parser.at("@"):
+        name = parser.user_variable()
+        parser.expect("=", ":=")
+        return SetUserVariable(name, _source(parser))
+    if parser.at("@@"):
+        given, name = _system_variable(parser)
         characteristic = name in ("transaction_isolation", "transaction_read_only")
         scope = given or ("NEXT" if characteristic else "SESSION")
     else:
-        name = cursor.identifier().lower()
-    cursor.expect("=", ":=")
-    if cursor.accept("DEFAULT"):
+        name = parser.identifier().lower()
+    parser.expect("=", ":=")
+    if parser.accept("DEFAULT"):
         return SetSystemVariable(name, None, scope)
-    if _at_bare_word(cursor):
-        return SetSystemVariable(name, Literal(cursor.identifier()), scope)
-    return SetSystemVariable(name, _source(cursor), scope)
+    if _is_alone(parser) and _at_word(parser):
+        return SetSystemVariable(name, Literal(parser.identifier()), scope)
+    return SetSystemVariable(name, _source(parser), scope)
 
 
-def _system_variable(cursor: Cursor) -> tuple[str | None, str]:
-    scope = _scope(cursor)
-    if scope is not None:
-        cursor.expect(".")
-    return scope, cursor.identifier().lower()
+def _system_variable(parser: Parser) -> tuple[str | None, str]:
+    """The scope, if @@ is followed by one, and the name."""
+    text = parser.advance().text.lower()
+    prefix, dot, name = text.partition(".")
+    if dot and prefix in ("persist", "persist_only"):
+        raise errors.NOT_SUPPORTED("SET PERSIST")
+    scope = _SCOPES.get(prefix.upper()) if dot else None
+    return scope, name if scope else text
 
 
-def _at_bare_word(cursor: Cursor) -> bool:
-    """A name alone, such as OFF or utf8mb4, is its own text."""
-    alone = cursor.peek(1).keyword == "," or cursor.peek(1).kind is TokenKind.END
-    return alone and cursor.at_identifier() and cursor.peek().keyword not in _VALUE_WORDS
+def _is_alone(parser: Parser) -> bool:
+    return parser.peek(1) in (",", END)
 
 
-def _source(cursor: Cursor) -> Source:
-    start = cursor.position
-    simple = _simple_source(cursor)
-    if simple is not None and (cursor.at_end or cursor.at(",")):
-        return simple
-    cursor.position = start
-    return Computed(cursor.expression())
+def _at_word(parser: Parser) -> bool:
+    """A word such as OFF or utf8mb4 stands for its own text."""
+    return parser.at_name or (parser.keyword in RESERVED and parser.keyword not in _VALUE_WORDS)
 
 
-def _simple_source(cursor: Cursor) -> Literal | SessionValue | None:
-    if cursor.at("@"):
-        return SessionValue("user_variable", user_variable_name(cursor))
-    if cursor.accept("@@"):
-        scope, name = _system_variable(cursor)
+def _source(parser: Parser) -> Source:
+    """Most values are one token, and need no query."""
+    if not _is_alone(parser):
+        return Computed(parser.expression_text())
+    if parser.at("@"):
+        return SessionValue("user_variable", parser.user_variable())
+    if parser.at("@@"):
+        scope, name = _system_variable(parser)
         return SessionValue("system_variable", f"{scope.lower()}.{name}" if scope else name)
-    token = cursor.advance()
-    if token.keyword in _CONSTANTS:
-        return Literal(_CONSTANTS[token.keyword])
-    # Whether other bytes are text is for the query parser to say.
-    if token.kind is TokenKind.STRING and token.value.isascii():
-        return Literal(token.value)
-    short = len(token.value) < MAX_INTEGER_DIGITS
-    if token.kind is TokenKind.NUMBER and short and token.value.isdigit():
-        return Literal(int(token.value))
-    return None
+    if constant := parser.accept(*_CONSTANTS):
+        return Literal(_CONSTANTS[constant])
+    if not parser.at_literal(int, *STRINGS):
+        return Computed(parser.expression_text())
+    literal = parser.literal()
+    value = literal.pin()
+    # After SET NAMES binary every string is bytes, but a mode or a time zone is still text.
+    is_plain = type(value) is bytes and value.isascii() and literal.spelling()[0] in b"'\""
+    return Literal(value.decode() if is_plain else value)

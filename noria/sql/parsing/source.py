@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from noria.errors import SYNTAX, SqlError
 from noria.sql.literal_values import PLACEHOLDER, LiteralReader, decode_text
@@ -13,17 +14,22 @@ _MARKS: dict[type, str] = {tuple: "IN (?)", list: "VALUES (?)"}
 
 
 class Source:
-    """`text` has a mark for each literal, from `spans[i][0]` up to `spans[i][1]`."""
+    """`text` has a mark for each literal, from `spans[i][0]` up to `spans[i][1]`.
+
+    The mark is `?`, or `IN (?)` or `VALUES (?)` for a whole list, so the lexer sees no values.
+    """
 
     def __init__(
         self,
         texts: Sequence[bytes],
         spellings: Sequence[bytes],
         values: Sequence[Value],
-        codec: str,
+        reader: LiteralReader,
         constant: bool = False,
     ) -> None:
-        self.spellings, self.values, self.codec = spellings, values, codec
+        self.spellings, self.values, self.reader = spellings, values, reader
+        self.codec = codec = reader.codec
+        self.sql_mode = reader.sql_mode
         self.constant = constant
         """No literal is a parameter, as in a view."""
         self.pinned: set[int] = set()
@@ -33,30 +39,39 @@ class Source:
         self.counts: set[int] = set()
         """The parameters of LIMIT and OFFSET."""
         self.spans: list[tuple[int, int]] = []
+        self.literals: dict[int, Literal] = {}
+        """By the position of their `?`."""
         parts = [decode_text(texts[0], codec)]
         position = len(parts[0])
         for value, text in zip(values, texts[1:], strict=True):
             mark, following = _MARKS.get(type(value), "?"), decode_text(text, codec)
+            self.literals[position + mark.index("?")] = Literal(self, len(self.spans))
             self.spans.append((position, position + len(mark)))
             position += len(mark) + len(following)
             parts += (mark, following)
         self.text = "".join(parts)
 
     @classmethod
-    def of_text(cls, text: str, settings: Settings) -> "Source":
-        reader = LiteralReader(Settings(sql_mode=settings.sql_mode))
-        texts, spellings = reader.splitter.split(text.encode())
+    def of_bytes(cls, sql: bytes, reader: LiteralReader) -> "Source":
+        """For a statement that has no template, so that all its literals are constants."""
+        texts, spellings = reader.splitter.split(sql)
         values = [reader.by_first_byte[spelling[0]](spelling) for spelling in spellings]
-        refuse_placeholders(spellings, values)
-        return cls(texts, spellings, values, reader.codec, constant=True)
+        return cls(texts, spellings, values, reader, constant=True)
+
+    @classmethod
+    def of_text(cls, text: str, settings: Settings | None = None) -> "Source":
+        """With no settings, it is read in the default SQL mode, as the catalog's texts are."""
+        source = cls.of_bytes(text.encode(), text_reader((settings or Settings()).sql_mode))
+        refuse_placeholders(source.spellings, source.values)
+        return source
 
     def literals_between(self, start: int, end: int) -> range:
         return range(bisect_left(self.spans, (start,)), bisect_left(self.spans, (end,)))
 
-    def original(self, start: int, end: int) -> str:
+    def original(self, start: int, end: int, errors: str = "replace") -> str:
         """A stretch of the statement as the user wrote it."""
         self.spelled.update(self.literals_between(start, end))
-        return self.spell(self.pieces(start, end))
+        return self.spell(self.pieces(start, end), errors)
 
     def pieces(self, start: int, end: int) -> tuple[str | int, ...]:
         """The texts of a stretch, and between them the numbers of its literals."""
@@ -66,18 +81,26 @@ class Source:
             start = self.spans[index][1]
         return *pieces, self.text[start:end]
 
-    def spell(self, pieces: Iterable[str | int]) -> str:
+    def spell(self, pieces: Iterable[str | int], errors: str = "replace") -> str:
+        """`errors` says what becomes of a string that is not text, as in `bytes.decode`."""
+        spellings, codec = self.spellings, self.codec
         return "".join(
-            piece if isinstance(piece, str) else self.spellings[piece].decode(self.codec, "replace")
+            piece if isinstance(piece, str) else decode_text(spellings[piece], codec, errors)
             for piece in pieces
         )
 
     def error(self, cause: str, position: int) -> SqlError:
-        near = self.original(position, position + 80)[:80]
-        return SYNTAX(cause, near, self.text.count("\n", 0, position) + 1)
+        near = self.original(position, position + 80).rstrip("; \t\r\n")[:80]
+        return SYNTAX(cause, near, self.original(0, position).count("\n") + 1)
 
 
-@dataclass(frozen=True, slots=True)
+@lru_cache(maxsize=64)
+def text_reader(sql_mode: frozenset[str]) -> LiteralReader:
+    """For text that has been decoded already."""
+    return LiteralReader(Settings(sql_mode=sql_mode))
+
+
+@dataclass(slots=True)
 class Literal:
     source: Source
     index: int
@@ -95,11 +118,6 @@ class Literal:
     def value_type(self) -> type:
         """It is part of every template's identity, so asking pins nothing."""
         return type(self.source.values[self.index])
-
-    @property
-    def is_string(self) -> bool:
-        """After SET NAMES binary a string is bytes, also where it is a name or an option."""
-        return self.value_type in (str, bytes)
 
     def pin_text(self) -> str:
         value = self.pin()

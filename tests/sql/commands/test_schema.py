@@ -1,27 +1,25 @@
 import pytest
 
 from noria.errors import SqlError
+from noria.sql.commands import parse_command
 from noria.sql.commands import schema_syntax as syntax
-from noria.sql.commands.cursor import Cursor
-from noria.sql.commands.schema import parse_schema_command
+from noria.sql.commands.accounts import CreateUser
 from noria.values.settings import Settings
 
 
 def parse(text):
-    return parse_schema_command(Cursor(text, Settings()))
+    return parse_command(text, Settings())
 
 
-def test_another_kind_of_statement_leaves_the_cursor_alone():
-    cursor = Cursor("CREATE USER ann", Settings())
-    assert parse_schema_command(cursor) is None
-    assert cursor.position == 0
+def test_another_kind_of_statement_is_left_to_its_own_parser():
+    assert isinstance(parse("CREATE USER ann"), CreateUser)
 
 
 def test_constraints_written_with_a_column_follow_it():
     column, key, check = parse("CREATE TABLE t (a INT UNSIGNED UNIQUE CHECK (a > 1))").elements
     assert (column.type_name, column.unsigned) == ("INT", True)
     assert key == syntax.KeyDefinition(None, (syntax.KeyPart("a"),), unique=True)
-    assert check == syntax.CheckDefinition(None, "a > 1", enforced=True, column="a")
+    assert check == syntax.CheckDefinition(None, "`a` > 1", enforced=True, column="a")
 
 
 @pytest.mark.parametrize(
@@ -31,7 +29,7 @@ def test_constraints_written_with_a_column_follow_it():
         ("null", "NULL"),
         ("current_timestamp()", "CURRENT_TIMESTAMP"),
         ("now(3)", "CURRENT_TIMESTAMP(3)"),
-        ("( a + 1 )", "(a + 1)"),
+        ("( a + 1 )", "(`a` + 1)"),
         ("uuid()", "(uuid())"),
         ("_binary 'x'", "_binary 'x'"),
     ],

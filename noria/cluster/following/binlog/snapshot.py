@@ -17,7 +17,6 @@ from noria.errors import DUPLICATE_ENTRY, SqlError
 from noria.schema import Table, TableColumn
 from noria.sql.commands import parse_command
 from noria.sql.commands import schema_syntax as syntax
-from noria.sql.literals import splitter_for
 from noria.sql.names import quote_name
 from noria.values.json_values import normalize
 from noria.values.types import Kind, Row, SqlType, Value
@@ -123,9 +122,7 @@ def _text(link: Link, name: str) -> str:
 def _define(session: SessionState, database: str, text: str) -> Table:
     """Constraints are the upstream's to enforce. Only foreign keys that change rows are kept."""
     try:
-        # MySQL puts INVISIBLE, among others, in a versioned comment.
-        unwrapped = splitter_for(session.settings).strip_comments(text.encode()).decode()
-        command = parse_command(unwrapped, session.settings)
+        command = parse_command(text, session.settings)
         assert isinstance(command, syntax.CreateTable)
         elements = list(filter(_is_needed, command.elements))
         with SchemaChange(session) as change:
