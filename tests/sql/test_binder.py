@@ -52,6 +52,7 @@ ACCEPTED = """
 1|SELECT DISTINCT a FROM t ORDER BY a + 1
 2|SELECT a, b INTO @x, @y FROM t
 1|SELECT 1 FROM DUAL WHERE 1;
+2|SELECT a member, b sounds FROM t
 5|SELECT 1 any, 2 charset, 3 qualify, 4 rollback, 5 offset LIMIT 1 OFFSET 0
 """
 

@@ -83,6 +83,8 @@ class ExpressionParser(CallParser):
             # such form that MySQL refuses, `a IS NULL IN (...)`.
             tightest = Precedence.PREDICATE if self.keyword == "IS" else precedence
             if kind is None:
+                if self.at_name and not self.at("MEMBER OF", "MEMBER (", "SOUNDS LIKE"):
+                    break  # these two words are not reserved, so this one is an alias
                 left = self._parse_special_operator(left)
                 continue
             self._advance()

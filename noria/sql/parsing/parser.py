@@ -169,7 +169,7 @@ class Parser(TableParser):
         item: exp.Expr
         if is_first and self.accept("*"):
             item = exp.Star()
-        elif self.peek(1) == "." and "*" in (self.peek(2), self.peek(3) == "." and self.peek(4)):
+        elif self.peek(1) == "." and self.peek(4 if self.peek(3) == "." else 2) == "*":
             item = exp.Star(qualifier=self.dotted_name(2))
             self.expect(". *")
         else:
