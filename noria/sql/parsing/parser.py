@@ -133,7 +133,7 @@ class Parser(TableParser):
             case "VALUES":
                 return exp.Values(expressions=self._parse_csv(self._parse_values_row))
             case "TABLE":
-                table = exp.From(this=self.parse_named_table())
+                table = exp.From(this=self._parse_table_parts())
                 return exp.Select(expressions=[exp.Star()], from_=table, options=set())
         joins = self._open_joins
         block = self._parse_query_block()

@@ -99,11 +99,16 @@ class TableParser(ExpressionParser):
         return exp.Subquery(this=inner, alias=self._parse_alias_of_table(has_columns=True))
 
     def parse_named_table(self) -> exp.Expr:
-        *database, name = [exp.Identifier(this=part) for part in self.dotted_name(2)]
+        table = self._parse_table_parts()
         if self.keyword == "PARTITION":
             raise NOT_SUPPORTED("partitions")
-        alias, hints = self._parse_alias_of_table(), self._parse_table_hints()
-        return exp.Table(this=name, db=database[0] if database else None, alias=alias, hints=hints)
+        table.set("alias", self._parse_alias_of_table())
+        table.set("hints", self._parse_table_hints())
+        return table
+
+    def _parse_table_parts(self, *_: Any, **__: Any) -> exp.Table:
+        *database, name = [exp.Identifier(this=part) for part in self.dotted_name(2)]
+        return exp.Table(this=name, db=database[0] if database else None, hints=[])
 
     def _parse_alias_of_table(self, has_columns: bool = False) -> exp.TableAlias | None:
         if not (self.accept("AS") or self.at_name):
