@@ -12,7 +12,7 @@ from mysql_mimic.types import ColumnType, uint_len
 from mysql_adapter.columns import column_charset, wire_type
 from mysql_adapter.packets import HEADER, MAX_FRAME, ONE_BYTE_LIMIT, frame
 from noria.values.collations import Charset
-from noria.values.rendering import json_text, text_renderer
+from noria.values.rendering import mark_remover, text_renderer
 from noria.values.types import Kind, Row, SqlType, Value
 
 RowEncoder: TypeAlias = Callable[[Iterable[Row], int], tuple[bytes, int]]
@@ -111,8 +111,8 @@ def _text_source(type: SqlType, index: int, results: Charset | None, names: dict
         return f"value{index}"
     if type.kind in _STRING_KINDS:
         charset, text = column_charset(type, results), f"value{index}"
-        if type.kind is Kind.JSON:
-            names["json_text"], text = json_text, f"json_text({text})"
+        if strip := mark_remover(type):
+            names[f"strip{index}"], text = strip, f"strip{index}({text})"
         if charset.foreign is not None:
             names[f"replace{index}"] = charset.foreign.sub
             text = f"replace{index}('?', {text})"

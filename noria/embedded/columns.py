@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, ClassVar, NamedTuple
 
 from noria.sql.statements import ResultColumn
-from noria.values.rendering import without_tags
+from noria.values.rendering import mark_remover, without_marks
 from noria.values.types import Kind
 
 
@@ -55,14 +55,14 @@ def describe(column: ResultColumn) -> Column:
     return Column(column.name, type.kind.name, None, size, precision, scale, type.nullable)
 
 
-def json_printer(
+def row_printer(
     columns: Sequence[ResultColumn],
 ) -> Callable[[tuple[Any, ...]], tuple[Any, ...]] | None:
-    """What makes a row's JSON documents plain text. None if the result has none."""
+    """What makes plain text of a row's JSON, ENUM and SET values. None if they all are."""
     types = [column.type for column in columns]
-    if Kind.JSON not in [type.kind for type in types]:
+    if not any(map(mark_remover, types)):
         return None
-    return lambda row: tuple(map(without_tags, row, types))
+    return lambda row: tuple(map(without_marks, row, types))
 
 
 class Row(tuple[Any, ...]):

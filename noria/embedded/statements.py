@@ -9,7 +9,7 @@ from typing import Any
 
 from noria.dataflow.views import Reply
 from noria.embedded.arguments import PLAIN, adapt_all
-from noria.embedded.columns import json_printer
+from noria.embedded.columns import row_printer
 from noria.embedded.exceptions import BAD_PARAMETER, CLIENT_ERROR, ProgrammingError
 from noria.embedded.link import NO_REPLIES, Link
 from noria.engine.admin.session_values import session_value_type
@@ -90,7 +90,7 @@ class Statements:
                 result = self._run(statement, arguments, reply, wants_view)
         if isinstance(result, Done):
             return result
-        printed = json_printer(result.columns)
+        printed = row_printer(result.columns)
         if not isinstance(result.rows, STORED):
             if is_subscription(result):
                 session.running = None

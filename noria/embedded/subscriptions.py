@@ -9,7 +9,7 @@ from typing import Any, Self
 from weakref import finalize
 
 from noria.embedded.arguments import adapt_all
-from noria.embedded.columns import json_printer, row_class
+from noria.embedded.columns import row_class, row_printer
 from noria.embedded.exceptions import CLIENT_ERROR, ProgrammingError, translated
 from noria.embedded.instance import Instance
 from noria.embedded.link import Link
@@ -63,7 +63,7 @@ class Subscription:
             self.close()
             raise (translated(error) if isinstance(error, SqlError) else error) from None
         self._row = row_class(source.columns) if named_rows else tuple
-        self._printed = json_printer(source.columns) or tuple
+        self._printed = row_printer(source.columns) or tuple
         link.subscriptions.add(self)
 
     def __iter__(self) -> Self:

@@ -29,7 +29,7 @@ from noria.sql.literal_values import client_codec
 from noria.sql.statements import Bound, ResultColumn, Select, SessionValue
 from noria.sql.templates import PreparedText, prepare_text
 from noria.values.collations import find_collation
-from noria.values.rendering import without_tags
+from noria.values.rendering import without_marks
 from noria.values.settings import NO_SELECT_LIMIT, Settings
 from noria.values.types import Row, SqlType, Value
 
@@ -335,7 +335,7 @@ class Session(SessionState):
         if next(stream, None) is not None:
             raise reads.TOO_MANY_ROWS()
         for name, value, column in zip(select.into, row, select.columns, strict=True):
-            self.variables.user[name.lower()] = without_tags(value, column.type)
+            self.variables.user[name.lower()] = without_marks(value, column.type)
         return Done(1)
 
     def _stream(self, rows: Iterable[Row]) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
@@ -11,10 +12,10 @@ from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors import values as errors
 from noria.errors.queries import INVALID_CHARACTERS
 from noria.values import json_values, numeric, temporal, types
-from noria.values.collations import charset_of
+from noria.values.collations import IMPLICIT, charset_of
 from noria.values.evaluation import warn
 from noria.values.lengths import refuses
-from noria.values.rendering import json_text, text_renderer
+from noria.values.rendering import EMPTY_MARK, mark_remover, text_renderer
 from noria.values.types import Kind, SqlType, Value
 
 Converter: TypeAlias = Callable[[Value], Value]
@@ -61,9 +62,22 @@ def chain(first: Converter | None, second: Converter | None) -> Converter | None
 def member_number(type: SqlType) -> Callable[[str], int]:
     """An ENUM's position, counted from 1, or a SET's bits."""
     if type.kind is Kind.ENUM:
-        return ({"": 0} | {member: at for at, member in enumerate(type.members, 1)}).__getitem__
+        return (
+            {"": 0, EMPTY_MARK: 0} | {member: at for at, member in enumerate(type.members, 1)}
+        ).__getitem__
     bits = {member: 1 << at for at, member in enumerate(type.members)}
-    return lambda value: sum([bits[member] for member in value.split(",")]) if value else 0
+
+    def number(value: str) -> int:
+        if value.endswith(EMPTY_MARK):
+            return bits[""] + number(value[:-1])
+        return sum([bits[member] for member in value.split(",")]) if value else 0
+
+    return number
+
+
+def invalid_member(type: SqlType) -> str:
+    """The value of an ENUM whose position is 0."""
+    return EMPTY_MARK if "" in type.members else ""
 
 
 def plain_text(source: SqlType) -> Callable[[Value], str]:
@@ -130,13 +144,18 @@ def _digits_reader(source: SqlType, is_whole: bool) -> Converter | None:
     return chain(to_second, lambda value: Decimal(_SEPARATORS.sub("", str(render(value)))))
 
 
+def warns_as_number(source: SqlType) -> bool:
+    """A TEXT or BLOB column never does in MySQL, and programs that keep numbers in one rely on it."""
+    return not (source.name.endswith(("text", "blob")) and source.coercibility == IMPLICIT)
+
+
 def _number_reader(source: SqlType, wanted: Kind, report: Report) -> Converter:
     """The number that a string starts with, or zero."""
-    parse = _NUMBER_PARSERS[wanted]
+    parse, warns = _NUMBER_PARSERS[wanted], warns_as_number(source)
 
     def read(text: str) -> Value:
         number, is_clean = parse(text)
-        if not is_clean:
+        if not is_clean and warns:
             report(errors.TRUNCATED_VALUE(wanted.name, text[:128]))
         return number
 
@@ -188,8 +207,8 @@ def _to_text(source: SqlType, target: SqlType) -> Converter | None:
 
     if source.kind in (Kind.BINARY, Kind.BIT):
         return chain(_to_bytes(source), decode)
-    if source.kind is Kind.JSON:
-        return chain(json_text, _to_text(types.varchar(), target))
+    if strip := mark_remover(source):
+        return chain(strip, _to_text(types.varchar(0, source.collation or "utf8mb4_bin"), target))
     if source.kind not in TEXTS:
         return text_renderer(source)
     if foreign is None or charset is charset_of(source.collation):
@@ -270,6 +289,8 @@ def cast_converter(source: SqlType, target: SqlType) -> Converter | None:
         return None
     if source.kind in DATES and target.name == "year":
         return lambda day: _fit_year(day.year)
+    if target.kind is Kind.INTEGER and not warns_as_number(source):
+        source = replace(source, name="varchar")  # this cast alone warns of any text
     return chain(converter(source, target), _fitter(source, target))
 
 

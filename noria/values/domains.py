@@ -21,13 +21,16 @@ from noria.values.conversions import (
     Report,
     chain,
     converter,
+    invalid_member,
     member_number,
     midnight,
     plain_text,
     time_reader,
+    warns_as_number,
 )
 from noria.values.evaluation import warn
 from noria.values.expressions import Constant, Expr, Parameter
+from noria.values.rendering import mark_remover
 from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
 
@@ -91,7 +94,7 @@ def widener(expression: Expr, domain: SqlType) -> Converter | None:
             codec = charset_of(domain.collation).codec
             return lambda data: data.decode(codec, "surrogateescape")
         case Kind.TEXT if source.kind in TEXTS:
-            return None
+            return mark_remover(source)
         case Kind.JSON if source.kind is not Kind.JSON:
             return lambda value: json_values.from_sql(value, source)
         case Kind.DATETIME if source.kind not in DATES:
@@ -110,11 +113,11 @@ def _exact_reader(source: SqlType, report: Report) -> Converter | None:
     """Text is read as if for a double, but keeps all its digits to be compared with a column's."""
     if source.temporal:
         return chain(converter(source, types.DOUBLE, report), converter(types.DOUBLE, EXACT_NUMBER))
-    as_text = plain_text(source)
+    as_text, warns = plain_text(source), warns_as_number(source)
 
     def read(value: Value) -> Decimal:
         number, is_clean = numeric.leading_number(as_text(value))
-        if not is_clean:
+        if not is_clean and warns:
             report(TRUNCATED_VALUE("DOUBLE", as_text(value)[:128]))
         return number or numeric.ZERO
 
@@ -168,7 +171,8 @@ def can_narrow(column: SqlType, domain: SqlType) -> bool:
         case Kind.DATE:
             return domain.kind in DATES
         case Kind.ENUM:
-            return domain.kind in NUMBERS or domain.collation == column.collation
+            is_one_text = domain.collation == column.collation and "" not in column.members
+            return domain.kind in NUMBERS or is_one_text
     return domain.kind is column.kind and domain.collation == column.collation
 
 
@@ -185,7 +189,9 @@ def narrower(column: SqlType, domain: SqlType) -> Converter | None:
             return lambda value: value.date() if value == midnight(value) else None
         case Kind.ENUM if domain.kind in NUMBERS:
             number = member_number(column)
-            return {number(member): member for member in ("", *column.members)}.get
+            return {
+                number(member): member for member in (invalid_member(column), *column.members)
+            }.get
         case Kind.ENUM:
             key = COLLATIONS[column.collation or types.DEFAULT_COLLATION].key
             members = {key(member): member for member in ("", *column.members)}

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from noria.errors import functions as errors
 from noria.values.lengths import gathered
-from noria.values.rendering import JSON_TAG, format_double, json_text
+from noria.values.rendering import JSON_TAG, format_double, json_text, without_marks
 from noria.values.temporal import MICROSECOND, NO_TIME, format_datetime, format_time, parse_time
 from noria.values.types import BOOLEAN, Kind, SqlType, Value
 
@@ -207,7 +207,7 @@ def to_node(value: Value, type: SqlType) -> Node:
             return opaque_node(_FIELD_TYPES[type.name], value)
         case Kind.BIT:
             return opaque_node(_FIELD_TYPES["bit"], value.to_bytes((type.length + 7) // 8))
-    return value
+    return without_marks(value, type)
 
 
 def from_sql(value: Value, type: SqlType) -> str:

@@ -31,6 +31,8 @@ __all__ = [
 
 def same_domain(left: SqlType, right: SqlType) -> bool:
     """Whether `left = right` is just equality of their canonical keys."""
+    if "" in left.members:  # two of its keys have the same text
+        return False
     return (left.kind, left.collation, left.members) == (right.kind, right.collation, right.members)
 
 

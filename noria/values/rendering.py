@@ -11,6 +11,12 @@ from noria.values.types import Kind, SqlType, Value
 JSON_TAG = "\t"
 """On both sides of a type's name in a JSON document. Printed JSON never has a bare tab."""
 
+EMPTY_MARK = " "
+"""Ends a value whose text alone would stand for another number, since '' is a member of its type.
+
+That is an ENUM's invalid value, or a SET whose first member is ''. No member ends with a space.
+"""
+
 _ESCAPES = str.maketrans(
     {"\\": "\\\\", "'": "''", "\0": "\\0", "\n": "\\n", "\r": "\\r", "\x1a": "\\Z"}
 )
@@ -32,8 +38,6 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
             return lambda value: temporal.format_time(value, scale)
         case Kind.BINARY:
             return bytes
-        case Kind.JSON:
-            return json_text
         case Kind.BIT:
             width = (type.length + 7) // 8
             return lambda value: value.to_bytes(width)
@@ -41,7 +45,7 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
             return "{:04}".format
         case Kind.INTEGER if type.zerofill:
             return lambda value: str(value).zfill(type.length)
-    return str
+    return mark_remover(type) or str
 
 
 def json_text(document: str) -> str:
@@ -49,9 +53,17 @@ def json_text(document: str) -> str:
     return "".join(document.split(JSON_TAG)[::2]) if JSON_TAG in document else document
 
 
-def without_tags(value: Value, type: SqlType) -> Value:
-    """A value as a user variable or an embedding program gets it, to which JSON is plain text."""
-    return json_text(value) if type.kind is Kind.JSON and value is not None else value
+def mark_remover(type: SqlType) -> Callable[[str], str] | None:
+    """What makes plain text of a value, if values of this type may hold more than their text."""
+    if type.kind is Kind.JSON:
+        return json_text
+    return (lambda value: value.removesuffix(EMPTY_MARK)) if "" in type.members else None
+
+
+def without_marks(value: Value, type: SqlType) -> Value:
+    """A value as a user variable or an embedding program gets it."""
+    strip = mark_remover(type)
+    return value if strip is None or value is None else strip(value)
 
 
 def format_double(value: float) -> str:

@@ -13,7 +13,8 @@ from noria.errors.functions import BINARY_JSON, INVALID_JSON
 from noria.values import json_values, numeric, temporal, types
 from noria.values.casts import type_of, type_signature
 from noria.values.collations import COLLATIONS, charset_of
-from noria.values.conversions import NUMBERS, converter, midnight, plain_text
+from noria.values.conversions import NUMBERS, converter, invalid_member, midnight, plain_text
+from noria.values.rendering import EMPTY_MARK
 from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
 
@@ -62,7 +63,9 @@ def storer(
 def set_text(type: SqlType, bits: int) -> str:
     """The value of a SET that has the members with these bits."""
     chosen = ",".join([member for at, member in enumerate(type.members) if bits >> at & 1])
-    return chosen.removeprefix(",")  # MySQL writes no comma after a first member that is ''
+    # MySQL writes no comma after a first member that is ''.
+    starts_empty = chosen.startswith(",") or (not chosen and bits % (1 << len(type.members)))
+    return chosen[1:] + EMPTY_MARK if starts_empty else chosen
 
 
 class _Column:
@@ -301,7 +304,7 @@ class _Column:
             found = self.position_of(text)
             position = _digits(text) - 1 if found is None else found
         if not 0 <= position < len(members):
-            raise Adjusted(errors.DATA_TRUNCATED(self.name, row), "")
+            raise Adjusted(errors.DATA_TRUNCATED(self.name, row), invalid_member(self.type))
         return members[position]
 
     def set(self, value: Value, source: SqlType, row: int) -> Value:

@@ -11,3 +11,14 @@ SELECT tags FROM forms ORDER BY id;
 --> b
 --> a,,b
 --> a,
+INSERT IGNORE INTO forms VALUES (4, 'huge', 2), (5, '', '');
+SELECT id, size, size + 0, CONCAT('[', size, tags, ']'), tags + 0, JSON_ARRAY(size) FROM forms
+  WHERE id IN (1, 4, 5) ORDER BY size, id;
+--> 4 |  | 0 | [] | 2 | [""]
+--> 1 |  | 2 | [b] | 6 | [""]
+--> 5 |  | 2 | [] | 0 | [""]
+SELECT id FROM forms WHERE size = 0;
+--> 4
+SELECT id FROM forms WHERE tags = 'b' OR size LIKE '_' ORDER BY id;
+--> 1
+--> 2

@@ -42,3 +42,12 @@ SHOW WARNINGS;
 --> Warning | 1292 | Truncated incorrect DOUBLE value: 'SPRING'
 SELECT COUNT(*) FROM codes;
 --> 0
+-- A TEXT column is read as a number with no warning, except by CAST to an integer.
+SET sql_mode = DEFAULT;
+CREATE TABLE meta (value LONGTEXT);
+INSERT INTO meta VALUES ('7 days');
+UPDATE meta SET value = CAST(value AS SIGNED);
+--> error 1292
+UPDATE meta SET value = value + 1 WHERE value > 0;
+SELECT value FROM meta;
+--> 8

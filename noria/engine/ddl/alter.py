@@ -99,7 +99,9 @@ def _holds(new: SqlType, old: SqlType) -> bool:
     if new.name != old.name:
         return False
     if new.members:
-        return new.members[: len(old.members)] == old.members
+        # A new member '' would have the text of the invalid values that rows may hold.
+        added = new.members[len(old.members) :]
+        return new.members == old.members + added and "" not in added
     grows = new.name in ("varchar", "char", "varbinary") and new.length > old.length
     return grows or new.length == old.length
 

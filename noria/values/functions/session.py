@@ -6,7 +6,7 @@ from noria.errors import WRONG_ARGUMENTS
 from noria.values import types
 from noria.values.expressions import Call
 from noria.values.functions.registry import Implementation, Takes, Traits, function, specialized
-from noria.values.rendering import without_tags
+from noria.values.rendering import without_marks
 from noria.values.types import Value
 
 Session: TypeAlias = Any
@@ -66,7 +66,7 @@ def _set_last_insert_id(session: Session, number: int | None) -> int | None:
 @specialized("SET VARIABLE", returns=lambda site: site.types[1], arity=2, **_ACTS)
 def _set_variable(call: Call) -> Implementation:
     def assign(session: Session, value: Value) -> Value:
-        session.variables.user[call.options[0]] = without_tags(value, call.type)
+        session.variables.user[call.options[0]] = without_marks(value, call.type)
         return value
 
     return assign
