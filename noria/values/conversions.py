@@ -145,7 +145,7 @@ def _digits_reader(source: SqlType, is_whole: bool) -> Converter | None:
 
 
 def warns_as_number(source: SqlType) -> bool:
-    """A TEXT or BLOB column never does in MySQL, and programs that keep numbers in one rely on it."""
+    """A TEXT or BLOB column never does in MySQL. Programs that keep numbers in one rely on that."""
     return not (source.name.endswith(("text", "blob")) and source.coercibility == IMPLICIT)
 
 
