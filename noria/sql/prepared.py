@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.errors.queries import TOO_MANY_PLACEHOLDERS
@@ -59,8 +58,11 @@ def with_literals(sql: bytes, arguments: Sequence[Value], settings: Settings) ->
     if len(texts) != len(arguments):
         raise WRONG_ARGUMENTS("EXECUTE")
     codec = client_codec(settings)
-    literals = [literal_for(value, settings).encode(codec, "replace") for value in arguments]
-    return b" ".join([*chain(*zip(texts, literals, strict=True)), last])
+    pieces = []
+    for text, value in zip(texts, arguments, strict=True):
+        gap = b"" if text.endswith(b"@") else b" "  # an account's host touches its sign
+        pieces += [text, gap, literal_for(value, settings).encode(codec, "replace"), b" "]
+    return b"".join([*pieces, last])
 
 
 def literal_for(value: Value, settings: Settings) -> str:

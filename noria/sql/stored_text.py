@@ -19,7 +19,10 @@ from noria.sql.parsing.statements import parse_expression
 Edits = Mapping[tuple[int, int], str]
 """New text, by the span of the source that it replaces."""
 
-_SPACE = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)|\s+""", re.S | re.A)
+_SPACE = re.compile(
+    r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)|(?:\s|/\*.*?\*/)+""", re.DOTALL | re.ASCII
+)
+"""A quoted text, which is kept, or a run of spaces and hints. Lists of literals have spaces too."""
 
 
 def stored_expression(parser: Parser, above: int = 0) -> str:

@@ -18,6 +18,7 @@ def stored(text, *modes):
     [
         ("t.day + INTERVAL day day", (), "`day` + INTERVAL `day` day"),
         ("a IN ('x  y',\n  'z') /* why */ OR\tb", (), "`a` IN ('x  y', 'z') OR `b`"),
+        ("a /*+ it's */ = 'x  y'", (), "`a` = 'x  y'"),
         ('"t"."a""b" COLLATE "c"', ("ANSI_QUOTES",), '`a"b` COLLATE `c`'),
         (r"a IN ('\', '\%')", ("NO_BACKSLASH_ESCAPES",), r"`a` IN ('\\', '\\%')"),
     ],

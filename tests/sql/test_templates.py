@@ -93,6 +93,13 @@ def test_prepared_and_literal_statements_share_a_template(make_templates):
         templates.lookup_prepared(prepared, [1, -1], no_variables)
 
 
+def test_a_prepared_command_takes_its_arguments_as_literals(make_templates):
+    prepared = prepare_text(b"CREATE USER?@? IDENTIFIED BY ? /* ? */", Settings())
+    bound, _ = make_templates().lookup_prepared(prepared, ["ann", "here", "'?"], no_variables)
+    (account,) = bound.statement.accounts
+    assert (account.account, account.password) == (("ann", "here"), "'?")
+
+
 def test_a_variables_type_is_part_of_the_template(make_templates):
     templates = make_templates()
     for type in (types.BIGINT, types.DOUBLE):

@@ -100,7 +100,7 @@ def _create_table(parser: Parser) -> syntax.CreateTable:
     options = parse.options(parser)
     if word := parser.accept("IGNORE", "REPLACE"):
         raise NOT_SUPPORTED(f"CREATE TABLE ... {word} SELECT")
-    query = parser.query_text() if parser.accept("AS") or parser.at_query else None
+    query = parser.select_text() if parser.accept("AS") or parser.at_query else None
     return syntax.CreateTable(name, if_not_exists, elements, options, query=query)
 
 
@@ -118,7 +118,7 @@ def _define_view(parser: Parser) -> Command:
     name = parser.table_name()
     column_names = parser.parenthesized(parser.identifier) if parser.at("(") else ()
     parser.expect("AS")
-    query = parser.query_text()
+    query = parser.select_text()
     if parser.at(*_CHECK_OPTIONS):
         raise NOT_SUPPORTED("WITH CHECK OPTION")
     return syntax.CreateView(name, column_names, query, may_exist, must_exist, definer, security)

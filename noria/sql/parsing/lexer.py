@@ -36,7 +36,7 @@ _NESTING = {"(": 1, ")": -1}
 @cache
 def _pattern(escapes: bool) -> re.Pattern[str]:
     """Matches the space before a token, and the token."""
-    letter, name = r"\w$\x80-\uffff", r"""(?:`[^`]*+`)++|(?:"[^"]*+")++"""
+    letter, name = r"\w$\x80-\U0010ffff", r"""(?:`[^`]*+`)++|(?:"[^"]*+")++"""
     string = r"(?:'(?:[^'\\]|\\.)*+')++" if escapes else r"(?:'[^']*+')++"
     variable = rf"@@?+(?:[{letter}.]*?(?<=[@.])(?:{name})|[{letter}.]++|{string})"
     operator = "|".join(map(re.escape, _OPERATORS))

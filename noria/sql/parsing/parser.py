@@ -50,7 +50,7 @@ class Parser(TableParser):
         self._into = into
         return query
 
-    def query_text(self) -> str:
+    def select_text(self) -> str:
         """Parses a SELECT statement, and gives it as it was written."""
         start = self.position
         self.parse_select_statement(self.parse_common_tables())
@@ -104,11 +104,12 @@ class Parser(TableParser):
             query.set("with_", common_tables)
         self.parse_order_and_limit(query)
         self._parse_into()
-        while self.keyword in ("FOR", "LOCK"):
-            block = query
-            while isinstance(block, exp.Subquery | exp.SetOperation):
-                block = block.expression or block.this
-            block.set("locks", (*block.args.get("locks", ()), self._parse_lock()))
+        if self.keyword in ("FOR", "LOCK"):
+            last = query
+            while isinstance(last, exp.Subquery | exp.SetOperation):
+                last = last.expression or last.this
+            while self.keyword in ("FOR", "LOCK"):
+                last.append("locks", self._parse_lock())
         self._parse_into()
         return query
 
