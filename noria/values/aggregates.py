@@ -96,10 +96,10 @@ def aggregate_call(
             type = replace(shared, name=large if length > 512 else shared.name, length=length)
             options = [options[0] if options and options[0] is not None else ",", length]
         case "JSON_ARRAYAGG":
-            type = types.JSON
+            arguments, type = [casts.json_scalar(arguments[0])], types.JSON
         case "JSON_OBJECTAGG":
             arguments, type = (
-                [convert(arguments[0], Takes.TEXT, settings), arguments[1]],
+                [convert(arguments[0], Takes.TEXT, settings), casts.json_scalar(arguments[1])],
                 types.JSON,
             )
         case _ if name in _BIT_RULES:

@@ -10,7 +10,7 @@ from noria.errors.values import ILLEGAL_VALUE
 from noria.values import numeric, types
 from noria.values.collations import LITERAL, NUMERIC, winning_collation
 from noria.values.conversions import DATES, NUMBERS, STRINGS, TEMPORALS, TEXTS
-from noria.values.expressions import Call, Expr
+from noria.values.expressions import Call, Column, Expr
 from noria.values.numeric import INTEGER_BITS, MAX_DIGITS, MAX_SCALE
 from noria.values.settings import Settings
 from noria.values.types import Kind, SqlType, Value
@@ -82,7 +82,15 @@ def type_of(value: Value, settings: Settings) -> SqlType:
 
 def cast(expression: Expr, type: SqlType, settings: Settings) -> Expr:
     """CAST. A string is cut or padded only if the type's name is `char` or `binary`."""
-    return _conversion("CAST", expression, type, settings)
+    argument = json_scalar(expression) if type.kind is Kind.JSON else expression
+    return _conversion("CAST", argument, type, settings)
+
+
+def json_scalar(expression: Expr) -> Expr:
+    """A truth is true or false in JSON, but 1 or 0 once it has been a column of some query."""
+    if isinstance(expression, Column) and replace(expression.type, nullable=True) == types.BOOLEAN:
+        return Call("COERCE", (expression,), types.BIGINT)
+    return expression
 
 
 def coerce(expression: Expr, type: SqlType, settings: Settings) -> Expr:
@@ -146,6 +154,8 @@ def sized_decimal(whole: int, scale: int) -> SqlType:
 def whole_digits(type: SqlType) -> int:
     """How many digits a value may have before the point."""
     match type.kind:
+        case Kind.INTEGER if replace(type, nullable=True) == types.SHORT_BIGINT:
+            return _INTEGER_DIGITS["int"]
         case Kind.INTEGER:
             return _INTEGER_DIGITS.get(type.name, 20 if type.unsigned else 19)
         case Kind.DECIMAL:

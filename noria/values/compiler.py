@@ -90,7 +90,8 @@ def _always(function: Callable[[Row], T]) -> Compiled[T]:
 def _result(emitter: Emitter, expression: Expr) -> Code:
     """A computed DECIMAL gets exactly its scale as it leaves the expression, if it hides none."""
     type = expression.type
-    if isinstance(expression, Call) and type.kind is Kind.DECIMAL and not type.hidden_digits:
+    is_computed = isinstance(expression, Call) and expression.function != "CAST"
+    if is_computed and type.kind is Kind.DECIMAL and not type.hidden_digits:
         scale = type.scale
         return emitter.operand(expression, lambda value: round_decimal(value, scale))
     return emitter.code(expression)

@@ -132,7 +132,7 @@ def _readers(format: str) -> list[tuple[str, re.Pattern[str]]]:
         if at % 2 == 0:
             readers += [("", re.escape(letter)) for letter in piece if not letter.isspace()]
         elif piece in _NAMES:
-            readers.append((piece, "((?i:" + "|".join(_NAMES[piece]) + "))"))
+            readers.append((piece, "((?i:[ap]m))" if piece == "%p" else "([A-Za-z]+)"))
         elif piece in _DATE_FIELDS or piece in _CLOCK_FIELDS:
             suffix = ".{0,2}" if piece == "%D" else ""
             readers.append((piece, rf"(\d{{1,{_WIDTHS.get(piece, 2)}}}){suffix}"))
@@ -153,7 +153,9 @@ def read(text: str, format: str) -> tuple[date | None, timedelta, bool] | None:
             return None
         position = found.end()
         if specifier:
-            fields[_SAME_FIELD.get(specifier, specifier)] = _field(specifier, found[1])
+            if (value := _field(specifier, found[1])) is None:
+                return None
+            fields[_SAME_FIELD.get(specifier, specifier)] = value
     hour, minute, second = fields.get("%H", 0), fields.get("%i", 0), fields.get("%s", 0)
     if "%h" in fields:
         hour = fields["%h"] % 12 + 12 * (fields.get("%p") == 2) if 0 < fields["%h"] < 13 else 24
@@ -165,9 +167,11 @@ def read(text: str, format: str) -> tuple[date | None, timedelta, bool] | None:
     return _date_of(fields), time, position == len(text)
 
 
-def _field(specifier: str, text: str) -> int:
-    if specifier in _NAMES:
-        return _NAMES[specifier].index(text.lower()) + 1
+def _field(specifier: str, text: str) -> int | None:
+    if specifier in _NAMES:  # a name may be cut short, for as long as no other starts so
+        names = enumerate(_NAMES[specifier], 1)
+        numbers = [number for number, name in names if name.startswith(text.lower())]
+        return numbers[0] if len(numbers) == 1 else None
     if specifier in ("%Y", "%y") and len(text) <= 2:
         return full_year(int(text))
     return int(text.ljust(6, "0") if specifier == "%f" else text)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 
+from noria.errors import SqlError
 from noria.errors.values import INCORRECT_VALUE, TRUNCATED_VALUE
 from noria.values import json_values, numeric, types
 from noria.values.casts import string_type
@@ -98,7 +99,7 @@ def widener(expression: Expr, domain: SqlType) -> Converter | None:
         case Kind.JSON if source.kind is not Kind.JSON:
             return lambda value: json_values.from_sql(value, source)
         case Kind.DATETIME if source.kind not in DATES:
-            return _datetime_reader(source, report, is_fixed and source.coercibility == LITERAL)
+            return _datetime_reader(source, report, is_fixed)
         case Kind.TIME if source.kind is not Kind.TIME:
             return _time_reader(source, report)
     return converter(source, domain, report)
@@ -124,14 +125,15 @@ def _exact_reader(source: SqlType, report: Report) -> Converter | None:
     return read
 
 
-def _datetime_reader(source: SqlType, report: Report, is_literal: bool) -> Converter:
+def _datetime_reader(source: SqlType, report: Report, is_fixed: bool) -> Converter:
     """What is not a date compares as the zero date does, but such a literal is an error."""
     is_number, as_text = source.kind in NUMBERS, plain_text(source)
-    read = converter(source, types.datetime(6), (lambda error: None) if is_number else report)
+    is_literal = is_fixed and source.coercibility == LITERAL
+    read = converter(source, types.datetime(6), report if is_fixed or not is_number else _ignore)
     assert read is not None
 
     def read_or_extreme(value: Value) -> Value:
-        if not is_number and as_text(value).startswith("0000-00-00"):
+        if not value if is_number else as_text(value).startswith("0000-00-00"):
             return datetime.min
         if found := read(value):
             return found
@@ -142,6 +144,10 @@ def _datetime_reader(source: SqlType, report: Report, is_literal: bool) -> Conve
         return datetime.min
 
     return read_or_extreme
+
+
+def _ignore(error: SqlError) -> None:
+    pass
 
 
 def _time_reader(source: SqlType, report: Report) -> Converter:

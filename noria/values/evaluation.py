@@ -72,6 +72,8 @@ class apart:
 
     def __init__(self, is_strict: bool = False) -> None:
         self._evaluation = Evaluation(is_strict)
+        if is_strict:  # the statement will evaluate it again, and should not wait twice
+            self._evaluation.timeouts = current().timeouts
 
     def __enter__(self) -> Evaluation:
         self._token = enter(self._evaluation)

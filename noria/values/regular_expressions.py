@@ -24,6 +24,8 @@ _REPLACEMENT = re.compile(r"\\(.?)|\$(\d)(\d?)|\$\{(\w+)\}|(\$)|([^\\$]+)", re.D
 def _translate(pattern: str) -> str:
     if len(pattern) > MAX_SIZE:
         raise errors.REGEXP_TOO_BIG()
+    if "[[:<:]]" in pattern or "[[:>:]]" in pattern:  # MySQL 5's word boundaries, which ICU lacks
+        raise errors.REGEXP_ARGUMENT()
     parts, group_sizes, last_size, brackets = [], [0], 0, 0
     for token in _TOKEN.finditer(pattern):
         text = token[0]

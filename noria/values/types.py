@@ -64,6 +64,8 @@ class SqlType:
 NULL = SqlType(Kind.NULL, "null")
 BOOLEAN = SqlType(Kind.INTEGER, "bigint", 1)
 BIGINT = SqlType(Kind.INTEGER, "bigint", 21)
+SHORT_BIGINT = SqlType(Kind.INTEGER, "bigint", 11)
+"""Of a length or a part of a date. Its few digits keep FLOOR of a quotient of it an integer."""
 UNSIGNED_BIGINT = SqlType(Kind.INTEGER, "bigint", 21, unsigned=True)
 DOUBLE = SqlType(Kind.DOUBLE, "double", 23)
 DATE = SqlType(Kind.DATE, "date", 10)

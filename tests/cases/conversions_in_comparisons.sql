@@ -17,3 +17,9 @@ SELECT doc -> '$.n' BETWEEN 1 AND 30, NOT doc -> '$.no', JSON_VALUE(written, '$'
 --> 1 | 0 | NULL
 SELECT IFNULL(rating, 0), UNIX_TIMESTAMP(doc ->> '$.no'), BIT_COUNT(UNHEX('0f01')) FROM things;
 --> 1.1 | 0.000000 | 5
+DELETE FROM things WHERE day < 1700000000;
+--> error 1292
+SELECT JSON_ARRAY(is_big, size > 1) FROM (SELECT size, size > 1 AS is_big FROM things) tested;
+--> [1, true]
+SELECT JSON_ARRAY(1 IN (SELECT size > 1 FROM things), EXISTS (SELECT 1 FROM things), (SELECT size > 1 FROM things));
+--> [true, true, 1]

@@ -7,3 +7,6 @@ SELECT ROUND(2 / 3, 6), TRUNCATE(2 / 3, 6), ROUND(2 / 3, 6) * 3;
 --> 0.6667 | 0.6666 | 2.0001
 SELECT ROUND(amount, -1), TRUNCATE(amount, -1), ROUND(amount, 2 - 1) FROM prices;
 --> 100 | 90 | 100.0
+CREATE TABLE ages AS SELECT FLOOR(DATEDIFF('2024-01-01', '1990-06-01') / 365) AS years;
+SELECT years, JSON_TYPE(CAST(years AS JSON)) FROM ages;
+--> 33 | INTEGER

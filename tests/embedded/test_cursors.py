@@ -157,3 +157,11 @@ def test_a_streams_late_error_goes_to_its_own_cursor(db, large):
 
 def test_a_deeply_nested_query_runs(db):
     assert db.execute("SELECT " + "(1 + " * 100 + "0" + ")" * 100).fetchone() == (100,)
+
+
+def test_a_cached_read_leaves_its_warnings(db):
+    view = db.view("SELECT 1 / (id - 1) FROM stories WHERE id = ?")
+    for _ in range(3):
+        for id, codes in ((1, [1365]), (2, [])):
+            view(id)
+            assert [code for _, code, _ in db.execute("SHOW WARNINGS")] == codes

@@ -12,7 +12,7 @@ from noria.sql.binding.scope import Block, Selection
 from noria.sql.binding.trees import has_subquery, nullable
 from noria.sql.plan import Plan, Project, Subquery, SubqueryKind
 from noria.values.expressions import Expr, new_column
-from noria.values.types import BOOLEAN
+from noria.values.types import BIGINT, BOOLEAN
 
 Operand: TypeAlias = Expr | tuple["Operand", ...] | Selection
 """A value, a row, or a subquery of several columns."""
@@ -37,7 +37,10 @@ def _select(node: exp.Expr, block: Block) -> Selection:
 
 def _only_value(selection: Selection) -> Expr:
     column = selection.fields[0].column
-    return Subquery(SubqueryKind.SCALAR, selection.limited(), column, nullable(column).type)
+    type = nullable(column).type
+    if type == BOOLEAN and selection.input.relations:
+        type = BIGINT  # so JSON takes it as a number, as in MySQL
+    return Subquery(SubqueryKind.SCALAR, selection.limited(), column, type)
 
 
 def bind_scalar_subquery(node: exp.Expr, block: Block) -> Expr:

@@ -151,7 +151,7 @@ def timestamp_diff(call: Call) -> Implementation:
     return units
 
 
-@function("DATEDIFF", takes=(Takes.DATE,), returns=types.BIGINT)
+@function("DATEDIFF", takes=(Takes.DATE,), returns=types.SHORT_BIGINT)
 def date_diff(end: date, start: date) -> int:
     """The days from the second date to the first."""
     return (end - start).days
@@ -211,7 +211,7 @@ def timestamp(site: Site) -> Expr:
     return site.call("ADDTIME", moment, site.arguments[1]) if site.arguments[1:] else moment
 
 
-@function("TIME_TO_SEC", takes=(Takes.TIME,), returns=types.BIGINT)
+@function("TIME_TO_SEC", takes=(Takes.TIME,), returns=types.SHORT_BIGINT)
 def time_to_sec(time: timedelta) -> int:
     """A time as whole seconds."""
     return int(time.total_seconds())

@@ -64,19 +64,19 @@ def time_part(site: Site) -> Expr:
     return casts.coerce(moment, types.time(seconds_scale(moment)), site.settings)
 
 
-@function("YEAR", takes=DATE, returns=types.BIGINT)
+@function("YEAR", takes=DATE, returns=types.SHORT_BIGINT)
 def year(day: date) -> int:
     """The year."""
     return day.year
 
 
-@function("QUARTER", takes=DATE, returns=types.BIGINT)
+@function("QUARTER", takes=DATE, returns=types.SHORT_BIGINT)
 def quarter(day: date) -> int:
     """The quarter of the year, from 1."""
     return (day.month + 2) // 3
 
 
-@function("MONTH", takes=DATE, returns=types.BIGINT)
+@function("MONTH", takes=DATE, returns=types.SHORT_BIGINT)
 def month(day: date) -> int:
     """The month, from 1."""
     return day.month
@@ -88,7 +88,7 @@ def month_name(day: date) -> str:
     return MONTH_NAMES[day.month - 1]
 
 
-@function("DAY", "DAYOFMONTH", takes=DATE, returns=types.BIGINT)
+@function("DAY", "DAYOFMONTH", takes=DATE, returns=types.SHORT_BIGINT)
 def day_of_month(day: date) -> int:
     """The day of the month."""
     return day.day
@@ -100,37 +100,39 @@ def day_name(day: date) -> str:
     return DAY_NAMES[day.weekday()]
 
 
-@function("DAYOFWEEK", takes=DATE, returns=types.BIGINT)
+@function("DAYOFWEEK", takes=DATE, returns=types.SHORT_BIGINT)
 def day_of_week(day: date) -> int:
     """The weekday, from 1 for Sunday."""
     return day.isoweekday() % 7 + 1
 
 
-@function("WEEKDAY", takes=DATE, returns=types.BIGINT)
+@function("WEEKDAY", takes=DATE, returns=types.SHORT_BIGINT)
 def weekday(day: date) -> int:
     """The weekday, from 0 for Monday."""
     return day.weekday()
 
 
-@function("DAYOFYEAR", takes=DATE, returns=types.BIGINT)
+@function("DAYOFYEAR", takes=DATE, returns=types.SHORT_BIGINT)
 def day_of_year(day: date) -> int:
     """The day of the year, from 1."""
     return (day - date(day.year, 1, 1)).days + 1
 
 
-@function("WEEK", takes=(Takes.DATE, Takes.INTEGER), returns=types.BIGINT, accepts_null=True)
+@function("WEEK", takes=(Takes.DATE, Takes.INTEGER), returns=types.SHORT_BIGINT, accepts_null=True)
 def week(day: date | None, mode: int | None = 0) -> int | None:
     """The week of the year, in one of eight modes. Mode 3 is ISO 8601."""
     return None if day is None else year_and_week(day, mode or 0)[1]
 
 
-@function("WEEKOFYEAR", takes=DATE, returns=types.BIGINT)
+@function("WEEKOFYEAR", takes=DATE, returns=types.SHORT_BIGINT)
 def week_of_year(day: date) -> int:
     """The ISO 8601 week."""
     return day.isocalendar().week
 
 
-@function("YEARWEEK", takes=(Takes.DATE, Takes.INTEGER), returns=types.BIGINT, accepts_null=True)
+@function(
+    "YEARWEEK", takes=(Takes.DATE, Takes.INTEGER), returns=types.SHORT_BIGINT, accepts_null=True
+)
 def year_week(day: date | None, mode: int | None = 0) -> int | None:
     """The week and the year that it belongs to, as YYYYWW."""
     if day is None:
@@ -139,25 +141,25 @@ def year_week(day: date | None, mode: int | None = 0) -> int | None:
     return year * 100 + week
 
 
-@function("HOUR", takes=TIME, returns=types.BIGINT)
+@function("HOUR", takes=TIME, returns=types.SHORT_BIGINT)
 def hour(time: timedelta) -> int:
     """The hours."""
     return temporal.time_fields(time)[0]
 
 
-@function("MINUTE", takes=TIME, returns=types.BIGINT)
+@function("MINUTE", takes=TIME, returns=types.SHORT_BIGINT)
 def minute(time: timedelta) -> int:
     """The minutes."""
     return abs(time).seconds // 60 % 60
 
 
-@function("SECOND", takes=TIME, returns=types.BIGINT)
+@function("SECOND", takes=TIME, returns=types.SHORT_BIGINT)
 def second(time: timedelta) -> int:
     """The whole seconds."""
     return abs(time).seconds % 60
 
 
-@function("MICROSECOND", takes=TIME, returns=types.BIGINT)
+@function("MICROSECOND", takes=TIME, returns=types.SHORT_BIGINT)
 def microsecond(time: timedelta) -> int:
     """The microseconds."""
     return abs(time).microseconds
@@ -206,7 +208,7 @@ def last_day(day: date) -> date:
     return day.replace(day=days_in_month(day.year, day.month))
 
 
-@function("TO_DAYS", takes=DATE, returns=types.BIGINT)
+@function("TO_DAYS", takes=DATE, returns=types.SHORT_BIGINT)
 def to_days(day: date) -> int:
     """The number of days since year 0."""
     return day.toordinal() + _DAYS_OF_YEAR_ZERO

@@ -22,6 +22,7 @@ from noria.values.functions.registry import (
 )
 from noria.values.functions.results import LONG_BLOB, LONG_TEXT, sized
 from noria.values.lengths import refuses
+from noria.values.locales import number_localizer
 from noria.values.numeric import MAX_SCALE, MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
 from noria.values.types import Kind, Value
 
@@ -163,19 +164,6 @@ def from_base64(text: bytes) -> bytes | None:
         return None
 
 
-_SEPARATORS = {
-    locale.lower(): str.maketrans({",": thousands, ".": point})
-    for thousands, point, locales in (
-        (",", ".", "en_US en_GB en_AU en_CA en_NZ ja_JP ko_KR zh_CN zh_TW th_TH he_IL"),
-        (".", ",", "de_DE de_BE de_LU da_DK nb_NO id_ID ro_RO tr_TR uk_UA vi_VN es_AR"),
-        (" ", ",", "ru_RU sv_SE cs_CZ sk_SK fi_FI"),
-        ("", ",", "fr_FR fr_BE fr_CA it_IT nl_NL pl_PL pt_PT pt_BR"),
-        ("'", ".", "de_CH"),
-    )
-    for locale in locales.split()
-}
-
-
 @function(
     "FORMAT",
     takes=(Takes.NUMBER, Takes.INTEGER, Takes.TEXT),
@@ -186,14 +174,13 @@ def format_number(number: Value, places: int | None, locale: str | None = None) 
     """A number rounded, with separators between thousands as a locale such as de_DE has them."""
     if number is None or places is None:
         return None
-    separators = _SEPARATORS.get((locale or "en_US").lower())
-    if separators is None:
+    localized = number_localizer(locale or "en_US")
+    if localized is None:
         warn(UNKNOWN_LOCALE(locale))
-        separators = _SEPARATORS["en_us"]
     places = max(0, min(places, MAX_SCALE))
     if isinstance(number, float):
         number = Decimal(repr(round_double(number, places)))
-    return f"{round_exactly(number, places):,f}".translate(separators)
+    return (localized or str)(f"{round_exactly(number, places):,f}")
 
 
 def _with_unit(number: float, units: tuple[tuple[str, float], ...]) -> str:

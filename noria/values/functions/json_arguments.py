@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from noria.errors import functions as errors
 from noria.errors.values import WRONG_ARGUMENT_COUNT
-from noria.values import types
+from noria.values import casts, types
 from noria.values.expressions import Call, Expr
 from noria.values.functions.registry import (
     MANY,
@@ -54,7 +54,7 @@ def _parse_document(call: Call) -> Implementation:
 
 def as_element(site: Site, at: int) -> Expr:
     """An argument of any type that goes into a document: text is a string, and NULL is null."""
-    return site.call("JSON ELEMENT", site.arguments[at])
+    return site.call("JSON ELEMENT", casts.json_scalar(site.arguments[at]))
 
 
 def as_candidate(site: Site, at: int) -> Expr:
@@ -62,10 +62,15 @@ def as_candidate(site: Site, at: int) -> Expr:
     return site.call("JSON CANDIDATE", site.arguments[at])
 
 
-@specialized("JSON CANDIDATE", returns=types.JSON, arity=1)
-@specialized("JSON ELEMENT", returns=types.JSON, arity=1, accepts_null=True)
+def _written_type(site: Site) -> tuple[SqlType]:
+    """The planner may respell a truth as something that is typed as a number."""
+    return (site.types[0],)
+
+
+@specialized("JSON CANDIDATE", returns=types.JSON, arity=1, options=_written_type)
+@specialized("JSON ELEMENT", returns=types.JSON, arity=1, options=_written_type, accepts_null=True)
 def _make_element(call: Call) -> Implementation:
-    type = call.arguments[0].type
+    type: Value = call.options[0]
     return lambda value: from_sql(value, type)
 
 

@@ -38,7 +38,7 @@ def _join(function: str, separator: AnyStr, parts: list[AnyStr]) -> AnyStr | Non
     return separator.join(parts)
 
 
-@function("LENGTH", "OCTET_LENGTH", takes=(Takes.BINARY,), returns=types.BIGINT)
+@function("LENGTH", "OCTET_LENGTH", takes=(Takes.BINARY,), returns=types.SHORT_BIGINT)
 def length(text: bytes) -> int:
     """The number of bytes."""
     return len(text)
@@ -50,7 +50,7 @@ def bit_length(text: bytes) -> int:
     return len(text) * 8
 
 
-@function("CHAR_LENGTH", "CHARACTER_LENGTH", takes=(STRING,), returns=types.BIGINT)
+@function("CHAR_LENGTH", "CHARACTER_LENGTH", takes=(STRING,), returns=types.SHORT_BIGINT)
 def char_length(text: str | bytes) -> int:
     """The number of characters."""
     return len(text)

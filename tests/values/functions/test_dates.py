@@ -25,6 +25,8 @@ CASES = [
     ("MAKEDATE", 2011, 32, "2011-02-01"),
     ("MAKETIME", -1, 2, Decimal("3.5"), "-01:02:03.5"),
     ("DATE_FORMAT", NOW, "%W %D %b %y, %r %%", "Monday 1st Jul 24, 11:30:15 PM %"),
+    ("STR_TO_DATE", "Sept 1 2013", "%M %d %Y", "2013-09-01"),
+    ("STR_TO_DATE", "Ju 1 2013", "%M %d %Y", None),
     ("TIME_FORMAT", "100:00:00", "%H %k %h %l", "100 100 04 4"),
     ("STR_TO_DATE", "May 1, 2013", "%M %d,%Y", "2013-05-01"),
     ("STR_TO_DATE", "1/2/03 12:05 am", "%e/%c/%y %h:%i %p", "2003-02-01 00:05:00"),
