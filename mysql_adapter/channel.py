@@ -1,11 +1,11 @@
-"""A client's socket, as a worker sees it: blocking reads and writes of packets."""
+"""A client's socket, as a fiber sees it: blocking reads and writes of packets."""
 
 import asyncio
 from typing import cast
 
 from mysql_adapter.limits import Limits
 from mysql_adapter.packets import HEADER, MAX_FRAME, frame
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from noria.errors import SqlError
 from noria.errors.protocol import PACKET_TOO_LARGE, PACKETS_OUT_OF_ORDER
 
@@ -20,8 +20,8 @@ class Hangup(BaseException):
 
 
 class Channel(asyncio.Protocol):
-    def __init__(self, worker: Worker, limits: Limits) -> None:
-        self.worker, self.limits = worker, limits
+    def __init__(self, fiber: Fiber, limits: Limits) -> None:
+        self.fiber, self.limits = fiber, limits
         self.transport: asyncio.Transport | None = None
         self.sequence = 0
         """The number of the next frame, in either direction."""
@@ -29,7 +29,7 @@ class Channel(asyncio.Protocol):
         self.closed = False
         self.congested = False
         self._wanted = 0
-        """How many unread bytes the worker is waiting for."""
+        """How many unread bytes the fiber is waiting for."""
         self.reading = True
         self.kept_back: bytes | None = None
         """Unless this is None, the next frames to be sent wait here for `release_output`."""
@@ -44,13 +44,13 @@ class Channel(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self.congested = False
-        self.worker.wake()
+        self.fiber.wake()
 
     def feed(self, data: bytes) -> None:
         self.unread += data
         if self._wanted:
             if len(self.unread) >= self._wanted:
-                self.worker.enter()
+                self.fiber.enter()
         elif len(self.unread) > READ_AHEAD_BYTES and self.reading and self.transport:
             self.reading = False
             self.transport.pause_reading()
@@ -87,7 +87,7 @@ class Channel(asyncio.Protocol):
             self.kept_back = frames
         if self.congested:
             patience = self.limits.stalled_client_seconds
-            self.worker.suspend_until(lambda: self.closed or not self.congested, patience)
+            self.fiber.suspend_until(lambda: self.closed or not self.congested, patience)
             if self.congested:
                 raise Hangup
 
@@ -110,7 +110,7 @@ class Channel(asyncio.Protocol):
         if len(unread) < count:
             self.resume_reading()
             self._wanted = count
-            self.worker.suspend_until(lambda: self.closed or len(unread) >= count, timeout)
+            self.fiber.suspend_until(lambda: self.closed or len(unread) >= count, timeout)
             self._wanted = 0
         if self.closed or len(unread) < count:
             raise Hangup

@@ -10,7 +10,7 @@ from mysql_mimic.types import ColumnType
 
 from mysql_adapter.packets import with_length
 from noria.sql.statements import ResultColumn
-from noria.values.collations import CHARSETS, COLLATIONS, Charset, charset_of
+from noria.values.text.collations import CHARSETS, COLLATIONS, Charset, charset_of
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType
 
 BINARY_COLLATION_ID = 63

@@ -1,4 +1,4 @@
-"""What each command of the protocol does. These run in the connection's worker, and may block."""
+"""What each command of the protocol does. These run in the connection's fiber, and may block."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,7 +21,7 @@ from mysql_adapter.packets import (
     frame_all,
 )
 from mysql_adapter.passwords import ChecksPasswords, ask_for_password
-from mysql_adapter.prepared import AFTER_ID, Statement, Statements
+from mysql_adapter.prepared import AFTER_ID, ClientStatement, ClientStatements
 from mysql_adapter.responder import Responder
 from mysql_adapter.result_sets import RowStream
 from noria.engine.history.subscriptions import is_subscription
@@ -45,7 +45,7 @@ class Commands:
     ) -> None:
         self._channel, self._session, self._responder = channel, session, responder
         self._nonce = nonce
-        self._statements = Statements(channel.limits.packet_bytes)
+        self._statements = ClientStatements(channel.limits.packet_bytes)
         self._capabilities = Capabilities(0)
         self._several_statements = False
 
@@ -107,7 +107,7 @@ class Commands:
         for number, sql in enumerate(statements, 1):
             flags = MORE_RESULTS if number < len(statements) else 0
             self._responder.answer(self._session.execute(sql), False, flags)
-            turn_started = self._channel.worker.take_turns(turn_started)
+            turn_started = self._channel.fiber.take_turns(turn_started)
 
     def prepare(self, packet: bytes) -> None:
         session, responder, channel = self._session, self._responder, self._channel
@@ -152,7 +152,7 @@ class Commands:
             replies = executes[statement.execute_prefix] = session.replies(tag)
         responder.answer(session.run(prepared, arguments), True, 0, replies, request)
 
-    def _execute_uncached(self, statement: Statement, packet: bytes) -> None:
+    def _execute_uncached(self, statement: ClientStatement, packet: bytes) -> None:
         responder, channel = self._responder, self._channel
         responder.forget_executes(statement.execute_prefix)
         try:

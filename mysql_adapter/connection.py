@@ -1,7 +1,7 @@
 """One client, from its login to its last command.
 
 A request whose reply is cached is answered in `data_received`. Every other request goes through
-the backlog to the connection's worker, where the engine may block.
+the backlog to the connection's fiber, where the engine may block.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from mysql_adapter.login import LOGIN_PACKET_BYTES, new_nonce
 from mysql_adapter.packets import HEADER, error_payload, frame
 from mysql_adapter.responder import Replies, Responder, Shelf
 from mysql_adapter.result_sets import Layouts
-from mysql_adapter.scheduling import Lock, Worker
+from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.database import Database
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import MALFORMED_PACKET
@@ -44,27 +44,27 @@ class Services:
     backlog: Backlog
     commits: GroupCommit
     layouts: Layouts
-    on_close: Callable[["Connection"], None]
+    on_close: Callable[["ClientConnection"], None]
 
 
-class Connection(Channel):
+class ClientConnection(Channel):
     def __init__(self, services: Services, host: str) -> None:
-        super().__init__(Worker(services.loop, services.lock, self._run), services.limits)
+        super().__init__(Fiber(services.loop, services.lock, self._run), services.limits)
         self._services = services
         self.nonce = new_nonce()
         self.logged_in = services.loop.create_future()
         """Done once the login has succeeded or failed."""
         # The greeting carries the session's id, so the session comes before its account.
-        self.session = services.database.connect(self.worker, NOBODY_YET, host)
+        self.session = services.database.connect(self.fiber, NOBODY_YET, host)
         self.session.disconnect = self._disconnect
         self._admit = self.session.admit
         self._shelf = _EMPTY_SHELF
-        """Empty unless the worker is idle, so that a hit needs no other test."""
+        """Empty unless the fiber is idle, so that a hit needs no other test."""
         self._idle = False
         self._draining = False
         self._backlog = services.backlog
         self.request = b""
-        """What came while the worker was idle. The worker takes it when it next runs."""
+        """What came while the fiber was idle. The fiber takes it when it next runs."""
 
     def data_received(self, data: bytes) -> None:
         shelf = self._shelf
@@ -77,7 +77,7 @@ class Connection(Channel):
         elif self._idle:
             self.request, self._shelf, self._idle = data, _EMPTY_SHELF, False
             if self._backlog.is_alone(self):
-                self.worker.enter()
+                self.fiber.enter()
             else:
                 self._backlog.add(self)
         else:
@@ -86,7 +86,7 @@ class Connection(Channel):
     def run_request(self) -> None:
         if self.request:
             self.kept_back = b""
-            self.worker.enter()
+            self.fiber.enter()
 
     def pause_writing(self) -> None:
         super().pause_writing()
@@ -94,18 +94,18 @@ class Connection(Channel):
 
     def eof_received(self) -> None:
         if self.request:
-            self.worker.wake()
+            self.fiber.wake()
 
     def connection_lost(self, error: Exception | None) -> None:
         self.closed, self.request = True, b""
         with self._services.lock:
             self.session.interrupt()
-        self.worker.wake()
+        self.fiber.wake()
 
     def drain(self) -> None:
         """Close once the command in progress has been answered."""
         self._draining = True
-        self.worker.wake()
+        self.fiber.wake()
 
     def abort(self) -> None:
         self.closed = True
@@ -141,7 +141,7 @@ class Connection(Channel):
         while not (self.closed or self._draining):
             try:
                 if self.unread:
-                    turn_started = self.worker.take_turns(turn_started)
+                    turn_started = self.fiber.take_turns(turn_started)
                     self.sequence = 0
                     packet: bytes | None = self.read_packet(self.limits.packet_bytes)
                 else:
@@ -161,7 +161,7 @@ class Connection(Channel):
         if not self.reading:
             self.resume_reading()
         self._shelf, self._idle, self.sequence = shelf, True, 1
-        self.worker.leave()
+        self.fiber.leave()
         data, self.request, self._shelf, self._idle = self.request, b"", _EMPTY_SHELF, False
         if len(data) > 4 and _read_header(data)[0] == len(data) - 4:
             return data
@@ -184,13 +184,13 @@ class Connection(Channel):
             self.transport.close()
             # Closing waits for the output to be read, which a stalled client never does.
             patience = 0 if self.congested else self.limits.drain_seconds
-            self.worker.suspend_until(lambda: self.closed, patience)
+            self.fiber.suspend_until(lambda: self.closed, patience)
         self.abort()
         self.unread.clear()
         self._services.on_close(self)
 
 
-class LockingConnection(Connection):
+class LockingConnection(ClientConnection):
     """For a database that other threads use too."""
 
     def data_received(self, data: bytes) -> None:

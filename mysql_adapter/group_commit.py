@@ -8,7 +8,7 @@ from asyncio import AbstractEventLoop, Future, TimerHandle
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic, sleep, thread_time
 
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from noria.storage.store import Store
 
 FAST_SYNC = 0.0005
@@ -30,8 +30,8 @@ PROMPT_SYNCS = 200
 class GroupCommit:
     def __init__(self, loop: AbstractEventLoop, disk: Store) -> None:
         self._loop, self._disk = loop, disk
-        self._waiting: list[tuple[int, Worker]] = []
-        self._failures: dict[Worker, Exception] = {}
+        self._waiting: list[tuple[int, Fiber]] = []
+        self._failures: dict[Fiber, Exception] = {}
         self._busy = False
         """A sync is scheduled or running."""
         self._slow_syncs = 0
@@ -42,11 +42,11 @@ class GroupCommit:
         self._thread = ThreadPoolExecutor(1, "noria-sync")
         self._gil_timer: TimerHandle | None = None
 
-    def wait(self, worker: Worker, commit: int) -> None:
-        """Suspend the worker until the commit is on disk. Raises what the disk raised."""
+    def wait(self, fiber: Fiber, commit: int) -> None:
+        """Suspend the fiber until the commit is on disk. Raises what the disk raised."""
         if self._disk.synced >= commit:
             return
-        self._waiting.append((commit, worker))
+        self._waiting.append((commit, fiber))
         if not self._busy:
             self._busy = True
             if self._prompt_syncs:
@@ -54,10 +54,10 @@ class GroupCommit:
                 self._loop.call_soon(self._start)
             else:
                 self._loop.call_later(GATHERING, self._gathered, monotonic(), thread_time())
-        while self._disk.synced < commit and worker not in self._failures:
-            worker.leave()
-        if worker in self._failures:
-            raise self._failures.pop(worker)
+        while self._disk.synced < commit and fiber not in self._failures:
+            fiber.leave()
+        if fiber in self._failures:
+            raise self._failures.pop(fiber)
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -102,21 +102,21 @@ class GroupCommit:
         self._slow_syncs = 0 if seconds < FAST_SYNC else self._slow_syncs + 1
         waiting, self._waiting = self._waiting, []
         done = []
-        for commit, worker in waiting:
+        for commit, fiber in waiting:
             if commit > self._disk.synced and failure is None:
-                self._waiting.append((commit, worker))
+                self._waiting.append((commit, fiber))
                 continue
             if commit > self._disk.synced and failure is not None:
-                self._failures[worker] = failure
-            done.append(worker)
+                self._failures[fiber] = failure
+            done.append(fiber)
         self._answer(done)
         self._busy = bool(self._waiting)
         if self._busy:
             self._loop.call_soon(self._start)
 
-    def _answer(self, workers: list[Worker]) -> None:
+    def _answer(self, fibers: list[Fiber]) -> None:
         """A few in each pass: their next writes then come in a few at a time, between reads."""
-        if len(workers) > ANSWERS_A_PASS:
-            self._loop.call_soon(self._answer, workers[ANSWERS_A_PASS:])
-        for worker in workers[:ANSWERS_A_PASS]:
-            worker.wake()
+        if len(fibers) > ANSWERS_A_PASS:
+            self._loop.call_soon(self._answer, fibers[ANSWERS_A_PASS:])
+        for fiber in fibers[:ANSWERS_A_PASS]:
+            fiber.wake()

@@ -17,12 +17,12 @@ from mysql_mimic.utils import xor
 
 from mysql_adapter.channel import Channel
 from mysql_adapter.packets import HEADER, Fields
-from noria.engine.accounts import Account, Accounts
+from noria.engine.catalog.accounts import Account, Accounts
 from noria.errors import SqlError
 from noria.errors.protocol import BAD_HANDSHAKE, LOGIN_REFUSED
 from noria.sql.literal_values import client_codec
-from noria.values.collations import COLLATIONS, Collation, collation_by_id
 from noria.values.settings import Settings
+from noria.values.text.collations import COLLATIONS, Collation, collation_by_id
 from noria.values.types import DEFAULT_COLLATION
 
 NATIVE_PASSWORD = "mysql_native_password"

@@ -8,7 +8,7 @@ from mysql_mimic.types import Commands
 from mysql_adapter.columns import column_definition, results_charset
 from mysql_adapter.packets import Fields, eof_packet, frame, frame_all
 from mysql_adapter.parameters import Decoder, decoder
-from mysql_adapter.result_sets import Layout
+from mysql_adapter.result_sets import ResultLayout
 from noria.engine.session import Prepared
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors.admin import TOO_MANY_PREPARED
@@ -30,7 +30,7 @@ _PLACEHOLDER = ResultColumn("?", varchar(0))
 _pack_prepare_ok = Struct("<xIHHxH").pack
 
 
-class Statement:
+class ClientStatement:
     def __init__(self, id: int, prepared: Prepared) -> None:
         self.id, self.prepared = id, prepared
         self.execute_prefix = bytes([Commands.COM_STMT_EXECUTE]) + id.to_bytes(4, "little")
@@ -40,7 +40,7 @@ class Statement:
         self.long_data: dict[int, bytearray] = {}
         self.long_data_error: SqlError | None = None
         """Long data gets no reply, so its error waits for the execution."""
-        self.cursor: tuple[Layout, Iterator[Row], int] | None = None
+        self.cursor: tuple[ResultLayout, Iterator[Row], int] | None = None
         """The layout, the rows not yet fetched, and how many those are."""
         count = prepared.parameter_count
         self._nulls_end = _NULLS_START + (count + 7) // 8
@@ -88,34 +88,34 @@ class Statement:
         return self._decoder.read(Fields(packet, position), nulls, self.long_data)
 
 
-class Statements:
+class ClientStatements:
     def __init__(self, long_data_limit: int) -> None:
-        self._by_id: dict[bytes, Statement] = {}
+        self._by_id: dict[bytes, ClientStatement] = {}
         self._last_id = 0
         self._long_data_room = long_data_limit
         """Shared by the statements, so that the limit bounds the connection's memory."""
 
-    def add(self, prepared: Prepared, limit: int) -> Statement:
+    def add(self, prepared: Prepared, limit: int) -> ClientStatement:
         if prepared.parameter_count > MAX_PARAMETERS:
             raise TOO_MANY_PLACEHOLDERS()
         if len(self._by_id) >= limit:
             raise TOO_MANY_PREPARED(limit)
         while True:
             self._last_id = self._last_id % 0xFFFF_FFFE + 1
-            statement = Statement(self._last_id, prepared)
+            statement = ClientStatement(self._last_id, prepared)
             if self._by_id.setdefault(statement.execute_prefix[1:], statement) is statement:
                 return statement
 
-    def get(self, packet: bytes) -> Statement | None:
+    def get(self, packet: bytes) -> ClientStatement | None:
         return self._by_id.get(packet[AFTER_ID - 4 : AFTER_ID])
 
-    def find(self, packet: bytes, action: str) -> Statement:
+    def find(self, packet: bytes, action: str) -> ClientStatement:
         statement = self._by_id.get(packet[AFTER_ID - 4 : AFTER_ID])
         if statement is None:
             raise UNKNOWN_STATEMENT(Fields(packet, AFTER_ID - 4).integer(4), action)
         return statement
 
-    def append_long_data(self, statement: Statement, packet: bytes) -> None:
+    def append_long_data(self, statement: ClientStatement, packet: bytes) -> None:
         index = int.from_bytes(packet[AFTER_ID : AFTER_ID + 2], "little")
         data = packet[AFTER_ID + 2 :]
         if len(packet) < AFTER_ID + 2 or index >= statement.prepared.parameter_count:
@@ -126,11 +126,11 @@ class Statements:
             self._long_data_room -= len(data)
             statement.long_data.setdefault(index, bytearray()).extend(data)
 
-    def reset(self, statement: Statement) -> None:
+    def reset(self, statement: ClientStatement) -> None:
         self._long_data_room += sum(map(len, statement.long_data.values()))
         statement.long_data, statement.long_data_error, statement.cursor = {}, None, None
 
-    def close(self, statement: Statement) -> None:
+    def close(self, statement: ClientStatement) -> None:
         self.reset(statement)
         del self._by_id[statement.execute_prefix[1:]]
 

@@ -21,7 +21,7 @@ from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
-from noria.values.collations import CHARSETS
+from noria.values.text.collations import CHARSETS
 
 Replies: TypeAlias = dict[bytes, Reply]
 
@@ -156,7 +156,7 @@ class Responder:
         if commit != self._synced_commit:
             # Set first: a failed sync is reported once, and the session's reads then go on.
             self._synced_commit = commit
-            self._commits.wait(self._channel.worker, commit)
+            self._commits.wait(self._channel.fiber, commit)
 
     def read_local_file(self, name: str) -> Iterator[bytes]:
         self._channel.send_packet(_ASK_FOR_FILE + name.encode(self.codec, "replace"))
@@ -164,10 +164,10 @@ class Responder:
         return iter(self._next_chunk, b"")
 
     def _wait_for_sync(self, commit: int) -> None:
-        worker = self._channel.worker
-        if worker.before_waiting is not None:
-            worker.before_waiting()
-        self._commits.wait(worker, commit)
+        fiber = self._channel.fiber
+        if fiber.before_waiting is not None:
+            fiber.before_waiting()
+        self._commits.wait(fiber, commit)
 
     def _next_chunk(self) -> bytes:
         if not self._uploading:

@@ -19,7 +19,7 @@ WHOLE_REPLY_BYTES = 1 << 20
 """Rows that are already in memory go out in one piece, which can be cached, up to this size."""
 
 
-class Layout:
+class ResultLayout:
     """How results with these columns are sent, in one protocol and character set."""
 
     __slots__ = ("_heads", "columns", "definitions", "encode")
@@ -48,22 +48,24 @@ class Layouts:
     """Layouts by the identity of their columns, which each keeps alive: hashing them is slow."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[int, str | None, bool], Layout] = {}
+        self._known: dict[tuple[int, str | None, bool], ResultLayout] = {}
 
-    def find(self, columns: tuple[ResultColumn, ...], charset: str | None, binary: bool) -> Layout:
+    def find(
+        self, columns: tuple[ResultColumn, ...], charset: str | None, binary: bool
+    ) -> ResultLayout:
         key = id(columns), charset, binary
         layout = self._known.get(key)
         if layout is None:
             if len(self._known) >= KEPT_LAYOUTS:
                 self._known.clear()
-            layout = self._known[key] = Layout(columns, charset, binary)
+            layout = self._known[key] = ResultLayout(columns, charset, binary)
         return layout
 
 
 class RowStream:
     """Sends rows in batches of bounded size, as fast as the client reads them."""
 
-    def __init__(self, channel: Channel, layout: Layout, head: bytes, sequence: int) -> None:
+    def __init__(self, channel: Channel, layout: ResultLayout, head: bytes, sequence: int) -> None:
         self._channel, self._layout = channel, layout
         self._frames, self._size = [head], len(head)
         self._batch_rows = 1
@@ -78,7 +80,7 @@ class RowStream:
             self._encode(batch)
             if self._size > (WHOLE_REPLY_BYTES if self.is_whole else BATCH_BYTES):
                 self._flush()
-                self._channel.worker.pause()
+                self._channel.fiber.pause()
 
     def add_computed(self, rows: Iterable[Row]) -> None:
         """For an iterator that may wait for long: the rows before a wait are sent first."""
@@ -89,8 +91,8 @@ class RowStream:
             batch.clear()
             self._flush()
 
-        worker = self._channel.worker
-        worker.before_waiting = flush
+        fiber = self._channel.fiber
+        fiber.before_waiting = flush
         try:
             for row in rows:
                 batch.append(row)
@@ -99,10 +101,10 @@ class RowStream:
                     batch.clear()
                     if self._size > BATCH_BYTES:
                         self._flush()
-                        self._channel.worker.pause()
+                        self._channel.fiber.pause()
             self._encode(batch)
         finally:
-            worker.before_waiting = None
+            fiber.before_waiting = None
             if isinstance(rows, Generator):
                 rows.close()
 

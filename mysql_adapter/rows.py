@@ -11,8 +11,8 @@ from mysql_mimic.types import ColumnType, uint_len
 
 from mysql_adapter.columns import column_charset, wire_type
 from mysql_adapter.packets import HEADER, MAX_FRAME, ONE_BYTE_LIMIT, frame
-from noria.values.collations import Charset
 from noria.values.rendering import mark_remover, text_renderer
+from noria.values.text.collations import Charset
 from noria.values.types import Kind, Row, SqlType, Value
 
 RowEncoder: TypeAlias = Callable[[Iterable[Row], int], tuple[bytes, int]]

@@ -16,10 +16,10 @@ Lock: TypeAlias = AbstractContextManager[Any]
 LONGEST_TIMER = 86400.0
 
 
-class Worker:
+class Fiber:
     """Runs one function, which gives way to the loop whenever it has to wait.
 
-    A worker may be woken early, so whoever suspends it checks its condition in a loop.
+    A fiber may be woken early, so whoever suspends it checks its condition in a loop.
     """
 
     def __init__(self, loop: AbstractEventLoop, lock: Lock, run: Callable[[], None]) -> None:

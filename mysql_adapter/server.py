@@ -9,13 +9,13 @@ from contextlib import nullcontext, suppress
 from functools import partial
 
 from mysql_adapter.backlog import Backlog
-from mysql_adapter.connection import Connection, LockingConnection, Services
+from mysql_adapter.connection import ClientConnection, LockingConnection, Services
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
 from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting
 from mysql_adapter.packets import HEADER, MAX_FRAME, error_payload, frame
 from mysql_adapter.result_sets import Layouts
-from mysql_adapter.scheduling import Lock, Worker
+from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.database import Database
 from noria.engine.history.watches import stop_subscriptions
 from noria.engine.scheduling import Signal
@@ -54,13 +54,13 @@ def turn_away(client: socket.socket) -> None:
         client.send(frame(error_payload(TOO_MANY_CONNECTIONS()), 0)[0])
 
 
-def keep_up(database: Database, worker: Worker) -> None:
+def keep_up(database: Database, fiber: Fiber) -> None:
     while True:
         try:
-            database.background(worker)
+            database.background(fiber)
         except Exception:
             log.exception("Background work failed, and will start again")
-        worker.wait(Signal(), RETRY_SECONDS)
+        fiber.wait(Signal(), RETRY_SECONDS)
 
 
 class Server:
@@ -88,7 +88,7 @@ class Server:
         self._loop = loop = asyncio.get_running_loop()
         self._limits = limits or Limits()
         self._lock = nullcontext() if lock is None else lock
-        self._connection_class = Connection if lock is None else LockingConnection
+        self._connection_class = ClientConnection if lock is None else LockingConnection
         if listener is not None:
             database.variables.values["port"] = listener.getsockname()[1]
         self._commits = GroupCommit(loop, database.store)
@@ -102,8 +102,8 @@ class Server:
             Layouts(),
             self._forget,
         )
-        self._upkeep = Worker(loop, self._lock, self._keep_up) if background else None
-        self._connections: set[Connection] = set()
+        self._maintenance = Fiber(loop, self._lock, self._keep_up) if background else None
+        self._connections: set[ClientConnection] = set()
         self._logins: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
         self._emptied = asyncio.Event()
@@ -113,8 +113,8 @@ class Server:
         self._loop.call_soon_threadsafe(self._stopping.set)
 
     async def run(self) -> None:
-        if self._upkeep is not None:
-            self._upkeep.wake()
+        if self._maintenance is not None:
+            self._maintenance.wake()
         accepting = asyncio.create_task(self._accept())
         try:
             await self._stopping.wait()
@@ -126,8 +126,8 @@ class Server:
             if self._listener is not None:
                 self._listener.close()
             await self._drain()
-            if self._upkeep is not None:
-                self._upkeep.cancel()
+            if self._maintenance is not None:
+                self._maintenance.cancel()
             self._commits.close()
 
     def welcome(self, client: socket.socket, host: str) -> None:
@@ -147,23 +147,23 @@ class Server:
             return turn_away(client)
         with self._lock:
             connection = self._connection_class(self._services, host)
-        connection.session.start_earlier_requests = partial(self._await_backlog, connection.worker)
+        connection.session.start_earlier_requests = partial(self._await_backlog, connection.fiber)
         self._connections.add(connection)
         try:
             async with asyncio.timeout(self._limits.login_seconds):
                 await self._attach(connection, client)
-                connection.worker.wake()
+                connection.fiber.wake()
                 await connection.logged_in
         except BaseException as error:
             connection.abort()
             if connection.transport is None:
                 client.close()
-            # The worker finds the connection closed, and ends its session.
-            connection.worker.wake()
+            # The fiber finds the connection closed, and ends its session.
+            connection.fiber.wake()
             if not isinstance(error, OSError):
                 raise
 
-    async def _attach(self, connection: Connection, client: socket.socket) -> None:
+    async def _attach(self, connection: ClientConnection, client: socket.socket) -> None:
         version = self._database.variables.get("version")
         hello = greeting(version, connection.session.id, connection.nonce, self._tls is not None)
         client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -192,13 +192,13 @@ class Server:
             received += piece
         return bytes(received)
 
-    def _await_backlog(self, worker: Worker) -> None:
+    def _await_backlog(self, fiber: Fiber) -> None:
         """Return when each request that is waiting now has started."""
         waiting = [(each, each.request) for each in self._connections if each.request]
         while any(connection.request is request for connection, request in waiting):
-            worker.pause()
+            fiber.pause()
 
-    def _forget(self, connection: Connection) -> None:
+    def _forget(self, connection: ClientConnection) -> None:
         self._connections.discard(connection)
         self._on_departure()
         if not self._connections and self._stopping.is_set():
@@ -208,7 +208,7 @@ class Server:
         self._stopping.set()
         with self._lock:
             stop_subscriptions(self._database)
-        for end in (Connection.drain, Connection.abort):
+        for end in (ClientConnection.drain, ClientConnection.abort):
             for connection in list(self._connections):
                 end(connection)
             if self._connections:
@@ -216,5 +216,5 @@ class Server:
                     await asyncio.wait_for(self._emptied.wait(), self._limits.drain_seconds)
 
     def _keep_up(self) -> None:
-        assert self._upkeep is not None
-        keep_up(self._database, self._upkeep)
+        assert self._maintenance is not None
+        keep_up(self._database, self._maintenance)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from noria.values import temporal
+from noria.values.temporal import datetimes
 from noria.values.types import DEFAULT_COLLATION, SqlType
 
 
@@ -36,10 +36,10 @@ class TableColumn:
         text = self.default
         if text is None or self.type.name != "timestamp" or not text.startswith("'"):
             return text
-        if (moment := temporal.parse_datetime(text[1:-1])) is None:
+        if (moment := datetimes.parse_datetime(text[1:-1])) is None:
             return text
-        local = temporal.convert_zone(moment, "+00:00", time_zone)
-        return f"'{temporal.format_datetime(local, self.type.scale)}'"
+        local = datetimes.convert_zone(moment, "+00:00", time_zone)
+        return f"'{datetimes.format_datetime(local, self.type.scale)}'"
 
 
 @dataclass(frozen=True)

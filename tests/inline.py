@@ -42,4 +42,4 @@ class Inline:
         return self.database.status()[f"Noria_{name}"]
 
     def keep_up(self, after_seconds=0.0):
-        self.database.upkeep(self).run(monotonic() + after_seconds)
+        self.database.maintenance(self).run(monotonic() + after_seconds)

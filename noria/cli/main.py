@@ -14,13 +14,15 @@ SUBCOMMANDS = {"serve": serve, "restore": restore, "graph": graph, "demo": demo,
 INTERRUPTED_STATUS = 130
 
 
-class Parser(argparse.ArgumentParser):
+class CommandLineParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="noria", description="A MySQL-compatible database as fast as a cache.")
+    parser = CommandLineParser(
+        prog="noria", description="A MySQL-compatible database as fast as a cache."
+    )
     parser.add_argument("--version", action="version", version=f"noria {version('noria')}")
     subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
     for name, module in SUBCOMMANDS.items():

@@ -25,7 +25,7 @@ async def _serve(arguments: Sequence[str]) -> None:
     server = await start_reader(database, *sockets, tls)
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, server.stop)
     await server.run()
-    database.keeping.save()
+    database.cache_maintenance.save()
 
 
 if __name__ == "__main__":

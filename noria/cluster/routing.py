@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from noria.cluster.transactions import LeavingTransaction
-from noria.cluster.upstream import Aftermath, Profile, Request, Upstream
+from noria.cluster.upstream import Aftermath, ForwardedStatement, Profile, Upstream
 from noria.engine.admin.time_travel import read_as_of
 from noria.engine.contexts import Template
 from noria.engine.replies import Reply
@@ -210,12 +210,14 @@ class RoutedSession(Session):
         if self.warnings and self.warnings[-1][:2] == ("Error", error.code):
             self.warnings.pop()
 
-    def _request(self, sql: bytes, arguments: Sequence[Value] | None, starts: bool) -> Request:
+    def _request(
+        self, sql: bytes, arguments: Sequence[Value] | None, starts: bool
+    ) -> ForwardedStatement:
         if self._profile is None or not self._profile.describes(self):
             self._profile = Profile.of(self)
         opening = self.transaction.opening(starts)
         counts = self.last_insert_id, self.row_count, self.rows_found
-        return Request(sql, arguments, self._profile, opening, *counts)
+        return ForwardedStatement(sql, arguments, self._profile, opening, *counts)
 
     def _statement(self, sql: bytes, find: Callable[[], _Found], wants_view: bool) -> Result:
         if self._refreshing:

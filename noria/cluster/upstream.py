@@ -71,7 +71,7 @@ class Opening(NamedTuple):
     """Oldest first. Nothing was written before any of them."""
 
 
-class Request(NamedTuple):
+class ForwardedStatement(NamedTuple):
     sql: bytes
     """One statement, in the client's character set."""
     arguments: Sequence[Value] | None
@@ -101,14 +101,14 @@ class Upstream(Protocol):
     It must not block: it waits for a Signal with `session.scheduler.wait`.
     """
 
-    def run(self, request: Request) -> Result:
+    def run(self, request: ForwardedStatement) -> Result:
         """Adopt the profile, open the transaction, and run the statement as the profile's account.
 
         Call `session.absorb` before returning or raising SqlError, or else, if the rows are an
         iterator, when that ends. For LOAD DATA LOCAL, take the file from `session.read_local_file`.
         """
 
-    def describe(self, request: Request) -> tuple[ResultColumn, ...]:
+    def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:
         """The columns of a statement that cannot be prepared locally."""
 
     def interrupt(self) -> None:

@@ -15,11 +15,11 @@ from noria.dataflow.conditions import (
     parameters_in,
 )
 from noria.errors import SqlError
-from noria.values.collations import LITERAL, charset_of
 from noria.values.compiler import Compiled, compile_key, compile_predicate, compile_value
 from noria.values.evaluation import apart
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter
 from noria.values.keys import as_bound, as_key, as_keys, like_bounds
+from noria.values.text.collations import LITERAL, charset_of
 from noria.values.types import Key, Kind, Parameters, Value
 
 Bounds: TypeAlias = Callable[[Parameters], tuple[Any, Any]]

@@ -12,7 +12,7 @@ from noria.dataflow.memory import Evictable, Memory, row_sizer
 from noria.dataflow.operator import Operator
 from noria.dataflow.ordering import sorting
 from noria.dataflow.source import Source
-from noria.values.aggregates import Exhausted
+from noria.values.aggregation.aggregates import Exhausted
 from noria.values.evaluation import current
 from noria.values.rows import Picker
 from noria.values.types import Key, Row, SqlType

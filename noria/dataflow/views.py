@@ -11,7 +11,7 @@ from noria.dataflow.lookups import EVERYTHING
 from noria.dataflow.memory import Evictable, Memory, row_bytes
 from noria.dataflow.operator import Operator
 from noria.dataflow.operators.join import Join
-from noria.dataflow.operators.reader import Cached, Held
+from noria.dataflow.operators.reader import Cached, ReaderEntry
 from noria.dataflow.operators.union import Union
 from noria.dataflow.operators.values import Values
 from noria.dataflow.source import Source
@@ -98,7 +98,7 @@ class Answer(Evictable):
         """The rows are right from the commit `stamp` on, and before the commit `until`."""
         self.moment: object = None
         """What the clock said, if the query reads it."""
-        self.entries: tuple[Held, ...] = ()
+        self.entries: tuple[ReaderEntry, ...] = ()
         self.replies: tuple[Reply, ...] = ()
         self.size = self.uses = self.reply_bytes = 0
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from noria.embedded.exceptions import BAD_PARAMETER, DataError, ProgrammingError
 from noria.values.numeric import MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
-from noria.values.temporal import zone
+from noria.values.temporal.datetimes import zone
 from noria.values.types import Row, Value
 
 PLAIN = frozenset({int, bool, str, bytes, NoneType, date, datetime, timedelta})

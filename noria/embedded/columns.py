@@ -38,7 +38,7 @@ def TimeFromTicks(ticks: float) -> time:
     return datetime.fromtimestamp(ticks).time()
 
 
-class Column(NamedTuple):
+class ColumnDescription(NamedTuple):
     name: str
     type_code: str
     display_size: None
@@ -48,11 +48,13 @@ class Column(NamedTuple):
     null_ok: bool
 
 
-def describe(column: ResultColumn) -> Column:
+def describe(column: ResultColumn) -> ColumnDescription:
     type = column.type
     precision, scale = (type.length, type.scale) if type.kind is Kind.DECIMAL else (None, None)
     size = type.length or None
-    return Column(column.name, type.kind.name, None, size, precision, scale, type.nullable)
+    return ColumnDescription(
+        column.name, type.kind.name, None, size, precision, scale, type.nullable
+    )
 
 
 def row_printer(

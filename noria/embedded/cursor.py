@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Protocol, Self
 
 from noria.embedded.arguments import PLAIN
-from noria.embedded.columns import Column, describe, row_class
+from noria.embedded.columns import ColumnDescription, describe, row_class
 from noria.embedded.exceptions import CLOSED, NO_RESULT, InterfaceError, ProgrammingError
 from noria.embedded.link import Link, Stream
 from noria.embedded.statements import Statements
@@ -15,7 +15,7 @@ from noria.engine.results import STORED, Done, Result
 from noria.sql.statements import ResultColumn
 
 
-class Owner(Protocol):
+class CursorOwner(Protocol):
     """What a cursor needs of its connection."""
 
     named_rows: bool
@@ -31,7 +31,7 @@ class Cursor:
     """Runs statements, and holds the last one's result. One thread uses it at a time."""
 
     # These are the class's, and there is no __init__, so that making a cursor runs no Python.
-    connection: Owner
+    connection: CursorOwner
     arraysize = 1
     lastrowid: int | None = None
     """The first AUTO_INCREMENT value of the last write, if it made one."""
@@ -92,7 +92,7 @@ class Cursor:
         return [*self._rows]
 
     @property
-    def description(self) -> tuple[Column, ...] | None:
+    def description(self) -> tuple[ColumnDescription, ...] | None:
         return None if self._columns is None else tuple(map(describe, self._columns))
 
     @property

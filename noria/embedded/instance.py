@@ -1,4 +1,4 @@
-"""A database that is open in this process: its lock, its syncs, its upkeep and its end."""
+"""A database that is open in this process: its lock, its syncs, its maintenance and its end."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Instance:
         self._users = 0
         self._syncing = Lock()
         self._abandoned: SimpleQueue[Closable | None] = SimpleQueue()
-        self._upkeep = self.database.upkeep(_UntilClosed(self))
+        self._maintenance = self.database.maintenance(_UntilClosed(self))
         self._thread = Thread(target=self._keep_up, name="noria-upkeep", daemon=True)
         self._thread.start()
 
@@ -70,7 +70,7 @@ class Instance:
             self.closed = True
             del self._open[self.path or self]
             self._abandoned.put(None)
-            self._join_upkeep()
+            self._join_maintenance()
             with self.lock, self._syncing:
                 self.database.close()
 
@@ -85,7 +85,7 @@ class Instance:
             if store.synced < commit:
                 store.timed_sync()
 
-    def _join_upkeep(self) -> None:
+    def _join_maintenance(self) -> None:
         if current_thread() is not self._thread:
             self._thread.join()
 
@@ -95,10 +95,10 @@ class Instance:
                 with suppress(Empty):
                     if session := self._abandoned.get(timeout=_UPKEEP_SECONDS):
                         self._end(session)
-                if self._upkeep.is_due(now := monotonic()):
+                if self._maintenance.is_due(now := monotonic()):
                     with self.lock:
                         if not self.closed:
-                            self._upkeep.run(now)
+                            self._maintenance.run(now)
             except Exception:
                 log.exception("Background work failed, and will start again")
 
@@ -116,7 +116,7 @@ class Instance:
                 instance.closed = True
         for instance in instances:
             instance._abandoned.put(None)
-            instance._join_upkeep()
+            instance._join_maintenance()
             # The lock is kept, so that a daemon thread's statement stays where it paused.
             instance.lock.__enter__()
             with instance._syncing:
@@ -132,7 +132,7 @@ class Instance:
 
 
 class _UntilClosed:
-    """The upkeep's Scheduler: closing the database does not wait for an index to be built."""
+    """The maintenance's Scheduler: closing the database does not wait for an index to be built."""
 
     def __init__(self, instance: Instance) -> None:
         self._instance = instance

@@ -14,7 +14,7 @@ from noria.embedded.exceptions import CLIENT_ERROR, ProgrammingError, translated
 from noria.embedded.instance import Instance
 from noria.embedded.link import Link
 from noria.engine.history import subscriptions
-from noria.engine.history.subscriptions import Batch
+from noria.engine.history.subscriptions import ChangeBatch
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.values.evaluation import enter
@@ -28,7 +28,7 @@ class _Feed:
         session.change_settings(like.settings)
         session.variables.user = dict(like.variables.user)
         session.wait_for_sync = partial(_wait_for_sync, instance)
-        self.batches: Generator[Batch, None, None] | None = None
+        self.batches: Generator[ChangeBatch, None, None] | None = None
 
     def close(self) -> None:
         if self.batches is not None:
@@ -57,7 +57,7 @@ class Subscription:
         try:
             with instance.lock:
                 feed.session.begin_statement(b"SUBSCRIBE " + sql.encode())
-                source = subscriptions.Subscription(feed.session, sql, values, after)
+                source = subscriptions.ChangeStream(feed.session, sql, values, after)
                 feed.batches = source.batches()
         except BaseException as error:
             self.close()
@@ -69,7 +69,7 @@ class Subscription:
     def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> Batch:
+    def __next__(self) -> ChangeBatch:
         try:
             with self._busy:
                 if self._closing or self._instance.closed:
@@ -84,7 +84,9 @@ class Subscription:
             if isinstance(error, SqlError):
                 raise (StopIteration() if was_closed else translated(error)) from None
             raise
-        return Batch(commit, [(self._row(self._printed(row)), weight) for row, weight in changes])
+        return ChangeBatch(
+            commit, [(self._row(self._printed(row)), weight) for row, weight in changes]
+        )
 
     def close(self) -> None:
         """Any thread may call this. One that is waiting for the next batch stops iterating."""

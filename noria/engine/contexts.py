@@ -7,12 +7,12 @@ from collections.abc import Callable, Hashable
 from weakref import WeakValueDictionary
 
 from noria.dataflow.views import Reply
-from noria.engine.fills import Fills
 from noria.engine.footprints import Meter
-from noria.engine.reads import Read
+from noria.engine.reads.fills import Fills
+from noria.engine.reads.select import Read
+from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
-from noria.engine.views import Origin, Views
 from noria.engine.writes.prepare import prepare_write
 from noria.sql.binder import VariableType
 from noria.sql.statements import Bound, Command, ResultColumn, Select
@@ -99,7 +99,7 @@ class Context:
                 template.command = statement
                 return template
             case Select():
-                origin = Origin.of(bound, self.settings, self.account)
+                origin = ViewOrigin.of(bound, self.settings, self.account)
                 template.read = Read(
                     statement, bound, origin, owner.views, owner.fills, owner.shared
                 )

@@ -6,17 +6,17 @@ from itertools import count
 from pathlib import Path
 from time import monotonic
 
-from noria.engine.accounts import ROOT, moves_in
 from noria.engine.admin.information_schema import TABLES
-from noria.engine.caches.keeping import Keeping
+from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.pins import Pins
+from noria.engine.catalog.accounts import ROOT, moves_in
 from noria.engine.contexts import Contexts
-from noria.engine.fills import Fills
+from noria.engine.maintenance import Maintenance
+from noria.engine.reads.fills import Fills
+from noria.engine.reads.view_registry import Views
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
 from noria.engine.state import Shared
-from noria.engine.upkeep import Upkeep
-from noria.engine.views import Views
 from noria.storage.store import Changes, Store
 from noria.values.types import Value
 
@@ -24,16 +24,16 @@ for _handlers in (
     "admin.commands",
     "caches.commands",
     "ddl.commands",
-    "explain",
+    "caches.explain",
     "history.subscriptions",
-    "replication",
+    "history.replication",
     "transaction_commands",
     "writes.load_data",
 ):
     import_module(f"noria.engine.{_handlers}")
 
 DEFAULT_MEMORY = 1 << 30
-_UPKEEP_SECONDS = 0.05
+_MAINTENANCE_SECONDS = 0.05
 
 
 class Database(Shared):
@@ -50,7 +50,7 @@ class Database(Shared):
         self.catalog.virtual = TABLES
         self.views = Views(self.graph)
         self.pins = Pins(self.views, store.metadata())
-        self.keeping = Keeping(self, self.pins)
+        self.cache_maintenance = CacheMaintenance(self, self.pins)
         self._contexts = Contexts(self, self.views, Fills())
         self._session_ids = count(1)
 
@@ -138,21 +138,21 @@ class Database(Shared):
             "Uptime": int(monotonic() - self.started),
         }
 
-    def upkeep(self, scheduler: Scheduler) -> Upkeep:
+    def maintenance(self, scheduler: Scheduler) -> Maintenance:
         session = self.connect(scheduler)
         del self.sessions[session.id]
-        return Upkeep(session, self.keeping)
+        return Maintenance(session, self.cache_maintenance)
 
     def background(self, scheduler: Scheduler) -> None:
-        """Do the upkeep for ever."""
-        upkeep = self.upkeep(scheduler)
+        """Do the maintenance for ever."""
+        maintenance = self.maintenance(scheduler)
         while True:
-            scheduler.wait(Signal(), _UPKEEP_SECONDS)
-            if upkeep.is_due(now := monotonic()):
-                upkeep.run(now)
+            scheduler.wait(Signal(), _MAINTENANCE_SECONDS)
+            if maintenance.is_due(now := monotonic()):
+                maintenance.run(now)
 
     def close(self) -> None:
         for session in list(self.sessions.values()):
             session.transaction.close()
-        self.keeping.save()
+        self.cache_maintenance.save()
         self.store.close()

@@ -28,9 +28,9 @@ from noria.sql.commands.sessions import Kill
 from noria.sql.literal_values import client_codec
 from noria.sql.statements import Bound, ResultColumn, Select, SessionValue
 from noria.sql.templates import PreparedText, prepare_text
-from noria.values.collations import find_collation
 from noria.values.rendering import without_marks
 from noria.values.settings import NO_SELECT_LIMIT, Settings
+from noria.values.text.collations import find_collation
 from noria.values.types import Row, SqlType, Value
 
 _Found = tuple[Template, list[Value]]

@@ -12,15 +12,15 @@ from time import monotonic
 
 from noria import errors
 from noria.dataflow.graph import Graph
-from noria.engine.accounts import Accounts
-from noria.engine.catalog import Catalog
-from noria.engine.named_locks import NamedLocks
+from noria.engine.catalog.accounts import Accounts
+from noria.engine.catalog.relations import Catalog
+from noria.engine.catalog.schema_history import SchemaHistory
 from noria.engine.results import Result
 from noria.engine.scheduling import Scheduler, Signal
-from noria.engine.schema_history import SchemaHistory
 from noria.engine.transactions.locks import Locks
+from noria.engine.transactions.named_locks import NamedLocks
 from noria.engine.transactions.transaction import Transaction
-from noria.engine.variables import GlobalVariables, Variables
+from noria.engine.variables.scopes import GlobalVariables, Variables
 from noria.errors import SqlError
 from noria.schema import Table
 from noria.sql.statements import Bound, Command

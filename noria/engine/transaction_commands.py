@@ -15,7 +15,7 @@ from noria.sql.commands.transactions import (
     UnlockTables,
 )
 from noria.sql.names import TableName, quote_name
-from noria.sql.statements import Need
+from noria.sql.statements import RequiredPrivilege
 
 
 @run_command.register
@@ -84,7 +84,9 @@ def find_relation(
     if database is None:
         raise errors.NO_DATABASE()
     for privilege in privileges:
-        session.shared.accounts.check(session.account, Need(privilege, database, name.name))
+        session.shared.accounts.check(
+            session.account, RequiredPrivilege(privilege, database, name.name)
+        )
     relation = session.shared.catalog.find(database, name.name)
     if relation is None:
         raise errors.NO_SUCH_TABLE(database, name.name)

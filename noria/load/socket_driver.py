@@ -21,7 +21,7 @@ POLL_RESOLUTION = 0.002
 Poll = Callable[[float], list[tuple[int, int]]]
 
 
-class Connection:
+class LoadConnection:
     __slots__ = ("failed", "feed", "freed", "prefixes", "receive", "send", "started", "step")
 
     def __init__(self, link: socket.socket, statements: Sequence[Statement], prepared: bool):
@@ -52,7 +52,7 @@ class SocketDriver:
         self._statements = len(statements)
         self._prepared = prepared
         self._by_descriptor = {
-            link.fileno(): Connection(link, statements, prepared) for link in links
+            link.fileno(): LoadConnection(link, statements, prepared) for link in links
         }
 
     def encode(self, statement: Statement, keys: Iterable[tuple[int, ...]]) -> Iterable[bytes]:

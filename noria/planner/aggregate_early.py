@@ -15,14 +15,14 @@ from noria.planner import trees
 from noria.planner.facts import (
     equated,
     is_dependent,
-    is_determined,
     is_null,
+    is_unique_on,
     leads_an_index,
     never_null,
 )
 from noria.planner.lift import over_no_rows
 from noria.sql.plan import Aggregate, Filter, Join, Limit, Plan, Project
-from noria.values.aggregates import inputs
+from noria.values.aggregation.aggregates import inputs
 from noria.values.expressions import (
     AggregateCall,
     Call,
@@ -59,7 +59,7 @@ def _below_join(plan: Aggregate, join: Join) -> Join | None:
         or join.padding
         or not groups <= trees.ids(join.left)
         or not all(columns_in(*inputs(call)) <= right for call in plan.calls)
-        or not is_determined(join.left, groups)
+        or not is_unique_on(join.left, groups)
         or (join.outer and not all(_ignores_padding(call, join) for call in plan.calls))
     ):
         return None
@@ -116,7 +116,7 @@ def _counting_rows(plan: Aggregate) -> Aggregate:
 
 
 def _tell_rows_apart(plan: Plan, values: Sequence[Expr]) -> bool:
-    return is_determined(plan, {value.id for value in values if isinstance(value, Column)})
+    return is_unique_on(plan, {value.id for value in values if isinstance(value, Column)})
 
 
 def _from_an_index_end(plan: Aggregate) -> Aggregate:

@@ -63,15 +63,15 @@ def equated(join: Join) -> list[tuple[Column, Column]]:
     return pairs
 
 
-def is_determined(plan: Plan, known: set[int]) -> bool:
+def is_unique_on(plan: Plan, known: set[int]) -> bool:
     """No two rows agree in the known columns."""
     if not isinstance(plan, Join):
-        return _is_determined(plan, known)
+        return _is_unique_on(plan, known)
     # A join asks about its right side twice, which nesting would make exponential.
     known = known & (ids(plan) | free_columns(plan))
     verdicts, question = _verdicts(plan), frozenset(known)
     if question not in verdicts:
-        verdicts[question] = _join_is_determined(plan, known)
+        verdicts[question] = _join_is_unique_on(plan, known)
     return verdicts[question]
 
 
@@ -80,7 +80,7 @@ def _verdicts(join: Plan) -> dict[frozenset[int], bool]:
     return {}
 
 
-def _is_determined(plan: Plan, known: set[int]) -> bool:
+def _is_unique_on(plan: Plan, known: set[int]) -> bool:
     match plan:
         case Scan(table):
             slots = {s for c, s in zip(plan.columns, plan.slots, strict=True) if c.id in known}
@@ -93,20 +93,18 @@ def _is_determined(plan: Plan, known: set[int]) -> bool:
         case Values():
             return len(plan.rows) <= 1
         case Filter():
-            return is_determined(plan.input, known | fixed_columns(plan, operands(plan.predicate)))
+            return is_unique_on(plan.input, known | fixed_columns(plan, operands(plan.predicate)))
         case Project():
             sources = _sources(plan)
-            return is_determined(plan.input, {sources[c] for c in known if c in sources})
+            return is_unique_on(plan.input, {sources[c] for c in known if c in sources})
         case Window():
-            return is_determined(plan.input, known)
+            return is_unique_on(plan.input, known)
         case Aggregate():
             groups = {column.id for column in plan.groups}
-            return groups <= known or is_determined(plan.input, known & groups)
+            return groups <= known or is_unique_on(plan.input, known & groups)
         case Limit():
             one = isinstance(plan.count, Constant) and plan.count.value <= 1
-            return (one and columns_in(*plan.partition) <= known) or is_determined(
-                plan.input, known
-            )
+            return (one and columns_in(*plan.partition) <= known) or is_unique_on(plan.input, known)
     return False
 
 
@@ -123,26 +121,26 @@ def fixed_columns(plan: Plan, conditions: Iterable[Expr]) -> set[int]:
     return {equal[0].id for equal in found if equal is not None}
 
 
-def _join_is_determined(join: Join, known: set[int]) -> bool:
+def _join_is_unique_on(join: Join, known: set[int]) -> bool:
     if not join.outer and not is_dependent(join):
         pairs = equated(join)
         known = known | {x.id for a, b in pairs for x, y in ((a, b), (b, a)) if y.id in known}
-        if is_determined(join.right, known):
-            return is_determined(join.left, known | {left.id for left, _ in pairs})
-    return is_determined(
+        if is_unique_on(join.right, known):
+            return is_unique_on(join.left, known | {left.id for left, _ in pairs})
+    return is_unique_on(
         join.right, known | fixed_columns(join.right, join.conditions)
-    ) and is_determined(join.left, known)
+    ) and is_unique_on(join.left, known)
 
 
 def matches_once(join: Join) -> bool:
     """No left row matches several right rows."""
-    return is_determined(join.right, fixed_columns(join.right, join.conditions))
+    return is_unique_on(join.right, fixed_columns(join.right, join.conditions))
 
 
 @remembered
 def identity(plan: Plan) -> tuple[Column, ...] | None:
     """Columns that no two rows agree in: primary keys and grouping columns."""
-    if is_determined(plan, set()):
+    if is_unique_on(plan, set()):
         return ()
     match plan:
         case Scan(table) if set(table.primary.slots) <= set(plan.slots):

@@ -18,7 +18,7 @@ from noria.planner.facts import free_columns
 from noria.planner.gates import stays_in_place
 from noria.planner.push_filters import selects_groups
 from noria.sql.plan import Aggregate, Filter, Join, Limit, Plan, Project, Window
-from noria.values.aggregates import accumulator
+from noria.values.aggregation.aggregates import accumulator
 from noria.values.expressions import AggregateCall, Call, Column, Expr, new_column
 from noria.values.keys import as_key, comparison_sides
 from noria.values.types import Value

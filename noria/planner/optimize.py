@@ -6,7 +6,7 @@ from noria.dataflow.conditions import columns_in
 from noria.errors.queries import TOO_DEEP
 from noria.planner.aggregate_early import aggregate_early
 from noria.planner.decorrelate import decorrelate
-from noria.planner.facts import identity, is_determined, leads_an_index
+from noria.planner.facts import identity, is_unique_on, leads_an_index
 from noria.planner.first_rows import number_first_rows
 from noria.planner.indexed_expressions import use_indexed_expressions
 from noria.planner.prune import prune
@@ -51,7 +51,7 @@ def key_order(plan: Plan) -> tuple[Ordering, ...]:
     key = identity(plan) or ()
     if not leads_an_index(plan, key[:1]):
         return ()
-    return tuple(map(Ordering, key[:1] if is_determined(plan, columns_in(*key[:1])) else key))
+    return tuple(map(Ordering, key[:1] if is_unique_on(plan, columns_in(*key[:1])) else key))
 
 
 def finish(query: Query) -> Plan:
@@ -59,7 +59,7 @@ def finish(query: Query) -> Plan:
     plan = query.plan
     if query.count is not None or query.offset is not None:
         plan = Limit(plan, query.order, query.count or ALL_ROWS, query.offset)
-    elif query.order and not is_determined(plan, set()):
+    elif query.order and not is_unique_on(plan, set()):
         plan = Limit(plan, query.order, ALL_ROWS)
     elif not query.order and (order := key_order(plan)):
         plan = Limit(plan, order, ALL_ROWS, optional=True)

@@ -10,7 +10,7 @@ from itertools import compress
 
 from noria.dataflow.conditions import columns_in
 from noria.planner import trees
-from noria.planner.facts import free_columns, identity, is_determined, leads_an_index
+from noria.planner.facts import free_columns, identity, is_unique_on, leads_an_index
 from noria.sql.plan import (
     Aggregate,
     Generate,
@@ -24,7 +24,7 @@ from noria.sql.plan import (
     UnionAll,
     Window,
 )
-from noria.values.aggregates import depends_on_order
+from noria.values.aggregation.aggregates import depends_on_order
 from noria.values.expressions import Column, Ordering
 
 
@@ -79,7 +79,7 @@ def ties(
 ) -> tuple[Ordering, ...]:
     """More orderings, to tell apart the rows that these do not."""
     ordered = [ordering.expression for ordering in order]
-    if is_determined(plan, {column.id for column in ordered if isinstance(column, Column)}):
+    if is_unique_on(plan, {column.id for column in ordered if isinstance(column, Column)}):
         return ()
     columns = identity(plan)
     # An index that is read backwards gives its ties in descending order of primary key.

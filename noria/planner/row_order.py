@@ -20,7 +20,7 @@ from noria.planner.facts import (
     identity,
     is_constant,
     is_dependent,
-    is_determined,
+    is_unique_on,
     matches_once,
 )
 from noria.planner.prune import ties
@@ -42,7 +42,7 @@ from noria.sql.plan import (
     Window,
 )
 from noria.sql.statements import Query
-from noria.values.aggregates import depends_on_order
+from noria.values.aggregation.aggregates import depends_on_order
 from noria.values.expressions import AggregateCall, Constant, Expr, Ordering, new_column
 from noria.values.positions import POSITION, numbered, position
 from noria.values.types import BIGINT
@@ -87,7 +87,7 @@ def _visit(plan: Plan) -> Plan:
 
 def _ordered(plan: Plan, first: Expr | None = None) -> _Ordered:
     """The plan, with the columns that its order needs. Only the `first` rows will be read."""
-    if is_determined(plan, set()):
+    if is_unique_on(plan, set()):
         return _Ordered(_visit(plan))
     match plan:
         case Filter():

@@ -14,7 +14,7 @@ from noria.dataflow.conditions import TRUE, columns_in, operands, volatile
 from noria.dataflow.operators.aggregate import EXISTS
 from noria.errors.queries import TOO_COMPLEX
 from noria.planner import trees
-from noria.planner.facts import is_determined, never_null
+from noria.planner.facts import is_unique_on, never_null
 from noria.planner.gates import gated
 from noria.sql.plan import (
     ONE_ROW,
@@ -30,7 +30,7 @@ from noria.sql.plan import (
     SubqueryKind,
     UnionAll,
 )
-from noria.values.aggregates import aggregate_call
+from noria.values.aggregation.aggregates import aggregate_call
 from noria.values.branches import rewrite_leaves
 from noria.values.expressions import (
     AggregateCall,
@@ -154,7 +154,7 @@ class _Unnester:
             return input, value
         if isinstance(core, Aggregate) and not core.groups:
             return Join(input, core), value
-        if is_determined(plan, set()):
+        if is_unique_on(plan, set()):
             return Join(input, plan, outer=True), result
         count = aggregate_call("COUNT", (), _SETTINGS)
         some = aggregate_call("ANY_VALUE", (result,), _SETTINGS)

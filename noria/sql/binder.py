@@ -9,11 +9,11 @@ from noria.errors.queries import TOO_DEEP, UNEQUAL_BRANCHES, VARIABLE_SET_AND_RE
 from noria.schema import Relations, Table
 from noria.sql.binding.calls import current_date
 from noria.sql.binding.changes import bind_delete, bind_update
-from noria.sql.binding.context import Context
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.expressions import bind_expression
 from noria.sql.binding.inserts import bind_insert
 from noria.sql.binding.queries import bind_query
-from noria.sql.binding.scope import Block, Clause, Environment, Field, row_input
+from noria.sql.binding.scope import Block, Clause, Environment, ScopeColumn, row_input
 from noria.sql.binding.tables import without_hidden_digits
 from noria.sql.names import quote_name
 from noria.sql.parsing.parser import Parser
@@ -54,7 +54,7 @@ class _NoRelations:
 def bind_source(
     source: Source, relations: Relations, settings: Settings, variable_type: VariableType
 ) -> Bound:
-    context = Context(relations, () if source.constant else source.values, variable_type)
+    context = BindingContext(relations, () if source.constant else source.values, variable_type)
     context.spare_parts += len(source.text)
     environment = _environment(context, settings)
     try:
@@ -90,7 +90,7 @@ def bind_row_expression(
     text: str, table: Table, settings: Settings
 ) -> tuple[Expr, tuple[SessionValue, ...]]:
     """A default, a check or a generated column. Column ids are the table's slots."""
-    context = Context(_NoRelations(), (), _any_text)
+    context = BindingContext(_NoRelations(), (), _any_text)
     block = Block(_environment(context, settings), row_input(table))
     block.clause = Clause.VALUES
     try:
@@ -105,7 +105,7 @@ def bind_row_expression(
 def view_text(query: str, relations: Relations, settings: Settings) -> str:
     """A view's query as it is stored: each `*` is spelled out, lest new columns change the view."""
     parser = Parser(Source.of_text(query, settings))
-    context = Context(relations, (), _any_text)
+    context = BindingContext(relations, (), _any_text)
     context.spare_parts += len(query)
     stars = context.stars = {}
     bind_query(parser.parse_query(), _environment(context, settings), True)
@@ -116,7 +116,7 @@ def view_text(query: str, relations: Relations, settings: Settings) -> str:
     return in_default_mode(parser.source, parser.tokens_since(0), edits)
 
 
-def _environment(context: Context, settings: Settings) -> Environment:
+def _environment(context: BindingContext, settings: Settings) -> Environment:
     with_clock = replace(settings, today=partial(current_date, context, settings))
     return Environment(context, with_clock, bind_query, bind_expression)
 
@@ -151,7 +151,7 @@ def _bind_select(syntax: SelectSyntax, environment: Environment) -> Select:
     )
 
 
-def _locking(context: Context) -> Locking | None:
+def _locking(context: BindingContext) -> Locking | None:
     if not context.locks:
         return None
     clauses = [clause for clause, _ in context.locks]
@@ -162,7 +162,7 @@ def _locking(context: Context) -> Locking | None:
     return Locking(any(clause.exclusive for clause in clauses), tables, *waits.pop())
 
 
-def _result_column(field: Field) -> ResultColumn:
+def _result_column(field: ScopeColumn) -> ResultColumn:
     table, column = field.table, field.definition
     if table is None or column is None:
         return ResultColumn(field.name, field.column.type, table_alias=field.label)

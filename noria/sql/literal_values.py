@@ -10,9 +10,9 @@ from noria.errors import SYNTAX
 from noria.errors.queries import INVALID_CHARACTERS, VALUE_COUNT
 from noria.errors.values import ILLEGAL_VALUE
 from noria.sql.literals import splitter_for
-from noria.values.casts import HexBytes
-from noria.values.collations import find_charset
+from noria.values.coercion.casts import HexBytes
 from noria.values.settings import Settings
+from noria.values.text.collations import find_charset
 from noria.values.types import Value
 
 PLACEHOLDER = object()

@@ -10,8 +10,8 @@ from itertools import islice, pairwise
 
 from noria.errors import SYNTAX
 from noria.errors.queries import TOO_LONG
-from noria.values.collations import CHARSETS
 from noria.values.settings import Settings
+from noria.values.text.collations import CHARSETS
 
 MAX_LITERALS = 250_000
 

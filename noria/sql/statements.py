@@ -117,7 +117,7 @@ class Insert:
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class WriteTarget:
     """A table to change. Its whole stored row starts at `offset` in the query's outputs."""
 
     table: Table
@@ -129,14 +129,14 @@ class Target:
 @dataclass(frozen=True, slots=True)
 class Update:
     query: Query
-    targets: tuple[Target, ...]
+    targets: tuple[WriteTarget, ...]
     ignore: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Delete:
     query: Query
-    targets: tuple[Target, ...]
+    targets: tuple[WriteTarget, ...]
     ignore: bool = False
 
 
@@ -167,7 +167,7 @@ class SessionValue:
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
+class RequiredPrivilege:
     """A right that a statement needs. Behind a view, it is the view's definer who needs it."""
 
     privilege: str
@@ -199,7 +199,7 @@ class Bound:
     tables: tuple[Table, ...] = ()
     names: frozenset[tuple[str, str]] = frozenset()
     """Every (database, name) that was resolved, those of views too."""
-    needs: tuple[Need, ...] = ()
+    needs: tuple[RequiredPrivilege, ...] = ()
     session_values: tuple[SessionValue, ...] = ()
     volatile: bool = False
     """Equal parameters and tables may give another result, as with RAND() or SLEEP()."""

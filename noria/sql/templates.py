@@ -22,7 +22,7 @@ from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_char
 from noria.sql.parsing.source import Source, refuse_placeholders
 from noria.sql.prepared import PreparedText, prepare_text, with_literals
 from noria.sql.statements import Bound, Command, SessionValue, Switch
-from noria.values.casts import type_signature
+from noria.values.coercion.casts import type_signature
 from noria.values.settings import Settings
 from noria.values.types import Value
 

@@ -59,16 +59,16 @@ class Field(NamedTuple):
     fill: bytes | None = None
 
 
-class Projection(NamedTuple):
+class RowProjection(NamedTuple):
     one: Callable[[bytes], Row]
     many: Callable[[Sequence[Any]], list[Row]]
 
 
 @lru_cache(maxsize=1024)
-def projection(fields: tuple[Field, ...]) -> Projection:
+def projection(fields: tuple[Field, ...]) -> RowProjection:
     """Decodes some fields of arrays to tuples. The others are skipped, and never become values."""
     if not fields:
-        return Projection(lambda _: (), lambda arrays: [()] * len(arrays))
+        return RowProjection(lambda _: (), lambda arrays: [()] * len(arrays))
     members: list[tuple[str, Any, Any]] = [
         (f"field{position}", msgspec.Raw, None) for position in range(max(fields)[0] + 1)
     ]
@@ -77,11 +77,11 @@ def projection(fields: tuple[Field, ...]) -> Projection:
     decode = Decoder(msgspec.defstruct("Stored", members, array_like=True, gc=False)).decode
     pick = attrgetter(*(f"field{field.position}" for field in fields))
     if len(fields) == 1:
-        return Projection(
+        return RowProjection(
             lambda array: (pick(decode(array)),),
             lambda arrays: list(zip(map(pick, map(decode, arrays)))),
         )
-    return Projection(
+    return RowProjection(
         lambda array: pick(decode(array)), lambda arrays: list(map(pick, map(decode, arrays)))
     )
 

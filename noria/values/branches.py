@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from noria.values.collations import LITERAL
-from noria.values.conversions import NUMBERS, TEMPORALS
+from noria.values.coercion.conversions import NUMBERS, TEMPORALS
 from noria.values.expressions import Call, Constant, Expr, walk
+from noria.values.text.collations import LITERAL
 from noria.values.types import BOOLEAN, Kind
 
 _WRITTEN = (Kind.TEXT, Kind.BINARY, Kind.JSON)

@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 from noria.errors import NOT_SUPPORTED, SYNTAX
 from noria.errors import values as errors
 from noria.values import numeric, types
-from noria.values.collations import COLLATIONS, charset_of
 from noria.values.rendering import sql_literal
+from noria.values.text.collations import COLLATIONS, charset_of
 from noria.values.types import Kind, SqlType, Value
 
 _SYNONYMS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from noria.values import functions
+from noria.values.aggregation.windows import WINDOW_FUNCTIONS
 from noria.values.functions.registry import FUNCTIONS, MANY
-from noria.values.windows import WINDOW_FUNCTIONS
 
 _SECTIONS = {
     "Strings": ("strings", "searching"),

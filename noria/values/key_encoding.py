@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from noria.values.temporal import MICROSECOND
+from noria.values.temporal.datetimes import MICROSECOND
 from noria.values.types import Kind, SqlType
 
 _NULL = b"\0"

@@ -7,13 +7,14 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from noria.values import domains, patterns
-from noria.values.collations import COLLATIONS
-from noria.values.conversions import STRINGS, chain
-from noria.values.domains import canonical, comparison_type
+from noria.values.coercion import domains
+from noria.values.coercion.conversions import STRINGS, chain
+from noria.values.coercion.domains import canonical, comparison_type
 from noria.values.expressions import Call, Expr
 from noria.values.key_encoding import key_encoder, reversed_bytes
 from noria.values.numeric import EXACT
+from noria.values.text import patterns
+from noria.values.text.collations import COLLATIONS
 from noria.values.types import Kind, SqlType, Value
 
 __all__ = [

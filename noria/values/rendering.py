@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
-from noria.values import temporal
 from noria.values.numeric import EXACT, round_decimal
+from noria.values.temporal import datetimes
 from noria.values.types import Kind, SqlType, Value
 
 JSON_TAG = "\t"
@@ -33,9 +33,9 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
         case Kind.DOUBLE:
             return format_float if type.name == "float" else format_double
         case Kind.DATE | Kind.DATETIME:
-            return lambda value: temporal.format_datetime(value, scale)
+            return lambda value: datetimes.format_datetime(value, scale)
         case Kind.TIME:
-            return lambda value: temporal.format_time(value, scale)
+            return lambda value: datetimes.format_time(value, scale)
         case Kind.BINARY:
             return bytes
         case Kind.BIT:
@@ -97,9 +97,9 @@ def sql_literal(value: Value) -> str:
         case Decimal():
             return format(value, "f")
         case datetime():
-            return f"'{temporal.format_datetime(value, 6 if value.microsecond else 0)}'"
+            return f"'{datetimes.format_datetime(value, 6 if value.microsecond else 0)}'"
         case date():
             return f"'{value.isoformat()}'"
         case timedelta():
-            return f"'{temporal.format_time(value, 6 if value.microseconds else 0)}'"
+            return f"'{datetimes.format_time(value, 6 if value.microseconds else 0)}'"
     return str(int(value))

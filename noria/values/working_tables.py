@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from noria.values.coercion.storing import Adjusted, storer
 from noria.values.expressions import Call, Expr
 from noria.values.functions.registry import implements
 from noria.values.settings import Settings
-from noria.values.storing import Adjusted, storer
 from noria.values.types import SqlType, Value
 
 

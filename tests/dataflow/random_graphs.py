@@ -19,12 +19,12 @@ from noria.dataflow.operators.window import Window
 from noria.dataflow.source import Source
 from noria.dataflow.views import NEVER
 from noria.engine.database import Database
-from noria.values.aggregates import aggregate_call
+from noria.values.aggregation.aggregates import aggregate_call
+from noria.values.aggregation.windows import window_call
 from noria.values.expressions import Column, Constant, Ordering, Parameter
 from noria.values.functions import call
 from noria.values.settings import Settings
 from noria.values.types import BIGINT, Kind
-from noria.values.windows import window_call
 from tests.inline import Inline
 
 SETTINGS = Settings()

@@ -29,8 +29,8 @@ LOW_LIMITS = {
     "noria.dataflow.statistics._FEWEST_ROWS": 1,
     "noria.dataflow.statistics._MOST_COUNTED": 2,
     "noria.dataflow.views._CHUNK": 2,
-    "noria.engine.reads._STREAM_AFTER": 2,
-    "noria.values.accumulators.KEPT_EXTREMES": 1,
+    "noria.engine.reads.select._STREAM_AFTER": 2,
+    "noria.values.aggregation.accumulators.KEPT_EXTREMES": 1,
 }
 _QUERIES = 12
 _READS = 16

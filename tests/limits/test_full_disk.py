@@ -5,7 +5,7 @@ from time import monotonic
 
 import pytest
 
-from noria.engine import upkeep
+from noria.engine import maintenance
 from noria.engine.database import Database
 from noria.errors import SqlError
 from noria.storage import keyspace, rocks
@@ -118,7 +118,7 @@ def test_a_schema_change_happens_or_fails_whole_and_writes_resume(
 
 def test_an_automatic_index_that_fills_the_disk_is_erased_and_waits(tmp_path, disk):
     sql = filled(tmp_path)
-    keeper, before = sql.database.upkeep(sql), stored(sql.database.store)
+    keeper, before = sql.database.maintenance(sql), stored(sql.database.store)
     sql.cached(SCAN, 7)
     disk.room = 2
     keeper.run(monotonic())
@@ -129,6 +129,6 @@ def test_an_automatic_index_that_fills_the_disk_is_erased_and_waits(tmp_path, di
     assert sql.database.graph.statistics.wanted_indexes
     keeper.run(monotonic())
     assert stored(sql.database.store) == before
-    keeper.run(monotonic() + upkeep.REST_SECONDS)
+    keeper.run(monotonic() + maintenance.REST_SECONDS)
     assert len(stored(sql.database.store)) == len(before) + ROWS
     sql.database.close()

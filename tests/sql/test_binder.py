@@ -3,7 +3,7 @@ import pytest
 
 from noria.errors import SqlError
 from noria.sql.plan import Aggregate, Filter, Scan
-from noria.sql.statements import ExpressionRows, LiteralRows, Need, Query
+from noria.sql.statements import ExpressionRows, LiteralRows, Query, RequiredPrivilege
 from noria.values.expressions import Call, Column
 
 ACCEPTED = """
@@ -298,4 +298,7 @@ def test_delete_finds_its_target(lookup, sql):
 
 def test_tables_behind_a_view_are_the_definers_need(lookup):
     bound, _ = lookup("SELECT * FROM v")
-    assert bound.needs == (Need("SELECT", "d", "v"), Need("SELECT", "d", "t", "root@%"))
+    assert bound.needs == (
+        RequiredPrivilege("SELECT", "d", "v"),
+        RequiredPrivilege("SELECT", "d", "t", "root@%"),
+    )

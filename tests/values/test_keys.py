@@ -5,14 +5,15 @@ from itertools import pairwise, product
 
 import pytest
 
-from noria.values import keys, types, weights
-from noria.values.casts import type_of
-from noria.values.collations import COLLATIONS
+from noria.values import keys, types
+from noria.values.coercion.casts import type_of
 from noria.values.compiler import compile_key, compile_sort_key, compile_value, evaluate
 from noria.values.declarations import declared_type
 from noria.values.expressions import Column, Constant, Ordering
 from noria.values.functions import call
 from noria.values.settings import Settings
+from noria.values.text import weights
+from noria.values.text.collations import COLLATIONS
 
 SETTINGS = Settings()
 ASCENDING = [

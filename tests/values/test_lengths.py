@@ -4,7 +4,8 @@ import tracemalloc
 
 import pytest
 
-from noria.values import aggregates, lengths
+from noria.values import lengths
+from noria.values.aggregation import aggregates
 from noria.values.functions import regexp
 
 LIMIT = 200_000

@@ -6,7 +6,7 @@ import pytest
 
 from noria.errors import SqlError
 from noria.values import types
-from noria.values.casts import HexBytes, cast, common_type, type_of
+from noria.values.coercion.casts import HexBytes, cast, common_type, type_of
 from noria.values.compiler import compile_predicate, compile_value, evaluate
 from noria.values.declarations import declared_type, describe
 from noria.values.evaluation import apart

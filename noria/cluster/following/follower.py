@@ -10,19 +10,19 @@ from math import inf
 from pathlib import Path
 from time import monotonic
 
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.forwarding import Forwarder
 from noria.cluster.following.freshness import Freshness
-from noria.cluster.following.link import Link
+from noria.cluster.following.link import UpstreamLink
 from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Aftermath
-from noria.engine.accounts import ROOT
+from noria.engine.catalog.accounts import ROOT
 from noria.engine.contexts import Contexts, Template
 from noria.engine.database import Database
+from noria.engine.maintenance import Maintenance
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
-from noria.engine.upkeep import Upkeep
 from noria.errors import SqlError
 from noria.errors.following import UNFIT_UPSTREAM
 from noria.errors.history import CANNOT_SUBSCRIBE
@@ -59,11 +59,11 @@ class Follower(Database):
         self.on_outdated: Callable[[], None] = lambda: None
         """Called if this copy cannot be brought up to date while it is open."""
         self._problem = ""
-        self._stream: Link | None = None
+        self._stream: UpstreamLink | None = None
         self._streaming = Signal()
         loop = asyncio.get_running_loop()
-        self._tailer = Worker(loop, nullcontext(), self._keep_tailing)
-        self._prober = Worker(loop, nullcontext(), self._keep_probing)
+        self._tailer = Fiber(loop, nullcontext(), self._keep_tailing)
+        self._prober = Fiber(loop, nullcontext(), self._keep_probing)
         self._applier = self._own_session(self._tailer)
 
     @abstractmethod
@@ -71,14 +71,14 @@ class Follower(Database):
         """The account of a session whose forwarder has been given the client's password."""
 
     @abstractmethod
-    def _tail(self, link: Link) -> None:
+    def _tail(self, link: UpstreamLink) -> None:
         """Apply the upstream's log, after `_begin_probing`. Returns to ask for a new link."""
 
     @abstractmethod
-    def _probe(self, link: Link) -> Callable[[], bool]:
+    def _probe(self, link: UpstreamLink) -> Callable[[], bool]:
         """A test of whether the copy has reached the position that the upstream is at now."""
 
-    def _check(self, link: Link) -> None:
+    def _check(self, link: UpstreamLink) -> None:
         """Raise if another of the addresses should be followed instead."""
 
     def start(self) -> None:
@@ -113,8 +113,8 @@ class Follower(Database):
             }
         )
 
-    def upkeep(self, scheduler: Scheduler) -> Upkeep:
-        return Upkeep(self._own_session(scheduler), self.keeping)
+    def maintenance(self, scheduler: Scheduler) -> Maintenance:
+        return Maintenance(self._own_session(scheduler), self.cache_maintenance)
 
     def _session_class(self) -> type["FollowerSession"]:
         return FollowerSession
@@ -125,7 +125,7 @@ class Follower(Database):
         del self.sessions[session.id]
         return session
 
-    def _begin_probing(self, stream: Link) -> None:
+    def _begin_probing(self, stream: UpstreamLink) -> None:
         """Call this once the upstream's history is known to be the copy's own."""
         if self._problem:
             log.warning("Following %s", stream.address)
@@ -146,12 +146,12 @@ class Follower(Database):
                 log.exception("Following failed, and will start again")
             self._tailer.wait(Signal(), RETRY_SECONDS)
 
-    def _choose(self) -> Link:
+    def _choose(self) -> UpstreamLink:
         problems = []
         for address in sorted(self.addresses, key=lambda each: each is not self.address):
             link = None
             try:
-                link = Link(address, self._tailer.wait)
+                link = UpstreamLink(address, self._tailer.wait)
                 self._check(link)
             except SqlError as error:
                 problems.append(error)
@@ -169,14 +169,17 @@ class Follower(Database):
             self._streaming, stream = Signal(), self._stream
             assert stream is not None
             try:
-                with closing(stream), closing(Link(stream.address, self._prober.wait)) as link:
+                with (
+                    closing(stream),
+                    closing(UpstreamLink(stream.address, self._prober.wait)) as link,
+                ):
                     self._probe_while_open(link, stream)
             except SqlError as error:
                 self._report(error.message)
             except Exception:
                 log.exception("The upstream's position could not be read")
 
-    def _probe_while_open(self, link: Link, stream: Link) -> None:
+    def _probe_while_open(self, link: UpstreamLink, stream: UpstreamLink) -> None:
         freshness = self.freshness
         while not stream.closed:
             asked, freshness.wanted = monotonic(), Signal()

@@ -10,11 +10,11 @@ from mysql_mimic.types import Capabilities, Commands
 
 from mysql_adapter.packets import IN_TRANSACTION, MORE_RESULTS
 from noria.cluster.following.addresses import Address
-from noria.cluster.following.link import Link, Response
+from noria.cluster.following.link import Response, UpstreamLink
 from noria.cluster.following.mirroring import adopting, opening, user_variables_in
 from noria.cluster.following.results import result_column, result_set
 from noria.cluster.routing import RoutedSession
-from noria.cluster.upstream import Aftermath, Profile, Request
+from noria.cluster.upstream import Aftermath, ForwardedStatement, Profile
 from noria.engine.results import Done, Result
 from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors.following import OTHER_ACCOUNT
@@ -29,7 +29,7 @@ _TAKES_A_LOCK = re.compile(rb"\bGET_LOCK\b", re.IGNORECASE)
 _COUNTS_ROWS = re.compile(rb"\bSQL_CALC_FOUND_ROWS\b", re.IGNORECASE)
 
 
-def account_of(link: Link) -> str:
+def account_of(link: UpstreamLink) -> str:
     return link.texts("SELECT CURRENT_USER()")[0][0]
 
 
@@ -40,15 +40,15 @@ class Forwarder:
         self.has_temporary_tables = False
         """One may hide a table that is copied, so nothing can be read locally."""
         self._holds_named_locks = False
-        self._link: Link | None = None
+        self._link: UpstreamLink | None = None
         self._adopted: Profile | None = None
 
-    def log_in(self, flags: int = 0) -> Link:
+    def log_in(self, flags: int = 0) -> UpstreamLink:
         """A new connection as this user."""
         address = replace(self._destination(), user=self.user, password=self.password)
-        return Link(address, self._session.scheduler.wait, flags)
+        return UpstreamLink(address, self._session.scheduler.wait, flags)
 
-    def run(self, request: Request) -> Result:
+    def run(self, request: ForwardedStatement) -> Result:
         session = self._session
         sql = request.sql
         if request.arguments:
@@ -70,7 +70,7 @@ class Forwarder:
             return result_set(response.fields, rows, session.tick)
         return Done(response.affected, response.insert_id, response.info.decode(errors="replace"))
 
-    def describe(self, request: Request) -> tuple[ResultColumn, ...]:
+    def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:
         link = self._ready(request)
         try:
             link.command(Commands.COM_STMT_PREPARE, request.sql)
@@ -95,7 +95,7 @@ class Forwarder:
     def _holds_state(self) -> bool:
         return self._session.away or self._holds_named_locks
 
-    def _ready(self, request: Request) -> Link:
+    def _ready(self, request: ForwardedStatement) -> UpstreamLink:
         link, profile = self._link, request.profile
         if link is not None and not self._holds_state:
             here, there = link.address, self._destination()
@@ -113,7 +113,7 @@ class Forwarder:
             raise
         return link
 
-    def _mirror(self, link: Link, request: Request) -> None:
+    def _mirror(self, link: UpstreamLink, request: ForwardedStatement) -> None:
         profile = request.profile
         if profile is not self._adopted:
             defaults = self._session.shared.variables.values
@@ -123,7 +123,7 @@ class Forwarder:
         for statement in opening(request.opening, profile) if request.opening else ():
             link.query(statement)
 
-    def _connect(self, profile: Profile) -> Link:
+    def _connect(self, profile: Profile) -> UpstreamLink:
         flags = Capabilities.CLIENT_FOUND_ROWS if profile.found_rows else 0
         if self._session.read_local_file is not None:
             flags |= Capabilities.CLIENT_LOCAL_FILES
@@ -139,14 +139,16 @@ class Forwarder:
         read, codec = self._session.read_local_file, client_codec(self._session.settings)
         return iter(()) if read is None else read(name.decode(codec, "replace"))
 
-    def _skip_further_results(self, link: Link, response: Response) -> Response:
+    def _skip_further_results(self, link: UpstreamLink, response: Response) -> Response:
         while response.status & MORE_RESULTS:
             response = link.response()
             if sum(1 for _ in response.rows):
                 self._session.warn(NOT_SUPPORTED("a second result set: only the first is sent"))
         return response
 
-    def _aftermath(self, link: Link, sql: bytes, response: Response, profile: Profile) -> Aftermath:
+    def _aftermath(
+        self, link: UpstreamLink, sql: bytes, response: Response, profile: Profile
+    ) -> Aftermath:
         self.has_temporary_tables |= bool(_TEMPORARY_TABLE.search(sql))
         self._holds_named_locks |= bool(_TAKES_A_LOCK.search(sql))
         aftermath = Aftermath(bool(response.status & IN_TRANSACTION))
@@ -160,7 +162,9 @@ class Forwarder:
             aftermath = aftermath._replace(profile=self._adopted)
         return aftermath
 
-    def _with_variables(self, link: Link, names: Sequence[str], profile: Profile) -> Profile:
+    def _with_variables(
+        self, link: UpstreamLink, names: Sequence[str], profile: Profile
+    ) -> Profile:
         """The statement may have set any that it names."""
         select = "SELECT " + ", ".join(f"@{quote_name(name)}" for name in names)
         response = link.query(select.encode(client_codec(profile.settings), "replace"))

@@ -40,7 +40,7 @@ _COLUMN = Struct("<xHIBHBxx")
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
-class Field(NamedTuple):
+class ColumnDefinition(NamedTuple):
     """A column of a result, as the protocol describes it."""
 
     database: str
@@ -55,7 +55,7 @@ class Field(NamedTuple):
     scale: int
 
     @classmethod
-    def parse(cls, packet: bytes) -> "Field":
+    def parse(cls, packet: bytes) -> "ColumnDefinition":
         fields = Fields(packet)
         names = [fields.sized().decode(errors="replace") for _ in range(6)]
         return cls._make((*names[1:], *_COLUMN.unpack_from(packet, fields.position)))
@@ -70,7 +70,7 @@ class Response:
     affected: int = 0
     insert_id: int = 0
     info: bytes = b""
-    fields: list[Field] = field(default_factory=list)
+    fields: list[ColumnDefinition] = field(default_factory=list)
     rows: Iterator[RawRow] = field(default_factory=partial(iter, ()))
 
 
@@ -107,7 +107,7 @@ def _log_in(address: Address, flags: int) -> socket.socket:
     return login.detach()
 
 
-class Link:
+class UpstreamLink:
     """Every failure is a SqlError: the upstream's own, or UPSTREAM_LOST, which closes the link."""
 
     def __init__(self, address: Address, wait: Wait, flags: int = 0) -> None:
@@ -178,8 +178,8 @@ class Link:
         response.rows = self._rows(response)
         return response
 
-    def fields(self, count: int) -> list[Field]:
-        fields = [Field.parse(self.packet()) for _ in range(count)]
+    def fields(self, count: int) -> list[ColumnDefinition]:
+        fields = [ColumnDefinition.parse(self.packet()) for _ in range(count)]
         if count:
             self.packet()
         return fields

@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Mapping
 
 from noria.cluster.upstream import Opening, Profile
-from noria.engine.variable_table import VARIABLES, Effect
+from noria.engine.variables.table import VARIABLES, VariableEffect
 from noria.errors import SqlError
 from noria.sql.literal_values import LiteralReader, client_codec
 from noria.sql.names import quote_name
 from noria.sql.parsing.lexer import NAMES, tokenize
 from noria.sql.parsing.source import Source
 from noria.sql.prepared import literal_for
-from noria.values.collations import charset_of
 from noria.values.rendering import sql_literal
 from noria.values.settings import Settings
+from noria.values.text.collations import charset_of
 from noria.values.types import Value
 
 _MIRRORED = [
     name
     for name, variable in VARIABLES.items()
-    if (variable.effect is Effect.OBEYED or name == "unique_checks")
+    if (variable.effect is VariableEffect.OBEYED or name == "unique_checks")
     and not name.startswith(("character_set", "collation", "transaction", "noria"))
     and name not in ("autocommit", "last_insert_id", "time_zone", "max_execution_time")
 ]

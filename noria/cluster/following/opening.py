@@ -11,14 +11,14 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from noria.cluster.following import replaying
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.binlog import requirements
 from noria.cluster.following.binlog.flavors import FLAVORS
 from noria.cluster.following.binlog.follower import BinlogFollower
 from noria.cluster.following.follower import Follower
-from noria.cluster.following.link import Link, Wait
+from noria.cluster.following.link import UpstreamLink, Wait
 from noria.errors import SqlError
 from noria.errors.following import UNFIT_UPSTREAM, UPSTREAM_LOST
 from noria.storage import directory
@@ -47,7 +47,7 @@ def _prepare(path: Path, addresses: Sequence[Address], wait: Wait, outdated: boo
     followed = source.read_text("utf-8") if source.exists() else None
     for address in addresses:
         try:
-            with closing(Link(address, wait)) as link:
+            with closing(UpstreamLink(address, wait)) as link:
                 kind = _identify(link)
                 _require_same_source(followed, kind, address, path)
                 if followed is None or outdated:
@@ -62,7 +62,7 @@ def _prepare(path: Path, addresses: Sequence[Address], wait: Wait, outdated: boo
     return kind
 
 
-def _identify(link: Link) -> str:
+def _identify(link: UpstreamLink) -> str:
     [(version, comment)] = link.texts("SELECT @@version, @@version_comment")
     if comment == _NORIA:
         replaying.check_upstream(link)
@@ -83,7 +83,7 @@ def _require_same_source(followed: str | None, kind: str, address: Address, path
         raise UNFIT_UPSTREAM(address, f"{path} is a copy of {followed}; choose another --data-dir")
 
 
-def _start_copy(link: Link, kind: str, path: Path) -> None:
+def _start_copy(link: UpstreamLink, kind: str, path: Path) -> None:
     incoming, discarded = path.with_suffix(".new"), path.with_suffix(".old")
     if path.exists() and not (path / _SOURCE_FILE).exists():
         raise UNFIT_UPSTREAM(link.address, f"{path} is in the way; choose another --data-dir")
@@ -105,13 +105,13 @@ async def _blocking(work: Callable[[Wait], T]) -> T:
 
     def run() -> None:
         try:
-            outcome.set_result(work(worker.wait))
+            outcome.set_result(work(fiber.wait))
         except Exception as error:
             outcome.set_exception(error)
 
-    worker = Worker(loop, nullcontext(), run)
-    worker.wake()
+    fiber = Fiber(loop, nullcontext(), run)
+    fiber.wake()
     try:
         return await outcome
     finally:
-        worker.cancel()
+        fiber.cancel()

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.follower import Follower, FollowerSession
-from noria.cluster.following.link import Link
+from noria.cluster.following.link import UpstreamLink
 from noria.cluster.following.progress import Progress
+from noria.engine.maintenance import Maintenance
 from noria.engine.scheduling import Scheduler
-from noria.engine.upkeep import Upkeep
 from noria.errors import SqlError
 from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
 from noria.errors.protocol import LOGIN_REFUSED
@@ -34,7 +34,7 @@ class _ReplayingStore(Store):
         raise STORAGE_FAILED(self.path, "only the upstream may commit")
 
 
-class _ReplayingUpkeep(Upkeep):
+class _ReplayingMaintenance(Maintenance):
     """Indexes are the upstream's to build and to drop. The probes pass on what is wanted."""
 
     def _build_indexes(self) -> None:
@@ -51,8 +51,8 @@ class NoriaFollower(Follower):
         super().__init__(path, memory, addresses, max_lag, _ReplayingStore(path))
         self.pins.may_end = False
 
-    def upkeep(self, scheduler: Scheduler) -> Upkeep:
-        return _ReplayingUpkeep(self._own_session(scheduler), self.keeping)
+    def maintenance(self, scheduler: Scheduler) -> Maintenance:
+        return _ReplayingMaintenance(self._own_session(scheduler), self.cache_maintenance)
 
     def authenticate(self, session: FollowerSession) -> str:
         """Accounts are part of the copy. If that is behind, the upstream must agree too."""
@@ -71,7 +71,7 @@ class NoriaFollower(Follower):
                     raise
         return account.name
 
-    def _probe(self, link: Link) -> Callable[[], bool]:
+    def _probe(self, link: UpstreamLink) -> Callable[[], bool]:
         wanted = self.graph.statistics.wanted_indexes
         while wanted:
             (table_id, slots), _ = wanted.popitem()
@@ -79,7 +79,7 @@ class NoriaFollower(Follower):
         commit = int(link.texts("REPLICATE POSITION")[0][0])
         return lambda: self.store.last_commit >= commit
 
-    def _tail(self, link: Link) -> None:
+    def _tail(self, link: UpstreamLink) -> None:
         log, is_first = self.store.log, True
         point = log.point(log.last)
         while True:
@@ -122,7 +122,7 @@ class NoriaFollower(Follower):
             self.follow(record.commit, changes, record.metadata)
 
 
-def check_upstream(link: Link) -> None:
+def check_upstream(link: UpstreamLink) -> None:
     try:
         link.rows("REPLICATE POSITION")
     except SqlError as error:
@@ -132,7 +132,7 @@ def check_upstream(link: Link) -> None:
         raise UNFIT_UPSTREAM(link.address, advice) from None
 
 
-def fetch_checkpoint(link: Link, target: Path) -> None:
+def fetch_checkpoint(link: UpstreamLink, target: Path) -> None:
     """Make a data directory from the upstream's. It is whole if this returns."""
     folder = directory.tables_folder(target)
     folder.mkdir()

@@ -9,10 +9,10 @@ from pymysql.constants import FIELD_TYPE as Wire
 from pymysql.constants import FLAG
 
 from mysql_adapter.columns import ANY_SCALE, BINARY_COLLATION_ID
-from noria.cluster.following.link import Field, RawRow
+from noria.cluster.following.link import ColumnDefinition, RawRow
 from noria.engine.results import ResultSet
 from noria.sql.statements import ResultColumn
-from noria.values.temporal import parse_time
+from noria.values.temporal.datetimes import parse_time
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value, varchar
 
 _BYTES_PER_CHARACTER = 4
@@ -50,7 +50,7 @@ PARSERS: dict[Kind, Callable[[bytes], Value]] = {
 """For the kinds that are not text. A zero date raises ValueError."""
 
 
-def result_column(field: Field) -> ResultColumn:
+def result_column(field: ColumnDefinition) -> ResultColumn:
     return ResultColumn(
         field.name,
         replace(_type(field), nullable=not field.flags & FLAG.NOT_NULL),
@@ -65,7 +65,9 @@ def result_column(field: Field) -> ResultColumn:
     )
 
 
-def result_set(fields: Sequence[Field], rows: list[RawRow], tick: Callable[[], None]) -> ResultSet:
+def result_set(
+    fields: Sequence[ColumnDefinition], rows: list[RawRow], tick: Callable[[], None]
+) -> ResultSet:
     """A column that holds a value that Noria has no form for, such as a zero date, is text."""
     columns, values = [], []
     for position, column in enumerate(map(result_column, fields)):
@@ -88,7 +90,7 @@ def _text(raw: bytes) -> str:
     return raw.decode(errors="replace")
 
 
-def _type(field: Field) -> SqlType:
+def _type(field: ColumnDefinition) -> SqlType:
     length, scale, unsigned = field.length, field.scale, bool(field.flags & FLAG.UNSIGNED)
     if field.type in _TYPES:
         kind, name = _TYPES[field.type]

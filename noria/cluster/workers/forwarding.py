@@ -7,12 +7,12 @@ from functools import lru_cache
 from time import monotonic
 from typing import cast
 
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from noria.cluster.routing import RoutedSession
-from noria.cluster.upstream import Profile, Request
+from noria.cluster.upstream import ForwardedStatement, Profile
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
-from noria.cluster.workers.link import Link, Mailbox
-from noria.cluster.workers.messages import Outcome, Rows, Run, Upload, Word
+from noria.cluster.workers.link import Mailbox, WorkerLink
+from noria.cluster.workers.messages import RowBatch, Run, StatementOutcome, Upload, Word
 from noria.engine.caches.pins import metadata_key
 from noria.engine.contexts import Contexts, Template
 from noria.engine.database import Database
@@ -53,7 +53,7 @@ class ReaderSession(RoutedSession):
         scheduler: Scheduler,
         account: str,
         host: str,
-        link: Link,
+        link: WorkerLink,
         board: Board,
         advance: Callable[[], None],
     ) -> None:
@@ -142,16 +142,16 @@ class ReaderSession(RoutedSession):
 
 
 class WriterUpstream:
-    def __init__(self, session: ReaderSession, link: Link) -> None:
+    def __init__(self, session: ReaderSession, link: WorkerLink) -> None:
         self._session, self._link = session, link
-        self._worker = cast(Worker, session.scheduler)
-        self.mailbox = Mailbox(self._worker)
+        self._fiber = cast(Fiber, session.scheduler)
+        self.mailbox = Mailbox(self._fiber)
         self.is_known = False
         """The writer has a session for this one."""
         self._profile: Profile | None = None
         self._streaming = False
 
-    def run(self, request: Request) -> Result:
+    def run(self, request: ForwardedStatement) -> Result:
         session = self._session
         if self._streaming:
             self._abandon()
@@ -163,18 +163,18 @@ class WriterUpstream:
         message = self.mailbox.take()
         if isinstance(message, Upload):
             message = self._upload(message.name)
-        if isinstance(message, Rows):
+        if isinstance(message, RowBatch):
             self._streaming = True
             return ResultSet(_columns(message.columns), self._stream())
         self._absorb(message)
         result = message.result
         if isinstance(result, SqlError):
             raise result
-        if isinstance(result, Rows):
+        if isinstance(result, RowBatch):
             return ResultSet(_columns(result.columns), result.rows)
         return Done(*result)
 
-    def describe(self, request: Request) -> tuple[ResultColumn, ...]:
+    def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:
         raise NOT_SUPPORTED("a statement that a reader cannot prepare")
 
     def interrupt(self) -> None:
@@ -197,11 +197,11 @@ class WriterUpstream:
         try:
             while True:
                 # The next rows may be long in coming, so the client must get those before them.
-                if self._worker.before_waiting is not None:
-                    self._worker.before_waiting()
+                if self._fiber.before_waiting is not None:
+                    self._fiber.before_waiting()
                 self._send(Word.MORE)
                 message = self.mailbox.take()
-                if not isinstance(message, Rows):
+                if not isinstance(message, RowBatch):
                     break
                 yield from message.rows
             self._absorb(message)
@@ -215,7 +215,7 @@ class WriterUpstream:
         self._send(Word.ENOUGH)
         self._absorb(self.mailbox.take())
 
-    def _absorb(self, outcome: Outcome) -> None:
+    def _absorb(self, outcome: StatementOutcome) -> None:
         self._streaming = False
         profile = outcome.aftermath.profile
         if profile is not None and profile.account != self._session.account:

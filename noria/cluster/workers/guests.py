@@ -11,13 +11,13 @@ from typing import Any, Protocol
 from mysql_adapter.channel import Hangup
 from mysql_adapter.connection import NOBODY_YET, unexpected
 from mysql_adapter.group_commit import GroupCommit
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from noria.cluster.routing import adopt_profile
 from noria.cluster.transactions import ArrivingTransaction
 from noria.cluster.upstream import Aftermath, Profile
 from noria.cluster.workers.forwarding import sets_globals
-from noria.cluster.workers.link import Link, Mailbox
-from noria.cluster.workers.messages import Outcome, Presence, Rows, Run, Upload, Word
+from noria.cluster.workers.link import Mailbox, WorkerLink
+from noria.cluster.workers.messages import Presence, RowBatch, Run, StatementOutcome, Upload, Word
 from noria.engine.contexts import Contexts, Template
 from noria.engine.results import STORED, Done, Result
 from noria.engine.session import Prepared, Session
@@ -104,19 +104,19 @@ class _Enough(BaseException):
 class Guest:
     """Create it from the event loop."""
 
-    def __init__(self, lodging: Lodging, link: Link, id: int, host: str) -> None:
+    def __init__(self, lodging: Lodging, link: WorkerLink, id: int, host: str) -> None:
         self._lodging = lodging
         self._send = partial(link.send, id)
-        self._worker = Worker(get_running_loop(), nullcontext(), self._serve)
-        self._mailbox = Mailbox(self._worker)
-        self._session = session = GuestSession(lodging.contexts, id, self._worker, NOBODY_YET, host)
+        self._fiber = Fiber(get_running_loop(), nullcontext(), self._serve)
+        self._mailbox = Mailbox(self._fiber)
+        self._session = session = GuestSession(lodging.contexts, id, self._fiber, NOBODY_YET, host)
         session.readers, session.tell = lodging.readers, self._send
         session.disconnect = partial(self._send, Word.DISCONNECT)
         session.wait_for_sync = self._wait_for_sync
         self._profile = Profile.of(session)
         self._must_adopt = self._busy = False
         self._synced_commit = 0
-        self._worker.wake()
+        self._fiber.wake()
 
     def receive(self, message: object) -> None:
         if message is Word.INTERRUPT or message is Word.CLOSE:
@@ -149,9 +149,9 @@ class Guest:
             self._session.close()
 
     def _wait_for_sync(self, commit: int) -> None:
-        if self._worker.before_waiting is not None:
-            self._worker.before_waiting()
-        self._lodging.commits.wait(self._worker, commit)
+        if self._fiber.before_waiting is not None:
+            self._fiber.before_waiting()
+        self._lodging.commits.wait(self._fiber, commit)
 
     def _take(self) -> Any:
         if (message := self._mailbox.take()) is Word.CLOSE:
@@ -160,7 +160,7 @@ class Guest:
 
     def _answer(self, run: Run) -> None:
         session, self._busy = self._session, True
-        result: tuple[int, int, str] | Rows | SqlError | None
+        result: tuple[int, int, str] | RowBatch | SqlError | None
         try:
             try:
                 result = self._run(run)
@@ -180,9 +180,9 @@ class Guest:
             changed = self._profile = Profile.of(session)
         left = session.warnings, session.last_insert_id, session.rows_found, changed
         self._busy = False
-        self._send(Outcome(result, Aftermath(session.transaction.active, *left)))
+        self._send(StatementOutcome(result, Aftermath(session.transaction.active, *left)))
 
-    def _run(self, run: Run) -> tuple[int, int, str] | Rows | None:
+    def _run(self, run: Run) -> tuple[int, int, str] | RowBatch | None:
         session = self._session
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
@@ -202,7 +202,7 @@ class Guest:
             return result.affected, result.insert_id, result.info
         columns = self._pickled(result.columns)
         if isinstance(result.rows, STORED):
-            return Rows(columns, result.rows)
+            return RowBatch(columns, result.rows)
         self._stream(columns, result.rows)
         return None
 
@@ -211,12 +211,12 @@ class Guest:
 
         def flush(columns: bytes = b"") -> None:
             if batch or columns:
-                self._send(Rows(columns, batch))
+                self._send(RowBatch(columns, batch))
                 batch.clear()
                 if self._take() is Word.ENOUGH:
                     raise _Enough
 
-        self._worker.before_waiting = flush
+        self._fiber.before_waiting = flush
         try:
             flush(columns)
             try:
@@ -231,7 +231,7 @@ class Guest:
         except _Enough:
             self._session.running = None
         finally:
-            self._worker.before_waiting = None
+            self._fiber.before_waiting = None
             if isinstance(rows, Generator):
                 rows.close()
 

@@ -11,12 +11,12 @@ from collections.abc import Callable
 from struct import Struct
 from typing import Any, cast
 
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 
 _LENGTH = Struct("<Q")
 
 
-class Link(asyncio.Protocol):
+class WorkerLink(asyncio.Protocol):
     def __init__(self, receive: Callable[[int, Any], None]) -> None:
         self._receive = receive
         self._unread = bytearray()
@@ -48,21 +48,21 @@ class Link(asyncio.Protocol):
 
 
 class Mailbox:
-    """The messages for one session, from the loop to that session's worker."""
+    """The messages for one session, from the loop to that session's fiber."""
 
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
+    def __init__(self, fiber: Fiber) -> None:
+        self._fiber = fiber
         self._messages: deque[Any] = deque()
         self._waiting = False
 
     def put(self, message: object) -> None:
         self._messages.append(message)
         if self._waiting:
-            self._worker.wake()
+            self._fiber.wake()
 
     def take(self) -> Any:
         self._waiting = True
         while not self._messages:
-            self._worker.leave()
+            self._fiber.leave()
         self._waiting = False
         return self._messages.popleft()

@@ -39,7 +39,7 @@ class Upload(NamedTuple):
     name: str
 
 
-class Rows(NamedTuple):
+class RowBatch(NamedTuple):
     """A result, or a part of one that is streamed."""
 
     columns: bytes
@@ -47,8 +47,8 @@ class Rows(NamedTuple):
     rows: Sequence[Row]
 
 
-class Outcome(NamedTuple):
-    result: tuple[int, int, str] | Rows | SqlError | None
+class StatementOutcome(NamedTuple):
+    result: tuple[int, int, str] | RowBatch | SqlError | None
     """The fields of Done, a whole result, an error, or the end of a stream."""
     aftermath: Aftermath
 

@@ -14,14 +14,14 @@ from typing import Any, cast
 from mysql_adapter.server import Server
 from noria.cluster.workers.board import PUBLISHED, Board
 from noria.cluster.workers.forwarding import ReaderSession
-from noria.cluster.workers.link import Link
+from noria.cluster.workers.link import WorkerLink
 from noria.cluster.workers.messages import CONTROL, Presence, Report, RollCall, Word
-from noria.engine.accounts import ROOT
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
-from noria.engine.caches.keeping import Keeping
+from noria.engine.caches.cache_maintenance import CacheMaintenance
+from noria.engine.catalog.accounts import ROOT
 from noria.engine.database import Database
+from noria.engine.maintenance import Maintenance, indexes_in_use
 from noria.engine.scheduling import Scheduler
-from noria.engine.upkeep import Upkeep, indexes_in_use
 from noria.storage.log import Metadata, Record
 from noria.storage.secondary import SecondaryStore, net_changes
 
@@ -56,12 +56,12 @@ class ReaderDatabase(Database):
             sleep(SYNC_POLL_SECONDS)
         self.store.sync_seconds = inf  # only the writer can wait for one
         self.pins.may_end = False
-        self.keeping = Keeping(self, self.pins, notes)
+        self.cache_maintenance = CacheMaintenance(self, self.pins, notes)
         for pin in self.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.
         self._board, self._ids = board, board.session_ids(number)
         self.note_departure = partial(board.note_departure, number)
-        self.link = Link(self._receive)
+        self.link = WorkerLink(self._receive)
         self.briefed = asyncio.Event()
         """Set once it has the global variables."""
 
@@ -70,10 +70,10 @@ class ReaderDatabase(Database):
     ) -> ReaderSession:
         return self._session(next(self._ids), scheduler, account, host)
 
-    def upkeep(self, scheduler: Scheduler) -> Upkeep:
+    def maintenance(self, scheduler: Scheduler) -> Maintenance:
         session = self._session(CONTROL, scheduler, ROOT, "localhost")
         del self.sessions[session.id]
-        return _ReaderUpkeep(session, self)
+        return _ReaderMaintenance(session, self)
 
     def report(self, serial: int = 0) -> None:
         presences = []
@@ -165,11 +165,11 @@ class ReaderDatabase(Database):
         self.report(call.serial)
 
 
-class _ReaderUpkeep(Upkeep):
+class _ReaderMaintenance(Maintenance):
     """It keeps the backlog short when no client reads, and leaves indexes to the writer."""
 
     def __init__(self, session: ReaderSession, database: ReaderDatabase) -> None:
-        super().__init__(session, database.keeping)
+        super().__init__(session, database.cache_maintenance)
         self._reader, self._database = session, database
         self._reported = 0.0
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
-from mysql_adapter.scheduling import Worker
+from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import clients_of, keep_up, turn_away
-from noria.cluster.workers.writer import Reader, WriterDatabase
+from noria.cluster.workers.writer import ReaderProcess, WriterDatabase
 from noria.engine.history.watches import stop_subscriptions
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class Inheritance(NamedTuple):
 @dataclass(slots=True)
 class _Post:
     number: int
-    reader: Reader
+    reader: ReaderProcess
     process: subprocess.Popen[bytes]
     door: socket.socket
     """Clients' sockets are passed through it."""
@@ -54,8 +54,8 @@ class Supervisor:
         self._loop = asyncio.get_running_loop()
         self._commits = GroupCommit(self._loop, database.store)
         self._lodging = database.lodging(self._commits)
-        self._upkeep: Worker = Worker(
-            self._loop, nullcontext(), lambda: keep_up(database, self._upkeep)
+        self._maintenance: Fiber = Fiber(
+            self._loop, nullcontext(), lambda: keep_up(database, self._maintenance)
         )
         self._posts: dict[int, _Post] = {}
         self._keepers: list[asyncio.Task[None]] = []
@@ -78,7 +78,7 @@ class Supervisor:
         self._loop.call_soon_threadsafe(self._stopping.set)
 
     async def run(self) -> None:
-        self._upkeep.wake()
+        self._maintenance.wake()
         accepting = asyncio.create_task(self._accept())
         try:
             await self._stopping.wait()
@@ -93,7 +93,7 @@ class Supervisor:
                 for post in self._posts.values():
                     end(post.process)
                 await asyncio.wait(self._keepers, timeout=2 * Limits().drain_seconds + 1)
-            self._upkeep.cancel()
+            self._maintenance.cancel()
             self._commits.close()
 
     async def _keep(self, post: _Post) -> None:
@@ -125,7 +125,7 @@ class Supervisor:
             descriptors = board.descriptor, their_channel.fileno(), their_door.fileno()
             process = self._spawn(Inheritance(number, *descriptors))
         door.setblocking(False)
-        reader = Reader(self._database, self._lodging)
+        reader = ReaderProcess(self._database, self._lodging)
         post = self._posts[number] = _Post(number, reader, process, door, board.departures(number))
         await self._loop.create_unix_connection(lambda: reader.link, sock=channel)
         reader.enrol()

@@ -12,13 +12,13 @@ from typing import Any
 from mysql_adapter.group_commit import GroupCommit
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.guests import Guest, Lodging
-from noria.cluster.workers.link import Link
+from noria.cluster.workers.link import WorkerLink
 from noria.cluster.workers.messages import CONTROL, Report, RollCall, Run, Word
-from noria.engine.accounts import moves_in
+from noria.engine.catalog.accounts import moves_in
 from noria.engine.database import Database
+from noria.engine.maintenance import Maintenance
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.state import SessionState
-from noria.engine.upkeep import Upkeep
 from noria.errors import INTERNAL
 from noria.storage.store import Changes
 from noria.values.types import Value
@@ -37,7 +37,7 @@ class WriterDatabase(Database):
         self.store.on_publish = partial(self._slots.__setitem__, PUBLISHED)
         self.locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(self.locks.for_writing))
         self._session_ids = count(-1, -1)  # The readers give out the positive ones.
-        self.readers: list[Reader] = []
+        self.readers: list[ReaderProcess] = []
         self._serials = count(1)
 
     def commit(
@@ -59,10 +59,12 @@ class WriterDatabase(Database):
         summed = {name: status.get(name, 0) + total for name, total in totals.items()}
         return status | summed | {"Noria_workers": sum(r.ready.is_set() for r in self.readers)}
 
-    def upkeep(self, scheduler: Scheduler) -> Upkeep:
-        upkeep = super().upkeep(scheduler)
-        upkeep.used_elsewhere = lambda: {i for reader in self.readers for i in reader.used_indexes}
-        return upkeep
+    def maintenance(self, scheduler: Scheduler) -> Maintenance:
+        maintenance = super().maintenance(scheduler)
+        maintenance.used_elsewhere = lambda: {
+            i for reader in self.readers for i in reader.used_indexes
+        }
+        return maintenance
 
     def lodging(self, commits: GroupCommit) -> Lodging:
         return Lodging(self._contexts, commits, self, {})
@@ -89,12 +91,12 @@ class WriterDatabase(Database):
                 guest.stop_posing()
 
 
-class Reader:
+class ReaderProcess:
     """One reader process, from its start to its end."""
 
     def __init__(self, database: WriterDatabase, lodging: Lodging) -> None:
         self._database, self._lodging = database, lodging
-        self.link = Link(self._receive)
+        self.link = WorkerLink(self._receive)
         self.ready = asyncio.Event()
         self.counters: dict[str, int] = {}
         self.used_indexes: set[int] = set()

@@ -11,7 +11,7 @@ from noria.dataflow.operator import Operator
 from noria.dataflow.ordering import wants_first_rows
 from noria.dataflow.source import TICK_ROWS, Source
 from noria.dataflow.state import FEW_ROWS, Entry, Stateful
-from noria.values.aggregates import Accumulator, accumulator, inputs
+from noria.values.aggregation.aggregates import Accumulator, accumulator, inputs
 from noria.values.compiler import compile_row, compile_value
 from noria.values.evaluation import current
 from noria.values.expressions import AggregateCall, Column

@@ -30,7 +30,7 @@ class Watcher(Protocol):
         """The entry changes with this commit. 0 means that it is gone."""
 
 
-class Held(Entry):
+class ReaderEntry(Entry):
     """It lives as long as an answer holds it.
 
     If it would be too large it has no rows, and only tells its watchers of changes.
@@ -79,7 +79,7 @@ class Held(Entry):
         self.notify(0)
 
 
-class Reader(Stateful[Held]):
+class Reader(Stateful[ReaderEntry]):
     """The parent's rows for the keys that have been read. It is always lossy."""
 
     def __init__(
@@ -95,14 +95,16 @@ class Reader(Stateful[Held]):
         self.lossy, self.capacity, self._emptied = True, capacity, emptied
         self._fills = 0
 
-    def hold(self, source: Source, key: Key) -> Held:
+    def hold(self, source: Source, key: Key) -> ReaderEntry:
         entry = self.entries.get(key)
         if entry is None:
             if not self.asked:
                 demand.subscribe(self)
             self._fills += 1
             try:
-                entry = self.fill(source, key) if self.capacity else self.keep(key, Held(None))
+                entry = (
+                    self.fill(source, key) if self.capacity else self.keep(key, ReaderEntry(None))
+                )
             finally:
                 self._fills -= 1
                 if not self.entries:
@@ -123,18 +125,18 @@ class Reader(Stateful[Held]):
         if not self.entries:
             self._emptied(self)
 
-    def build(self, rows: Iterable[Row], source: Source) -> Held:
+    def build(self, rows: Iterable[Row], source: Source) -> ReaderEntry:
         first = list(islice(rows, self.capacity + 1))
         size = sum(map(self.row_bytes, first))
         fits = len(first) <= self.capacity and self.memory.has_room_for(size)
-        return Held(first, size) if fits else Held(None)
+        return ReaderEntry(first, size) if fits else ReaderEntry(None)
 
-    def measure(self, entry: Held) -> int:
+    def measure(self, entry: ReaderEntry) -> int:
         if entry.rows is None:
             return 0
         return entry.bytes + 90 + len(entry.rows) * (8 if isinstance(entry.rows, list) else 50)
 
-    def apply(self, entry: Held, delta: Delta, source: Source) -> Delta:
+    def apply(self, entry: ReaderEntry, delta: Delta, source: Source) -> Delta:
         entry.notify(source.commit)
         rows = entry.rows
         if rows is None:

@@ -15,7 +15,7 @@ from noria.dataflow.operators.partitioned import Partitioned
 from noria.dataflow.ordering import arranged
 from noria.dataflow.source import Source
 from noria.dataflow.state import Entry
-from noria.values.aggregates import Exhausted
+from noria.values.aggregation.aggregates import Exhausted
 from noria.values.compiler import compile_row
 from noria.values.expressions import Column, Constant, Expr, Ordering
 from noria.values.rows import Picker

@@ -9,9 +9,9 @@ from noria.dataflow.operators.partitioned import Partitioned
 from noria.dataflow.ordering import arranged
 from noria.dataflow.source import TICK_ROWS, Source
 from noria.dataflow.state import Entry
+from noria.values.aggregation.windows import compile_window
 from noria.values.expressions import Ordering, WindowCall
 from noria.values.types import Row
-from noria.values.windows import compile_window
 
 
 class _Partition(Entry):

@@ -10,21 +10,21 @@ from noria.engine.admin.session_values import session_value
 from noria.engine.admin.time_travel import commit_to_read, read_as_of
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
-from noria.engine.variable_domains import Clamped
-from noria.engine.variable_table import VARIABLES, Effect, Scope, Variable
-from noria.engine.variables import find_variable
+from noria.engine.variables.domains import Clamped
+from noria.engine.variables.scopes import find_variable
+from noria.engine.variables.table import VARIABLES, Scope, Variable, VariableEffect
 from noria.errors import admin
 from noria.sql.commands.variables import (
     Computed,
-    Literal,
     Set,
+    SetLiteral,
     SetNames,
     SetSystemVariable,
     SetUserVariable,
     Source,
 )
-from noria.sql.statements import Need
-from noria.values.collations import CHARSETS, find_charset, find_collation
+from noria.sql.statements import RequiredPrivilege
+from noria.values.text.collations import CHARSETS, find_charset, find_collation
 from noria.values.types import Value
 
 _SETTINGS = (
@@ -76,7 +76,7 @@ def adopt_globals(session: SessionState) -> None:
 
 
 def evaluate(session: SessionState, source: Source) -> Value:
-    if isinstance(source, Literal):
+    if isinstance(source, SetLiteral):
         return source.value
     if not isinstance(source, Computed):
         return session_value(session, source)
@@ -101,12 +101,12 @@ def _names(session: SessionState, names: SetNames) -> Iterator[_Change]:
 def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change:
     variable, is_global = find_variable(setting.name), setting.scope == "GLOBAL"
     name = variable.name
-    if variable.effect is Effect.READ_ONLY:
+    if variable.effect is VariableEffect.READ_ONLY:
         raise admin.WRONG_VARIABLE_KIND(name, "read only")
     if variable.scope is (Scope.SESSION if is_global else Scope.GLOBAL):
         raise (admin.SESSION_VARIABLE if is_global else admin.GLOBAL_VARIABLE)(name)
     if is_global:
-        session.shared.accounts.check(session.account, Need("SUPER", "", ""))
+        session.shared.accounts.check(session.account, RequiredPrivilege("SUPER", "", ""))
     if setting.source is None:
         value = variable.default if is_global else session.shared.variables.get(name)
     else:
@@ -127,7 +127,7 @@ def _checked(session: SessionState, variable: Variable, given: Value) -> Value:
     except ValueError:
         shown = "NULL" if given is None else str(given)[:200]
         raise admin.WRONG_VARIABLE_VALUE(variable.name, shown) from None
-    if variable.effect is Effect.FIXED and value != variable.default:
+    if variable.effect is VariableEffect.FIXED and value != variable.default:
         raise errors.NOT_SUPPORTED(f"{variable.name} other than {variable.default}")
     return value
 

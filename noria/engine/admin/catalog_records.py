@@ -6,16 +6,16 @@ A record is a row keyed by information_schema's column names. Those that it leav
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from noria.engine.accounts import INFORMATION_SCHEMA
 from noria.engine.admin.layouts import TABLES
+from noria.engine.catalog.accounts import INFORMATION_SCHEMA
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.schema import ForeignKey, Index, SqlView, Table, TableColumn
 from noria.sql.names import quote_name
 from noria.sql.parsing.source import Source
 from noria.sql.statements import Select
-from noria.values.collations import CHARSETS, COLLATIONS
 from noria.values.declarations import describe
+from noria.values.text.collations import CHARSETS, COLLATIONS
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value
 
 Record: TypeAlias = dict[str, Value]

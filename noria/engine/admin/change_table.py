@@ -8,14 +8,14 @@ from math import ceil, floor
 
 from noria.dataflow.operators.log_scan import Bounds
 from noria.engine.admin.schema_changes import Event, schema_events
-from noria.engine.schema_history import Past, record_of
+from noria.engine.catalog.schema_history import Past, record_of
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.schema import Table
 from noria.storage.log import Record
-from noria.values import temporal
-from noria.values.json_values import dump, from_sql, key_order
+from noria.values.json.documents import dump, from_sql, key_order
 from noria.values.rows import picker
+from noria.values.temporal import datetimes
 from noria.values.types import Row
 
 _OLD_ROW, _NEW_ROW = 7, 8
@@ -31,7 +31,7 @@ class ChangeReader:
         self._store, self._tick = shared.store, session.tick
         self._viewer = shared.accounts.rights_of(session.account)
         self._zone_name = session.settings.time_zone
-        self._zone = temporal.zone(self._zone_name)
+        self._zone = datetimes.zone(self._zone_name)
         self._past = Past(shared.schema_history, session.tick)
         self._last = self._store.synced
         if session.as_of is not None:
@@ -122,7 +122,7 @@ def _row_renderer(zone: str, table: Table) -> Callable[[Row | None], str | None]
         values = list(row)
         for slot in timestamps:
             if values[slot] is not None:
-                values[slot] = temporal.convert_zone(values[slot], "+00:00", zone)
+                values[slot] = datetimes.convert_zone(values[slot], "+00:00", zone)
         pairs = [label + from_sql(values[slot], type) for label, slot, type in members]
         return "{" + ", ".join(pairs) + "}"
 

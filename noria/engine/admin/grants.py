@@ -5,8 +5,8 @@ from dataclasses import replace
 from hmac import compare_digest
 
 from noria import errors
-from noria.engine.accounts import ROOT, Account, metadata_of, moves_metadata, quoted
 from noria.engine.admin.show import headings
+from noria.engine.catalog.accounts import ROOT, Account, metadata_of, moves_metadata, quoted
 from noria.engine.results import Done, Result, ResultSet
 from noria.engine.state import SessionState, run_command
 from noria.errors import SqlError, admin
@@ -17,8 +17,8 @@ from noria.sql.commands.accounts import (
     PRIVILEGES,
     AccountName,
     AlterUser,
+    AuthOption,
     CreateUser,
-    Credentials,
     DropUser,
     Grant,
     RenameUser,
@@ -27,7 +27,7 @@ from noria.sql.commands.accounts import (
 )
 from noria.sql.commands.show import ShowCreateUser, ShowGrants
 from noria.sql.names import quote_name
-from noria.sql.statements import Need, ResultColumn
+from noria.sql.statements import RequiredPrivilege, ResultColumn
 
 _TEXT = headings("text:long")[0].type
 
@@ -46,7 +46,9 @@ class _Edit:
         """Open sessions must not get the rights of a later account that takes the old name."""
 
     def require(self, privilege: str) -> None:
-        self.session.shared.accounts.check(self.session.account, Need(privilege, "", ""))
+        self.session.shared.accounts.check(
+            self.session.account, RequiredPrivilege(privilege, "", "")
+        )
 
     def name(self, account: AccountName | None) -> str:
         return self.session.account if account is None else str(account)
@@ -190,7 +192,7 @@ def _show_create_user(command: ShowCreateUser, session: SessionState) -> Result:
     return ResultSet((ResultColumn(f"CREATE USER for {account.name}", _TEXT),), [(text,)])
 
 
-def _with_credentials(account: Account, credentials: Credentials) -> Account:
+def _with_credentials(account: Account, credentials: AuthOption) -> Account:
     if credentials.replaces is not None:
         claimed = account.with_password(credentials.replaces)
         if not compare_digest(claimed.sha2_hash, account.sha2_hash):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from noria.engine.accounts import Account
-from noria.engine.catalog import DatabaseInfo, Definition, decode_definition
-from noria.engine.definitions import create_table_text, create_view_text
-from noria.engine.schema_history import Replaced, decode_account
+from noria.engine.catalog.accounts import Account
+from noria.engine.catalog.create_statements import create_table_text, create_view_text
+from noria.engine.catalog.relations import DatabaseInfo, Definition, decode_definition
+from noria.engine.catalog.schema_history import Replaced, decode_account
 from noria.schema import SqlView, Table
 from noria.storage.log import Record
-from noria.values.json_values import dump
+from noria.values.json.documents import dump
 
 
 class Event(NamedTuple):

@@ -12,7 +12,7 @@ from noria.sql.commands.accounts import (
     AccountName,
     without_passwords,
 )
-from noria.values.collations import CHARSETS, COLLATIONS
+from noria.values.text.collations import CHARSETS, COLLATIONS
 
 MAX_STATEMENT_SHOWN = 65535
 

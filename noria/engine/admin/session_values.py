@@ -8,16 +8,16 @@ from noria.engine.admin.catalog_records import database_collation
 from noria.engine.admin.change_table import ChangeReader
 from noria.engine.admin.information_schema import TABLES, virtual_rows
 from noria.engine.state import SessionState
-from noria.engine.variable_domains import sql_mode_text
-from noria.engine.variable_table import Scope, Variable
-from noria.engine.variables import find_variable
+from noria.engine.variables.domains import sql_mode_text
+from noria.engine.variables.scopes import find_variable
+from noria.engine.variables.table import Scope, Variable
 from noria.errors import admin
 from noria.schema import CHANGE_LOG
 from noria.sql.commands.accounts import AccountName
 from noria.sql.statements import SessionValue
 from noria.values import types
-from noria.values.casts import type_of
-from noria.values.collations import COLLATIONS
+from noria.values.coercion.casts import type_of
+from noria.values.text.collations import COLLATIONS
 from noria.values.types import SqlType, Value
 
 _TEXT = types.varchar(21845)

@@ -13,7 +13,7 @@ from noria.errors import admin
 from noria.sql.commands.sessions import Deallocate, Do, Execute, Flush, Kill, Prepare, Use
 from noria.sql.commands.variables import Computed
 from noria.sql.literal_values import client_codec
-from noria.sql.statements import Bound, Need
+from noria.sql.statements import Bound, RequiredPrivilege
 from noria.sql.templates import Templates, prepare_text
 
 
@@ -52,7 +52,7 @@ def _kill(command: Kill, session: SessionState) -> Result:
 @run_command.register
 def _flush(command: Flush, session: SessionState) -> Result:
     """Tables and accounts are always up to date in the store, so they need no flushing."""
-    session.shared.accounts.check(session.account, Need("RELOAD", "", ""))
+    session.shared.accounts.check(session.account, RequiredPrivilege("RELOAD", "", ""))
     session.transaction.commit()
     if "STATUS" in command.subjects:
         session.shared.counts.clear()

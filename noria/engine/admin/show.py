@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from noria import errors
-from noria.engine.accounts import INFORMATION_SCHEMA, matches_like
 from noria.engine.admin import catalog_records as catalog
 from noria.engine.admin.catalog_records import Record, Relation
 from noria.engine.admin.information_schema import records_of
 from noria.engine.admin.layouts import LAYOUTS, columns_of, virtual_table
 from noria.engine.admin.session_values import session_value, variable_value
-from noria.engine.definitions import create_table_text, create_view_text, is_default_collation
+from noria.engine.catalog.accounts import INFORMATION_SCHEMA, matches_like
+from noria.engine.catalog.create_statements import (
+    create_table_text,
+    create_view_text,
+    is_default_collation,
+)
 from noria.engine.results import Result, ResultSet
 from noria.engine.state import SessionState, run_command
-from noria.engine.variable_table import VARIABLES, Scope, Variable
+from noria.engine.variables.table import VARIABLES, Scope, Variable
 from noria.errors import admin
 from noria.schema import SqlView, Table
 from noria.sql.binder import bind_row_expression
@@ -25,10 +29,10 @@ from noria.sql.commands.show import (
     ShowWarnings,
 )
 from noria.sql.names import quote_name
-from noria.sql.statements import Need, ResultColumn
-from noria.values.collations import COLLATIONS
+from noria.sql.statements import RequiredPrivilege, ResultColumn
 from noria.values.compiler import compile_predicate
 from noria.values.evaluation import MOST_LISTED
+from noria.values.text.collations import COLLATIONS
 from noria.values.types import DEFAULT_COLLATION, Row, Value
 
 BRIEF_STATEMENT_LENGTH = 100
@@ -153,7 +157,7 @@ def _show_create_table(command: ShowCreateTable, session: SessionState) -> Resul
     relation = _relation(session, *command.table)
     if isinstance(relation, SqlView):
         for privilege in ("SELECT", "SHOW VIEW"):
-            need = Need(privilege, relation.database, relation.name)
+            need = RequiredPrivilege(privilege, relation.database, relation.name)
             session.shared.accounts.check(session.account, need)
         text = create_view_text(relation)
         return ResultSet(_CREATE_VIEW, [(relation.name, text, "utf8mb4", DEFAULT_COLLATION)])

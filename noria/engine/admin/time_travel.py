@@ -4,7 +4,7 @@ from time import monotonic
 
 from noria.engine.state import SessionState
 from noria.errors import admin
-from noria.values import temporal
+from noria.values.temporal import datetimes
 
 _NAME = "noria_as_of"
 LONGEST_HOLD = 8 * 3600
@@ -55,7 +55,7 @@ def _is_number(text: str) -> bool:
 
 
 def _time(session: SessionState, text: str) -> float:
-    time = temporal.parse_datetime(text)
+    time = datetimes.parse_datetime(text)
     if time is None:
         raise admin.WRONG_VARIABLE_VALUE(_NAME, text[:200])
-    return time.replace(tzinfo=temporal.zone(session.settings.time_zone)).timestamp()
+    return time.replace(tzinfo=datetimes.zone(session.settings.time_zone)).timestamp()

@@ -10,21 +10,21 @@ import msgspec
 
 from noria.dataflow.views import View
 from noria.engine.admin.session_values import session_value_type
-from noria.engine.caches.keeping import end_finished_pins
+from noria.engine.caches.cache_maintenance import end_finished_pins
 from noria.engine.caches.listing import Listed, list_caches
 from noria.engine.caches.nodes import Node, list_nodes
-from noria.engine.caches.pins import MOST_PINS, Definition, Pins, metadata_key
+from noria.engine.caches.pins import MOST_PINS, PinDefinition, Pins, metadata_key
 from noria.engine.caches.shapes import MOST_CHARACTERS, shape_of
 from noria.engine.caches.warming import let_writers_by
-from noria.engine.reads import Read
+from noria.engine.reads.select import Read
+from noria.engine.reads.view_registry import ViewOrigin
 from noria.engine.results import Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.engine.state import run_command
-from noria.engine.views import Origin
 from noria.errors import caches as errors
 from noria.sql.commands.caches import CreateCache, DropCache, ShowCaches, ShowGraph
 from noria.sql.literal_values import client_codec
-from noria.sql.statements import Need, ResultColumn, Select
+from noria.sql.statements import RequiredPrivilege, ResultColumn, Select
 from noria.sql.templates import PreparedText, prepare_text
 from noria.values.types import BIGINT, Row, decimal, varchar
 
@@ -69,7 +69,9 @@ def _create(command: CreateCache, session: Session) -> Result:
         raise errors.TOO_MANY_CACHES(MOST_PINS)
     if existing and (command.name is not None or existing.shape != shape_of(origin)):
         raise errors.CACHE_EXISTS(name)
-    definition = Definition(name, command.query, origin, time(), command.ttl_seconds, command.uses)
+    definition = PinDefinition(
+        name, command.query, origin, time(), command.ttl_seconds, command.uses
+    )
     entry: dict[str, bytes | None] = {key: msgspec.json.encode(definition)}
     session.last_commit = session.shared.commit({}, session.account, entry)
     if not text.parameter_count:
@@ -112,23 +114,23 @@ def _show_caches(command: ShowCaches, session: Session) -> Result:
 
 @run_command.register
 def _show_graph(command: ShowGraph, session: Session) -> Result:
-    session.shared.accounts.check(session.account, Need("PROCESS", "", ""))
+    session.shared.accounts.check(session.account, RequiredPrivilege("PROCESS", "", ""))
     return ResultSet(_NODES, _gathered(map(tuple, list_nodes(session.shared.graph)), session))
 
 
 def _pins(session: Session) -> Pins:
-    keeper = session.contexts.views.keeper
-    assert isinstance(keeper, Pins)
-    return keeper
+    pin_policy = session.contexts.views.pin_policy
+    assert isinstance(pin_policy, Pins)
+    return pin_policy
 
 
-def _origin(text: PreparedText, session: Session) -> Origin:
+def _origin(text: PreparedText, session: Session) -> ViewOrigin:
     contexts = session.contexts
     bound = session.context.templates.describe(text, partial(session_value_type, session))
     session.context.check_rights(bound)
     if not isinstance(bound.statement, Select) or bound.statement.into:
         raise errors.NO_VIEW("it is not a SELECT that returns rows")
-    origin = Origin.of(bound, session.settings, session.account)
+    origin = ViewOrigin.of(bound, session.settings, session.account)
     if obstacle := Read(
         bound.statement, bound, origin, contexts.views, contexts.fills, session.shared
     ).obstacle:
@@ -146,19 +148,19 @@ def _fill(query: str, session: Session) -> None:
         session.warn(errors.NOT_FILLED(answer))
 
 
-def _check_may_pin(origin: Origin, session: Session) -> None:
+def _check_may_pin(origin: ViewOrigin, session: Session) -> None:
     """As an index does, a pin makes every write to its tables pay."""
     for need in origin.needs:
         if need.definer is None:
             session.shared.accounts.check(session.account, replace(need, privilege="INDEX"))
 
 
-def _may_see(session: Session, origin: Origin, view: View | None) -> bool:
+def _may_see(session: Session, origin: ViewOrigin, view: View | None) -> bool:
     needs = [need for need in origin.needs if need.definer is None]
     if view is not None and len(needs) == len(origin.needs):
         # A view outlives the renaming of its table, which may now be someone else's.
         tables = filter(None, map(session.shared.catalog.table, view.table_ids))
-        needs += [Need("SELECT", table.database, table.name) for table in tables]
+        needs += [RequiredPrivilege("SELECT", table.database, table.name) for table in tables]
     account = session.shared.accounts.rights_of(session.account)
     return all(need.privilege in account.privileges(need.database, need.table) for need in needs)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from noria.dataflow.views import View
 from noria.engine.caches.pins import Pin, Pins
 from noria.engine.caches.shapes import shape_of, shown
-from noria.engine.views import Origin
+from noria.engine.reads.view_registry import ViewOrigin
 
 
 class Listed(NamedTuple):
@@ -28,7 +28,7 @@ class Listed(NamedTuple):
 
 
 def list_caches(
-    pins: Pins, may_see: Callable[[Origin, View | None], bool] = lambda origin, view: True
+    pins: Pins, may_see: Callable[[ViewOrigin, View | None], bool] = lambda origin, view: True
 ) -> Iterator[Listed]:
     """Pins first, even those with no view yet. The caller may pause between items."""
     for _, pin in sorted(pins.by_key.items()):

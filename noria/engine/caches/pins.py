@@ -9,7 +9,7 @@ import msgspec
 
 from noria.dataflow.views import View
 from noria.engine.caches.shapes import Shape, shape_of, tables_of
-from noria.engine.views import Origin, Views
+from noria.engine.reads.view_registry import ViewOrigin, Views
 
 MOST_PINS = 1000
 MOST_VIEWS_PER_PIN = 16
@@ -17,13 +17,13 @@ _PREFIX = "cache/"
 
 
 @dataclass(frozen=True)
-class Definition:
+class PinDefinition:
     """A metadata entry, in JSON."""
 
     name: str
     query: str
     """As it was written, with its literals. It is never shown."""
-    origin: Origin
+    origin: ViewOrigin
     created: float
     ttl_seconds: int | None = None
     uses: int | None = None
@@ -38,7 +38,7 @@ def reads_of(view: View) -> int:
 
 
 class Pin:
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: PinDefinition) -> None:
         self.definition, self.shape = definition, shape_of(definition.origin)
         self.views: dict[View, int] = {}
         """Each with the reads that it had before it was pinned."""
@@ -47,7 +47,7 @@ class Pin:
 
     @property
     def used(self) -> int:
-        views = list(self.views.items())  # the embedded upkeep asks with no lock
+        views = list(self.views.items())  # the embedded maintenance asks with no lock
         return self.earlier_uses + sum(reads_of(view) - before for view, before in views)
 
     def seconds_left(self, now: float) -> float | None:
@@ -68,19 +68,19 @@ class Pins:
     def __init__(self, views: Views, metadata: Mapping[str, bytes]) -> None:
         self.views = views
         self.by_key: dict[str, Pin] = {}
-        self.origins: WeakKeyDictionary[View, Origin] = WeakKeyDictionary()
+        self.origins: WeakKeyDictionary[View, ViewOrigin] = WeakKeyDictionary()
         """The last query to be planned as each view."""
         self._by_tables: dict[frozenset[tuple[str, str]], dict[Shape, list[Pin]]] = {}
         self._limited: list[Pin] = []
         self.may_end = True
         """False in a process that leaves it to the one that commits."""
         self.apply(metadata)
-        views.keeper = self
+        views.pin_policy = self
 
-    def wants(self, origin: Origin) -> bool:
+    def wants(self, origin: ViewOrigin) -> bool:
         return bool(self._matching(origin))
 
-    def notice(self, view: View, origin: Origin) -> None:
+    def notice(self, view: View, origin: ViewOrigin) -> None:
         self.origins[view] = origin
         for pin in self._matching(origin):
             self._hold(pin, view)
@@ -92,7 +92,7 @@ class Pins:
             return False
         ended = [self.by_key.pop(key) for key in entries if key in self.by_key]
         made = {
-            key: Pin(msgspec.json.decode(value, type=Definition))
+            key: Pin(msgspec.json.decode(value, type=PinDefinition))
             for key, value in entries.items()
             if value is not None
         }
@@ -118,7 +118,7 @@ class Pins:
             if pin.definition.ttl_seconds or pin.definition.uses:
                 self._limited.append(pin)
 
-    def _matching(self, origin: Origin) -> list[Pin]:
+    def _matching(self, origin: ViewOrigin) -> list[Pin]:
         shapes = self._by_tables and self._by_tables.get(tables_of(origin))
         return shapes.get(shape_of(origin), []) if shapes else []
 

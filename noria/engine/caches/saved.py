@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from noria.engine.views import Origin
-from noria.values.casts import HexBytes
+from noria.engine.reads.view_registry import ViewOrigin
+from noria.values.coercion.casts import HexBytes
 from noria.values.types import Value
 
 FILE_NAME = "hot-keys"
@@ -54,7 +54,7 @@ def decode(encoded: Encoded) -> Value:
 @dataclass(frozen=True)
 class Saved:
     commit: int
-    origins: list[Origin]
+    origins: list[ViewOrigin]
     keys: list[tuple[int, int, Encoded]]
     """The place of its origin, its uses and its parameters: the hottest first."""
     pin_uses: list[tuple[str, float, int]]

@@ -4,7 +4,7 @@ import re
 from hashlib import blake2s
 from typing import NamedTuple
 
-from noria.engine.views import Origin
+from noria.engine.reads.view_registry import ViewOrigin
 
 MOST_CHARACTERS = 2000
 
@@ -27,12 +27,12 @@ class Shape(NamedTuple):
         return "q_" + blake2s(text.encode(), digest_size=6).hexdigest()
 
 
-def tables_of(origin: Origin) -> frozenset[tuple[str, str]]:
+def tables_of(origin: ViewOrigin) -> frozenset[tuple[str, str]]:
     """Those that the query names itself, and not those behind a SQL view."""
     return frozenset((need.database, need.table) for need in origin.needs if need.definer is None)
 
 
-def shape_of(origin: Origin) -> Shape:
+def shape_of(origin: ViewOrigin) -> Shape:
     words = [word.strip('`"').lower() for _, word in _PIECE.findall(origin.text.rstrip(";"))]
     return Shape(tables_of(origin), tuple(filter(None, words)))
 

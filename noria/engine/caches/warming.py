@@ -10,11 +10,11 @@ from itertools import count
 from noria.dataflow.memory import row_bytes
 from noria.dataflow.views import Answer, View
 from noria.engine.admin.session_values import session_value_type
-from noria.engine.caches.pins import Definition
+from noria.engine.caches.pins import PinDefinition
 from noria.engine.caches.saved import Encoded, Saved, decode, encode
-from noria.engine.reads import Read
+from noria.engine.reads.select import Read
+from noria.engine.reads.view_registry import ViewOrigin
 from noria.engine.session import Session
-from noria.engine.views import Origin
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
 from noria.sql.templates import PreparedText, prepare_text
@@ -32,8 +32,8 @@ _WRITER_SECONDS = 0.005
 
 
 def hottest_keys(
-    origins: Mapping[View, Origin], tick: Callable[[], None]
-) -> tuple[list[Origin], list[tuple[int, int, Encoded]]]:
+    origins: Mapping[View, ViewOrigin], tick: Callable[[], None]
+) -> tuple[list[ViewOrigin], list[tuple[int, int, Encoded]]]:
     """The hottest of all, and each view's hottest, so that every view comes back."""
     views = [(view, origin) for view, origin in origins.items() if not origin.reads_session]
     firsts: list[tuple[int, int, int, Row]] = []
@@ -69,7 +69,7 @@ def let_writers_by(session: Session) -> None:
         session.sleep(_WRITER_SECONDS)
 
 
-def restore(session: Session, pinned: list[Definition], saved: Saved | None) -> Iterator[None]:
+def restore(session: Session, pinned: list[PinDefinition], saved: Saved | None) -> Iterator[None]:
     """A step for each key. What no longer resolves, or is no longer allowed, is passed over."""
     memory = session.shared.graph.memory
     for uses, read, parameters in _wanted(session, pinned, saved):
@@ -84,7 +84,7 @@ def restore(session: Session, pinned: list[Definition], saved: Saved | None) -> 
 
 
 def _wanted(
-    session: Session, pinned: list[Definition], saved: Saved | None
+    session: Session, pinned: list[PinDefinition], saved: Saved | None
 ) -> Iterator[tuple[int, Read | None, list[Value]]]:
     for definition in pinned:
         if not definition.origin.reads_session:
@@ -104,7 +104,7 @@ def _wanted(
 
 
 def _find(
-    session: Session, origin: Origin, sql: str, key: Row | None
+    session: Session, origin: ViewOrigin, sql: str, key: Row | None
 ) -> tuple[Read | None, list[Value]]:
     """In the context that it came from, so that the clients find the template made too."""
     let_writers_by(session)
@@ -126,7 +126,7 @@ def _find(
     return read if is_usable else None, parameters
 
 
-def _prepare(sql: str, origin: Origin) -> PreparedText:
+def _prepare(sql: str, origin: ViewOrigin) -> PreparedText:
     return prepare_text(sql.encode(client_codec(origin.settings), "replace"), origin.settings)
 
 

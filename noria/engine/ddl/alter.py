@@ -19,9 +19,9 @@ from noria.sql.commands.schema_syntax import AlterTable, RenameTo
 from noria.sql.stored_text import with_columns_renamed
 from noria.storage.access import Access
 from noria.storage.codec import encode_value
+from noria.values.coercion.storing import storer
 from noria.values.declarations import implicit_default
-from noria.values.storing import storer
-from noria.values.temporal import convert_zone
+from noria.values.temporal.datetimes import convert_zone
 from noria.values.types import Kind, SqlType, Value
 
 _DATES = (Kind.DATE, Kind.DATETIME)

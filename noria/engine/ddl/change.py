@@ -6,7 +6,13 @@ from contextlib import ExitStack, suppress
 from typing import TypeVar
 
 from noria import errors
-from noria.engine.catalog import DatabaseInfo, Definition, Name, encode_definition, metadata_key
+from noria.engine.catalog.relations import (
+    DatabaseInfo,
+    Definition,
+    Name,
+    encode_definition,
+    metadata_key,
+)
 from noria.engine.ddl.names import checked_name
 from noria.engine.scheduling import Replan
 from noria.engine.state import SessionState
@@ -14,7 +20,7 @@ from noria.errors import schema as schema_errors
 from noria.errors.writes import READ_ONLY_TRANSACTION, WRITE_IN_THE_PAST
 from noria.schema import ForeignKey, SqlView, Table
 from noria.sql.names import TableName
-from noria.sql.statements import Need
+from noria.sql.statements import RequiredPrivilege
 
 T = TypeVar("T")
 
@@ -60,7 +66,9 @@ class SchemaChange:
         return database, name.name
 
     def require(self, privilege: str, database: str = "", table: str = "") -> None:
-        self.session.shared.accounts.check(self.session.account, Need(privilege, database, table))
+        self.session.shared.accounts.check(
+            self.session.account, RequiredPrivilege(privilege, database, table)
+        )
 
     def observe(self, look: Callable[[], T]) -> T:
         """Read something from the catalog that must be the same at the commit."""

@@ -12,11 +12,11 @@ from noria.schema import Index, Table, TableColumn
 from noria.sql.binder import bind_row_expression
 from noria.sql.commands.schema_elements import current_timestamp
 from noria.sql.commands.schema_syntax import ColumnDefinition
-from noria.values.collations import COLLATIONS, find_charset, find_collation
+from noria.values.coercion.storing import storer
 from noria.values.compiler import evaluate
 from noria.values.declarations import declared_type, zero_filled
 from noria.values.rendering import sql_literal, text_renderer
-from noria.values.storing import storer
+from noria.values.text.collations import COLLATIONS, find_charset, find_collation
 from noria.values.types import Kind, SqlType
 
 _NO_COLUMNS = Table(0, "", "", (), 0, Index(0, "", ()))

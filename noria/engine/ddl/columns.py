@@ -13,8 +13,8 @@ from noria.schema import TableColumn
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.commands.schema_syntax import Clause, ColumnDefinition, Place
 from noria.sql.stored_text import columns_in, with_columns_renamed
-from noria.values.collations import CHARSETS, COLLATIONS
 from noria.values.declarations import declared_type
+from noria.values.text.collations import CHARSETS, COLLATIONS
 from noria.values.types import Kind, SqlType
 
 MAX_COLUMNS = 1017

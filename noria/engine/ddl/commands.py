@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from noria.engine.ddl import alter, create, databases, drop, renaming, views
+from noria.engine.ddl import alter, create, create_view, databases, drop, renaming
 from noria.engine.ddl.change import SchemaChange, change_schema
-from noria.engine.ddl.maintenance import maintain_tables
+from noria.engine.ddl.table_maintenance import maintain_tables
 from noria.engine.results import Result
 from noria.engine.state import SessionState, run_command
 from noria.sql.commands import schema_syntax as syntax
@@ -22,7 +22,7 @@ _STAGES: dict[type[Command], Callable[[Any, SchemaChange], Result]] = {
     syntax.RenameTables: renaming.rename_tables,
     syntax.TruncateTable: drop.truncate_table,
     syntax.DropTables: drop.drop_tables,
-    syntax.CreateView: views.create_view,
+    syntax.CreateView: create_view.create_view,
     syntax.DropViews: drop.drop_views,
 }
 

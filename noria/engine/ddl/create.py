@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
 
-from noria.engine.catalog import Name
+from noria.engine.catalog.relations import Name
 from noria.engine.ddl import contents
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.column_definitions import has_default_expression, is_long

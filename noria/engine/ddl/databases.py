@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from noria.engine.catalog import DatabaseInfo
+from noria.engine.catalog.relations import DatabaseInfo
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.column_definitions import choose_collation
 from noria.engine.ddl.drop import remove_tables

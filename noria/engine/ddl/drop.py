@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from noria.engine.catalog import Name
+from noria.engine.catalog.relations import Name
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.draft import with_new_ids
 from noria.engine.results import Done

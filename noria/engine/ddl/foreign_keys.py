@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from noria.engine.catalog import Name
+from noria.engine.catalog.relations import Name
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.draft import Draft
 from noria.engine.ddl.keys import index_starting_with

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from noria.engine.catalog import encode_definition, metadata_key
+from noria.engine.catalog.relations import encode_definition, metadata_key
 from noria.engine.state import SessionState
 from noria.schema import Index, IndexPart, Table
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from noria.engine.catalog import Name
+from noria.engine.catalog.relations import Name
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.foreign_keys import check_parent, parent_name
 from noria.engine.ddl.names import CHECK_INFIX, FOREIGN_KEY_INFIX, checked_name, follow_table_name

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from noria.dataflow.memory import row_bytes
-from noria.engine.reads import Read
+from noria.engine.reads.select import Read
 from noria.engine.state import SessionState
 from noria.errors import history as errors
 from noria.schema import Table

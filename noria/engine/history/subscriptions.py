@@ -8,13 +8,13 @@ from time import monotonic
 from typing import NamedTuple
 
 from noria.dataflow.deltas import Delta
-from noria.engine.catalog import metadata_key
+from noria.engine.catalog.relations import metadata_key
+from noria.engine.catalog.schema_history import Past
 from noria.engine.history.replay import replay
 from noria.engine.history.watches import Watch
-from noria.engine.reads import Read
+from noria.engine.reads.select import Read
 from noria.engine.results import Result, ResultSet
 from noria.engine.scheduling import Signal
-from noria.engine.schema_history import Past
 from noria.engine.session import Session
 from noria.engine.state import run_command
 from noria.errors import SqlError, admin
@@ -37,14 +37,14 @@ _DENIED = {admin.TABLE_DENIED.code, admin.DATABASE_DENIED.code, admin.NO_SUCH_DE
 _Results = Iterator[tuple[int, Sequence[Row]]]
 
 
-class Batch(NamedTuple):
+class ChangeBatch(NamedTuple):
     """All that one commit changed: rows with their weights, removals first."""
 
     commit: int
     changes: Delta
 
 
-class Subscription:
+class ChangeStream:
     """It is checked when it is made, and starts when `batches` is first advanced.
 
     The session must be in a statement, and run no other, until `batches` is closed.
@@ -70,7 +70,7 @@ class Subscription:
         self._catching_up: _Results | None = None
         self._position = 0
 
-    def batches(self) -> Generator[Batch, None, None]:
+    def batches(self) -> Generator[ChangeBatch, None, None]:
         """The first has the current rows, or none if it resumes. Empty ones tell of progress."""
         session = self._session
         self._position = self._store.last_commit if self._after is None else self._after
@@ -89,7 +89,7 @@ class Subscription:
                     if self._store.synced < self._position:
                         session.wait_for_sync(self._position)
                     self._check_again(watch)
-                    yield Batch(self._position, changes)
+                    yield ChangeBatch(self._position, changes)
                     heartbeat = monotonic() + HEARTBEAT_SECONDS
                 session.tick()
 
@@ -190,7 +190,7 @@ class Subscription:
 
 @run_command.register
 def _subscribe(command: Subscribe, session: Session) -> Result:
-    subscription = Subscription(session, command.query, after=command.after)
+    subscription = ChangeStream(session, command.query, after=command.after)
     nullable = [replace(c, type=replace(c.type, nullable=True)) for c in subscription.columns]
     return ResultSet((_COMMIT, _WEIGHT, *nullable), _rows(subscription))
 
@@ -200,7 +200,7 @@ def is_subscription(result: Result) -> bool:
     return isinstance(result, ResultSet) and result.columns[0] == _COMMIT
 
 
-def _rows(subscription: Subscription) -> Iterator[Row]:
+def _rows(subscription: ChangeStream) -> Iterator[Row]:
     nothing = (None,) * len(subscription.columns)
     with closing(subscription.batches()) as batches:
         for commit, changes in batches:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from time import monotonic
 from typing import Any, NoReturn
 
-from noria.dataflow.operators.reader import Held
+from noria.dataflow.operators.reader import ReaderEntry
 from noria.dataflow.source import Source
 from noria.dataflow.views import NEVER, Answer, View
 from noria.engine.scheduling import Signal
@@ -72,7 +72,7 @@ class Watch:
         self._queued_bytes = 0
         self._table_ids, self._key = table_ids, key
         self._view: View | None = None
-        self._entries: tuple[Held, ...] = ()
+        self._entries: tuple[ReaderEntry, ...] = ()
         self._watches = Watches.of(shared) or Watches(shared)
         if not self._watches.all:
             shared.observers.append(self._watches)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from noria.engine.catalog import Catalog
+from noria.engine.catalog.relations import Catalog
 from noria.engine.scheduling import Signal
 from noria.engine.transactions.locks import Locks
-from noria.engine.variables import Variables
+from noria.engine.variables.scopes import Variables
 from noria.schema import Table
 from noria.storage.store import Changes, Store
 

@@ -1,6 +1,6 @@
 """Who holds what. Nothing here waits: a conflict raises `Blocked`, and the caller does.
 
-Each transaction keeps its own locks on a table in a `Holding`, and a request looks through the
+Each transaction keeps its own locks on a table in a `HeldLocks`, and a request looks through the
 other holdings of that table. So with one writer nothing is looked up, and releasing is one step.
 """
 
@@ -26,22 +26,22 @@ class Mode(enum.IntEnum):
 class Blocked(Exception):
     """The lock cannot be had until these owners let go."""
 
-    def __init__(self, owners: Sequence[Owner]) -> None:
+    def __init__(self, owners: Sequence[LockOwner]) -> None:
         self.owners = owners
 
 
-class Owner:
+class LockOwner:
     """A session, as far as locks go."""
 
     __slots__ = ("awaited", "holdings", "waiters", "woken")
 
     def __init__(self) -> None:
-        self.holdings: dict[int, Holding] = {}
+        self.holdings: dict[int, HeldLocks] = {}
         self.waiters: list[Signal] = []
-        self.awaited: Sequence[Owner] = ()
+        self.awaited: Sequence[LockOwner] = ()
         self.woken = Signal()
 
-    def start_waiting(self, owners: Sequence[Owner]) -> Signal:
+    def start_waiting(self, owners: Sequence[LockOwner]) -> Signal:
         self.awaited, self.woken = owners, Signal()
         for owner in owners:
             owner.waiters.append(self.woken)
@@ -53,7 +53,7 @@ class Owner:
         for waiter in waiters:
             waiter.set()
 
-    def is_awaited_by(self, owners: Sequence[Owner]) -> bool:
+    def is_awaited_by(self, owners: Sequence[LockOwner]) -> bool:
         """Whether waiting for them would close a cycle."""
         pending, seen = list(owners), set()
         while pending:
@@ -66,12 +66,21 @@ class Owner:
         return False
 
 
-class Holding:
+class HeldLocks:
     """One owner's locks on one table."""
 
-    __slots__ = ("_arrivals_by", "arrivals", "intent", "owner", "peers", "ranges", "rows", "whole")
+    __slots__ = (
+        "_implicit_locks_by",
+        "implicit_locks",
+        "intent",
+        "owner",
+        "peers",
+        "ranges",
+        "rows",
+        "whole",
+    )
 
-    def __init__(self, owner: Owner, peers: list[Holding]) -> None:
+    def __init__(self, owner: LockOwner, peers: list[HeldLocks]) -> None:
         self.owner = owner
         self.peers = peers
         """All the table's holdings, this one too."""
@@ -86,11 +95,11 @@ class Holding:
         """By primary key: whether the lock is exclusive."""
         self.ranges: dict[Order, dict[Key, list[KeyRange]]] = {}
         """No row may enter these."""
-        self.arrivals: list[Row] = []
+        self.implicit_locks: list[Row] = []
         """Uncommitted rows. Each locks the keys that it has, with nothing more recorded."""
-        self._arrivals_by: dict[Callable[[Row], Key], tuple[int, dict[Key, list[Row]]]] = {}
+        self._implicit_locks_by: dict[Callable[[Row], Key], tuple[int, dict[Key, list[Row]]]] = {}
 
-    def row_blockers(self, key: Key, exclusive: bool) -> list[Owner]:
+    def row_blockers(self, key: Key, exclusive: bool) -> list[LockOwner]:
         return [
             peer.owner
             for peer in self.peers
@@ -126,26 +135,28 @@ class Holding:
         if owners:
             raise Blocked(owners)
 
-    def others_arrivals(self, key_of: Callable[[Row], Key], key: Key) -> list[tuple[Owner, Row]]:
+    def implicit_locks_of_others(
+        self, key_of: Callable[[Row], Key], key: Key
+    ) -> list[tuple[LockOwner, Row]]:
         return [
             (peer.owner, row)
             for peer in self.peers
-            if peer.arrivals and peer is not self
-            for row in peer._arrivals_with(key_of, key)
+            if peer.implicit_locks and peer is not self
+            for row in peer._implicit_locks_with(key_of, key)
         ]
 
-    def forget_arrivals(self, first: int) -> None:
-        del self.arrivals[first:]
-        self._arrivals_by = {
-            key_of: known for key_of, known in self._arrivals_by.items() if known[0] <= first
+    def forget_implicit_locks(self, first: int) -> None:
+        del self.implicit_locks[first:]
+        self._implicit_locks_by = {
+            key_of: known for key_of, known in self._implicit_locks_by.items() if known[0] <= first
         }
 
-    def _arrivals_with(self, key_of: Callable[[Row], Key], key: Key) -> Sequence[Row]:
-        count, by_key = self._arrivals_by.get(key_of) or (0, {})
-        if count < len(self.arrivals):
-            for row in self.arrivals[count:]:
+    def _implicit_locks_with(self, key_of: Callable[[Row], Key], key: Key) -> Sequence[Row]:
+        count, by_key = self._implicit_locks_by.get(key_of) or (0, {})
+        if count < len(self.implicit_locks):
+            for row in self.implicit_locks[count:]:
                 by_key.setdefault(key_of(row), []).append(row)
-            self._arrivals_by[key_of] = len(self.arrivals), by_key
+            self._implicit_locks_by[key_of] = len(self.implicit_locks), by_key
         return by_key.get(key, ())
 
 
@@ -153,20 +164,20 @@ class Locks:
     """The holdings of a database, by table id."""
 
     def __init__(self) -> None:
-        self.tables: dict[int, list[Holding]] = {}
-        self.for_writing: dict[int, Owner] = {}
+        self.tables: dict[int, list[HeldLocks]] = {}
+        self.for_writing: dict[int, LockOwner] = {}
         """The tables under LOCK TABLES ... WRITE, which even plain reads wait for."""
         self.on_change: Callable[[], None] = lambda: None
         """Called when `for_writing` has changed."""
 
-    def lock_for_writing(self, owner: Owner, table_ids: Iterable[int]) -> None:
+    def lock_for_writing(self, owner: LockOwner, table_ids: Iterable[int]) -> None:
         """These take the place of the owner's earlier ones."""
         for table_id in [id for id, holder in self.for_writing.items() if holder is owner]:
             del self.for_writing[table_id]
         self.for_writing.update(dict.fromkeys(table_ids, owner))
         self.on_change()
 
-    def enter(self, owner: Owner, table_id: int, intent: Mode) -> Holding:
+    def enter(self, owner: LockOwner, table_id: int, intent: Mode) -> HeldLocks:
         """Get the right to lock rows of a table.
 
         Newcomers give way to whoever has asked for the whole table, so that it does not starve.
@@ -190,7 +201,7 @@ class Locks:
         holding.intent = intent
         return holding
 
-    def claim_tables(self, owner: Owner, modes: dict[int, Mode]) -> None:
+    def claim_tables(self, owner: LockOwner, modes: dict[int, Mode]) -> None:
         """Keep newcomers out of all these tables, or of none. `check_drained` comes next."""
         owners = [
             peer.owner
@@ -204,7 +215,7 @@ class Locks:
             holding = owner.holdings.get(table_id) or self._add(owner, table_id)
             holding.whole = max(holding.whole, mode)
 
-    def check_drained(self, owner: Owner) -> None:
+    def check_drained(self, owner: LockOwner) -> None:
         """Refuse while transactions that were in the claimed tables are still open."""
         owners = [
             peer.owner
@@ -215,7 +226,7 @@ class Locks:
         if owners:
             raise Blocked(owners)
 
-    def keep_tables(self, owner: Owner, modes: dict[int, Mode]) -> None:
+    def keep_tables(self, owner: LockOwner, modes: dict[int, Mode]) -> None:
         """Give up the locks on whole tables, except these."""
         for table_id, holding in list(owner.holdings.items()):
             holding.whole = modes.get(table_id, Mode.NONE)
@@ -223,7 +234,7 @@ class Locks:
                 self._remove(owner, table_id)
         owner.wake_waiters()
 
-    def release(self, owner: Owner) -> None:
+    def release(self, owner: LockOwner) -> None:
         """Give up what a transaction holds."""
         for table_id, holding in list(owner.holdings.items()):
             if holding.whole:
@@ -233,13 +244,13 @@ class Locks:
         if owner.waiters:
             owner.wake_waiters()
 
-    def _add(self, owner: Owner, table_id: int) -> Holding:
+    def _add(self, owner: LockOwner, table_id: int) -> HeldLocks:
         peers = self.tables.setdefault(table_id, [])
-        holding = owner.holdings[table_id] = Holding(owner, peers)
+        holding = owner.holdings[table_id] = HeldLocks(owner, peers)
         peers.append(holding)
         return holding
 
-    def _remove(self, owner: Owner, table_id: int) -> None:
+    def _remove(self, owner: LockOwner, table_id: int) -> None:
         holding = owner.holdings.pop(table_id)
         holding.peers.remove(holding)
         if not holding.peers:

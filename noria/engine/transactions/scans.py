@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
-from noria.engine.transactions.locks import Blocked, Holding, Owner
+from noria.engine.transactions.locks import Blocked, HeldLocks, LockOwner
 from noria.engine.transactions.ranges import KeyRange, by_primary_key, order_of, pick
 from noria.engine.transactions.workspace import MAX_BYTES, Workspace
 from noria.errors import writes as errors
@@ -24,7 +24,7 @@ MAX_ROWS = MAX_BYTES // 128
 Run: TypeAlias = Callable[[Rows], Iterable[Row]]
 
 
-class Origin(NamedTuple):
+class RowOrigin(NamedTuple):
     """A table that results come from, and how to find its primary key in one."""
 
     table: Table
@@ -52,7 +52,7 @@ class LockingScan:
         self._reached: dict[KeyRange, Row] = {}
         """The last row of each scan that has not come to its end."""
 
-    def run(self, run: Run, origins: Sequence[Origin] | None) -> list[Row]:
+    def run(self, run: Run, origins: Sequence[RowOrigin] | None) -> list[Row]:
         if origins is not None and not self._keeps_ranges:
             return self._run_then_lock(run, origins)
         first = len(self._workspace.new_ranges)
@@ -82,12 +82,12 @@ class LockingScan:
             return self._snapshot.read(access, key, low, high)
         return map(pick(access.slots), rows)
 
-    def _lock_each(self, holding: Holding, keys: KeyRange, exclusive: bool) -> Iterator[Row]:
+    def _lock_each(self, holding: HeldLocks, keys: KeyRange, exclusive: bool) -> Iterator[Row]:
         order, store, skips = keys.order, self._store, self._locking.skip_locked
         table = order.whole_rows.table
         self._workspace.lock_range(holding, keys)
         started = store.last_commit
-        for row in self._up_to_arrival(
+        for row in self._up_to_locked_row(
             holding, keys, store.snapshot(None, self._tick, self._workspace.writes)
         ):
             primary_key = order.primary_key(row)
@@ -105,42 +105,42 @@ class LockingScan:
         self._reached.pop(keys, None)
 
     def _look_at_each(
-        self, snapshot: Rows, holding: Holding, keys: KeyRange, exclusive: bool
+        self, snapshot: Rows, holding: HeldLocks, keys: KeyRange, exclusive: bool
     ) -> Iterable[Row]:
         if keys.key and not self._locking.skip_locked:
-            return self._up_to_arrival(holding, keys, snapshot)
+            return self._up_to_locked_row(holding, keys, snapshot)
         rows = snapshot.read(keys.order.whole_rows, keys.key, keys.low, keys.high)
         if not self._locking.skip_locked:
             return rows
         primary_key = keys.order.primary_key
         return (row for row in rows if not holding.row_blockers(primary_key(row), exclusive))
 
-    def _up_to_arrival(self, holding: Holding, keys: KeyRange, source: Rows) -> Iterable[Row]:
+    def _up_to_locked_row(self, holding: HeldLocks, keys: KeyRange, source: Rows) -> Iterable[Row]:
         """The range's rows, as far as the first that another transaction has not yet committed."""
         order = keys.order
         rows = source.read(order.whole_rows, keys.key, keys.low, keys.high)
         if len(holding.peers) == 1 or self._locking.skip_locked:
             return rows
-        arrivals = holding.others_arrivals(order.prefix, keys.key)
-        arrivals = [arrival for arrival in arrivals if keys.holds(arrival[1])]
-        if not arrivals:
+        implicit_locks = holding.implicit_locks_of_others(order.prefix, keys.key)
+        implicit_locks = [locked for locked in implicit_locks if keys.holds(locked[1])]
+        if not implicit_locks:
             return rows
-        owner, first = reduce(lambda a, b: b if order.precedes(b[1], a[1]) else a, arrivals)
+        owner, first = reduce(lambda a, b: b if order.precedes(b[1], a[1]) else a, implicit_locks)
         return self._stop_at(first, owner, keys, rows)
 
     def _stop_at(
-        self, arrival: Row, owner: Owner, keys: KeyRange, rows: Iterable[Row]
+        self, locked: Row, owner: LockOwner, keys: KeyRange, rows: Iterable[Row]
     ) -> Iterator[Row]:
         for row in rows:
-            if not keys.order.precedes(row, arrival):
+            if not keys.order.precedes(row, locked):
                 break
             yield row
         # The scan may have paused, and the owner finished meanwhile.
         holding = self._workspace.enter(keys.order.whole_rows.table, False)
-        pending = holding.others_arrivals(keys.order.prefix, keys.key)
-        raise Blocked([owner] if (owner, arrival) in pending else [])
+        pending = holding.implicit_locks_of_others(keys.order.prefix, keys.key)
+        raise Blocked([owner] if (owner, locked) in pending else [])
 
-    def _run_then_lock(self, run: Run, origins: Sequence[Origin]) -> list[Row]:
+    def _run_then_lock(self, run: Run, origins: Sequence[RowOrigin]) -> list[Row]:
         store = self._store
         point = store.last_commit
         self._snapshot = store.snapshot(point, self._tick, self._workspace.writes)

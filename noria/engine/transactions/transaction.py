@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from noria.engine.scheduling import Replan
 from noria.engine.transactions.hosts import Host
-from noria.engine.transactions.locks import Blocked, Mode, Owner
-from noria.engine.transactions.scans import LockingScan, Origin, Run
+from noria.engine.transactions.locks import Blocked, LockOwner, Mode
+from noria.engine.transactions.scans import LockingScan, RowOrigin, Run
 from noria.engine.transactions.workspace import Direct, Mark, Work, Workspace
 from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors import writes as errors
@@ -46,7 +46,7 @@ class Transaction:
         self._savepoints: dict[str, Mark] = {}
         self._table_locks: dict[int, Mode] = {}
         self._locked_names: dict[tuple[str, str], Mode] = {}
-        self._owner = Owner()
+        self._owner = LockOwner()
         self._workspace = Workspace(self._shared, self._owner)
         self._direct = Direct(self._store)
 
@@ -227,7 +227,7 @@ class Transaction:
         return self._statement(tables, step, False)
 
     def locking_read(
-        self, locking: Locking, run: Run, origins: Sequence[Origin] | None = None
+        self, locking: Locking, run: Run, origins: Sequence[RowOrigin] | None = None
     ) -> list[Row]:
         """With `origins`, SKIP LOCKED and READ COMMITTED lock only the rows that are returned."""
         self._check_in_present()
@@ -416,7 +416,9 @@ class Transaction:
                 blockers = blocked.owners
             self._wait_for(blockers, "lock_wait_timeout")
 
-    def _wait_for(self, owners: Sequence[Owner], limit: str = "innodb_lock_wait_timeout") -> None:
+    def _wait_for(
+        self, owners: Sequence[LockOwner], limit: str = "innodb_lock_wait_timeout"
+    ) -> None:
         if self._owner.is_awaited_by(owners):
             raise errors.DEADLOCK()
         woken = self._owner.start_waiting(owners)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from noria.engine.scheduling import Replan
 from noria.engine.transactions.hosts import HostDatabase
-from noria.engine.transactions.locks import Blocked, Holding, Mode, Owner
+from noria.engine.transactions.locks import Blocked, HeldLocks, LockOwner, Mode
 from noria.engine.transactions.ranges import KeyRange, key_of, order_of
 from noria.errors import writes as errors
 from noria.schema import Table
@@ -60,23 +60,23 @@ class Direct:
 
 class Mark(NamedTuple):
     writes: int | None
-    arrivals: dict[Holding, int]
+    implicit_locks: dict[HeldLocks, int]
 
 
 class Workspace:
     """One transaction's uncommitted rows and its locks."""
 
-    def __init__(self, shared: HostDatabase, owner: Owner) -> None:
+    def __init__(self, shared: HostDatabase, owner: LockOwner) -> None:
         self.shared, self.owner = shared, owner
         self.writes: Writes | None = None
         self.keeps_ranges = True
         """REPEATABLE READ: what a locking read covered stays locked, with the gaps in it."""
-        self.new_ranges: list[tuple[Holding, KeyRange]] = []
+        self.new_ranges: list[tuple[HeldLocks, KeyRange]] = []
         """Those of the statement in progress."""
-        self._entered: dict[Table, Holding] = {}
+        self._entered: dict[Table, HeldLocks] = {}
         self._committed = self._with_writes = shared.store.latest(never_pause)
 
-    def enter(self, table: Table, exclusive: bool) -> Holding:
+    def enter(self, table: Table, exclusive: bool) -> HeldLocks:
         holding = self._entered.get(table)
         if holding is None or (exclusive and holding.intent is not Mode.EXCLUSIVE):
             if self.shared.catalog.table(table.id) is not table:
@@ -98,9 +98,9 @@ class Workspace:
             holding.lock_row(key_of(table, table.primary.slots)(row), exclusive)
             return row
         if len(holding.peers) > 1:
-            arrivals = holding.others_arrivals(order_of(access).prefix, key)
-            if arrivals:
-                raise Blocked([owner for owner, _ in arrivals])
+            implicit_locks = holding.implicit_locks_of_others(order_of(access).prefix, key)
+            if implicit_locks:
+                raise Blocked([owner for owner, _ in implicit_locks])
         return None
 
     def keep_absent(self, access: Access, key: Key) -> None:
@@ -112,7 +112,7 @@ class Workspace:
         if new is not None:
             if len(holding.peers) > 1:
                 holding.check_entry(old, new)
-            holding.arrivals.append(new)
+            holding.implicit_locks.append(new)
         writes = self.writes
         if writes is None:
             writes = self.writes = Writes()
@@ -121,7 +121,7 @@ class Workspace:
         if writes.size > MAX_BYTES:
             raise errors.TRANSACTION_TOO_BIG(MAX_BYTES)
 
-    def lock_range(self, holding: Holding, keys: KeyRange) -> None:
+    def lock_range(self, holding: HeldLocks, keys: KeyRange) -> None:
         holding.lock_range(keys)
         self.new_ranges.append((holding, keys))
 
@@ -131,10 +131,10 @@ class Workspace:
         del self.new_ranges[first:]
 
     def mark(self) -> Mark:
-        holdings: Iterable[Holding] = self.owner.holdings.values()
+        holdings: Iterable[HeldLocks] = self.owner.holdings.values()
         return Mark(
             None if self.writes is None else self.writes.mark(),
-            {holding: len(holding.arrivals) for holding in holdings},
+            {holding: len(holding.implicit_locks) for holding in holdings},
         )
 
     def undo_to(self, mark: Mark) -> None:
@@ -144,7 +144,7 @@ class Workspace:
         elif self.writes is not None:
             self.writes.undo_to(mark.writes)
         for holding in self.owner.holdings.values():
-            holding.forget_arrivals(mark.arrivals.get(holding, 0))
+            holding.forget_implicit_locks(mark.implicit_locks.get(holding, 0))
 
     def clear_writes(self) -> None:
         self.writes, self._with_writes = None, self._committed

@@ -6,7 +6,7 @@ ParentLink(table, foreign_key, catalog).check(row, first_in(store.latest(tick)))
 from collections.abc import Callable
 from typing import TypeAlias
 
-from noria.engine.definitions import foreign_key_text
+from noria.engine.catalog.create_statements import foreign_key_text
 from noria.engine.transactions.ranges import key_of, ordering_slots
 from noria.errors import INTERNAL
 from noria.errors import writes as errors

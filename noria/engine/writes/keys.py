@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from noria import errors
-from noria.engine.catalog import Catalog
+from noria.engine.catalog.relations import Catalog
 from noria.engine.writes.foreign_keys import ChildLink, ParentLink, restricts
 from noria.errors import SqlError
 from noria.schema import Index, Table

@@ -23,7 +23,7 @@ from noria.schema import Table, TableColumn
 from noria.sql.commands.load_data import LoadData
 from noria.sql.names import quote_name
 from noria.sql.statements import Assignment, ExpressionRows, Insert, SessionValue
-from noria.values.collations import find_charset
+from noria.values.text.collations import find_charset
 from noria.values.types import Kind, Value
 
 BATCH_ROWS = 1024

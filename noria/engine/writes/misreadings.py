@@ -10,7 +10,8 @@ from datetime import time
 from noria.engine.writes.rows import Field
 from noria.errors.writes import FIELD_MISREAD
 from noria.schema import TableColumn
-from noria.values import numeric, temporal
+from noria.values import numeric
+from noria.values.temporal import datetimes
 from noria.values.types import Kind, Value
 
 _SHORT_YEAR = re.compile(r"\s*\d{1,2}\D")
@@ -44,7 +45,7 @@ def _has_short_year(text: str) -> bool:
 
 
 def _is_no_date(text: str) -> bool:
-    moment = temporal.parse_datetime(text) if len(text) > len("2000-01-01") else None
+    moment = datetimes.parse_datetime(text) if len(text) > len("2000-01-01") else None
     return _has_short_year(text) or (moment is not None and moment.time() != time())
 
 

@@ -19,12 +19,12 @@ from noria.errors.values import DATA_TOO_LONG, DATA_TRUNCATED
 from noria.schema import Table, TableColumn
 from noria.sql.binder import bind_row_expression
 from noria.sql.statements import SessionValue
+from noria.values.coercion.storing import Adjusted, storer
 from noria.values.compiler import compile_value
 from noria.values.declarations import implicit_default
 from noria.values.expressions import Constant, Expr, Parameter, rewrite
 from noria.values.functions import call
 from noria.values.settings import Settings
-from noria.values.storing import Adjusted, storer
 from noria.values.types import Kind, Parameters, Row, SqlType, Value
 
 Compute: TypeAlias = Callable[[Any], Value]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.ranges import key_of
-from noria.engine.transactions.scans import LockingScan, Origin
+from noria.engine.transactions.scans import LockingScan, RowOrigin
 from noria.engine.transactions.workspace import Work, Workspace
 from noria.planner.executable import Executable
 from noria.schema import Table
 from noria.sql.plan import Filter, Plan, Project, Scan, Subquery
-from noria.sql.statements import Locking, Query, Target
+from noria.sql.statements import Locking, Query, WriteTarget
 from noria.storage.access import Access
 from noria.values.compiler import compile_key, compile_predicate, compile_row
 from noria.values.expressions import Call, Column, Expr, substitute, walk
@@ -21,14 +21,14 @@ from noria.values.types import Parameters, Row
 class QuerySource:
     """Any query. The rows of the targets are locked for writing."""
 
-    def __init__(self, query: Query, targets: Sequence[Target], shared: Shared) -> None:
+    def __init__(self, query: Query, targets: Sequence[WriteTarget], shared: Shared) -> None:
         self._executable = Executable(query, shared.graph, may_have_view=False)
         self._locking = Locking(True, frozenset(target.table.id for target in targets))
         self._origins = []
         for target in targets:
             slots = target.table.primary.slots
             positions = tuple(target.offset + slot for slot in slots)
-            self._origins.append(Origin(target.table, key_of(target.table, slots, positions)))
+            self._origins.append(RowOrigin(target.table, key_of(target.table, slots, positions)))
 
     def rows(self, session: SessionState, work: Work, parameters: Parameters) -> Sequence[Row]:
         assert isinstance(work, Workspace)

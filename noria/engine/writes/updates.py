@@ -12,13 +12,13 @@ from noria.engine.writes.keys import TableKeys
 from noria.engine.writes.rows import BoundFormula, RowRules
 from noria.engine.writes.sources import KeySource, QuerySource, key_source
 from noria.errors.writes import ROW_MOVED
-from noria.sql.statements import Delete, Target, Update
+from noria.sql.statements import Delete, Update, WriteTarget
 from noria.values.settings import Settings
 from noria.values.types import Key, Parameters, Row, Value
 
 
 class TargetPlan:
-    def __init__(self, target: Target, shared: Shared, settings: Settings) -> None:
+    def __init__(self, target: WriteTarget, shared: Shared, settings: Settings) -> None:
         self.rules = RowRules(target.table, settings)
         self.keys = TableKeys(target.table, shared.catalog)
         self.start, self.end = target.offset, target.offset + target.table.width

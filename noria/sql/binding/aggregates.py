@@ -10,7 +10,7 @@ from noria.sql.binding.context import MAX_AGGREGATES
 from noria.sql.binding.nodes import orderings, ordinal
 from noria.sql.binding.scope import SUMMARY_CLAUSES, Block, Clause
 from noria.sql.binding.trees import columns_in
-from noria.values.aggregates import aggregate_call
+from noria.values.aggregation.aggregates import aggregate_call
 from noria.values.expressions import Column, Expr, Ordering, new_column
 from noria.values.types import BIGINT
 

@@ -12,7 +12,7 @@ from noria.errors.values import INCORRECT_VALUE, NO_SUCH_FUNCTION, WRONG_ARGUMEN
 from noria.schema import TableColumn
 from noria.sql.binding.aggregates import bind_aggregate, bind_any_value, bind_grouping
 from noria.sql.binding.casts import cast_type
-from noria.sql.binding.context import Context
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.nodes import column_name, literal_of, misplaced, without_parentheses
 from noria.sql.binding.operands import NULL, constant
 from noria.sql.binding.scope import Block
@@ -22,15 +22,16 @@ from noria.sql.parsing.source import Source
 from noria.sql.parsing.statements import parse_expression
 from noria.sql.parsing.syntax import TypeName
 from noria.sql.statements import SessionValue
-from noria.values import temporal, types
-from noria.values.aggregates import is_aggregate
-from noria.values.casts import cast
+from noria.values import types
+from noria.values.aggregation.aggregates import is_aggregate
+from noria.values.coercion.casts import cast
 from noria.values.compiler import evaluate
 from noria.values.evaluation import apart
 from noria.values.expressions import Call, Constant, Expr, walk
 from noria.values.functions import call, constant_arguments, is_volatile, needs
-from noria.values.json_table import ERROR, Fallback
+from noria.values.functions.json_table import ERROR, Fallback
 from noria.values.settings import Settings
+from noria.values.temporal import datetimes
 from noria.values.types import Kind
 
 _NAME = types.varchar(288, "utf8mb3_general_ci")
@@ -68,7 +69,7 @@ def make_call(
     return call(name, tuple(arguments), block.settings, options)
 
 
-def current_date(context: Context, settings: Settings) -> Expr:
+def current_date(context: BindingContext, settings: Settings) -> Expr:
     now = context.session_parameter(SessionValue("now"), _NEEDED_TYPES["now"])
     return call("CURDATE", (now,), settings)
 
@@ -141,7 +142,7 @@ def bind_default(column: TableColumn, block: Block) -> Expr:
 
 def bind_temporal_literal(node: exp.Expr, block: Block) -> Expr:
     kind, text, settings = node.args["kind"], node.this, block.settings
-    value = temporal.parse_time(text) if kind == "TIME" else temporal.parse_datetime(text)
+    value = datetimes.parse_time(text) if kind == "TIME" else datetimes.parse_datetime(text)
     has_time = ":" in text or len(text.strip()) > 10
     if value is None or (kind != "TIME" and has_time != (kind == "TIMESTAMP")):
         if node.args.get("or_text"):

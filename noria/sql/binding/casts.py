@@ -7,9 +7,9 @@ from noria.errors.values import WIDTH_TOO_BIG
 from noria.sql.binding.nodes import misplaced
 from noria.sql.parsing.syntax import TypeName
 from noria.values import types
-from noria.values.collations import find_charset, find_collation
 from noria.values.declarations import declared_type
 from noria.values.settings import Settings
+from noria.values.text.collations import find_charset, find_collation
 from noria.values.types import SqlType
 
 _DECLARED = (

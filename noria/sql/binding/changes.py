@@ -13,13 +13,13 @@ from noria.schema import Table, TableColumn
 from noria.sql.binding.common_tables import declare_common_tables
 from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.operands import NULL
-from noria.sql.binding.pipeline import Pipeline, reorder
+from noria.sql.binding.pipeline import PlanBuilder, reorder
 from noria.sql.binding.scope import Block, Clause, Environment, Input, Relation
 from noria.sql.binding.select import add_windows, bind_limit, bind_order, open_block
 from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable, rewrite_deeply
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
 from noria.sql.plan import Subquery
-from noria.sql.statements import Assignment, Delete, Need, Query, Target, Update
+from noria.sql.statements import Assignment, Delete, Query, RequiredPrivilege, Update, WriteTarget
 from noria.values.branches import only_if, rewrite_leaves
 from noria.values.expressions import Column, Expr, substitute
 
@@ -97,21 +97,25 @@ class Outputs:
         return own if is_repeatable(own) else None
 
 
-def _target(relation: Relation, verb: str, outputs: Outputs, block: Block) -> Target:
+def _target(relation: Relation, verb: str, outputs: Outputs, block: Block) -> WriteTarget:
     table = relation.table
     if relation.view:
         raise NOT_SUPPORTED(f"{verb} through a view")
     if table is None or table.virtual:
         raise errors.NOT_UPDATABLE(relation.label, verb)
-    block.context.needs.append(Need(verb, table.database, table.name))
-    target = Target(table, len(outputs.values))
+    block.context.needs.append(RequiredPrivilege(verb, table.database, table.name))
+    target = WriteTarget(table, len(outputs.values))
     for slot in range(table.width):
         outputs.add(relation.row.get(slot, NULL))
     return target
 
 
 def _query(
-    node: exp.Expr, targets: Sequence[Target], outputs: Outputs, block: Block, pipeline: Pipeline
+    node: exp.Expr,
+    targets: Sequence[WriteTarget],
+    outputs: Outputs,
+    block: Block,
+    pipeline: PlanBuilder,
 ) -> Query:
     order = bind_order(node, block)
     if block.aggregates or block.groupings:
@@ -127,7 +131,7 @@ def _query(
         if table.id in block.context.subquery_tables:
             raise errors.TARGET_IN_SUBQUERY(table.name)
         if not block.reads_columns and len(block.input.relations) == 1:
-            block.context.needs.remove(Need("SELECT", table.database, table.name))
+            block.context.needs.remove(RequiredPrivilege("SELECT", table.database, table.name))
     count = len(outputs.values)
     columns = pipeline.columns(outputs.values + [key.expression for key in order])
     sorted_by = reorder(order, columns[count:])
@@ -167,7 +171,7 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
     return Update(_query(node, targets, outputs, block, pipeline), tuple(targets), syntax.ignore)
 
 
-def _check_keys_stay(targets: Sequence[Target], labels: Sequence[str]) -> None:
+def _check_keys_stay(targets: Sequence[WriteTarget], labels: Sequence[str]) -> None:
     """A row that moved under one of its table's names could not be found under the other."""
     for (first, label), (second, other_label) in combinations(zip(targets, labels, strict=True), 2):
         assigned = {each.slot for each in (*first.assignments, *second.assignments)}

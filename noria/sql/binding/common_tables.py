@@ -9,7 +9,7 @@ from sqlglot import exp
 from noria.errors import NOT_SUPPORTED
 from noria.errors import queries as errors
 from noria.sql.binding.context import MAX_DECLARED
-from noria.sql.binding.scope import Environment, Selection
+from noria.sql.binding.scope import BoundSelect, Environment
 from noria.sql.binding.select import bind_limit
 from noria.sql.binding.set_operations import (
     bind_branches,
@@ -48,7 +48,7 @@ def declare_common_tables(node: exp.Expr, environment: Environment) -> Environme
     return environment
 
 
-def _use(bind: Callable[[Environment], Selection], name: int, used: Environment) -> Selection:
+def _use(bind: Callable[[Environment], BoundSelect], name: int, used: Environment) -> BoundSelect:
     return settled(partial(bind, used), used.context, name)
 
 
@@ -62,13 +62,13 @@ def _inside(declared: Environment, used: Environment) -> Environment:
 
 def _bind_plain(
     node: exp.Expr, columns: list[str], declared: Environment, used: Environment
-) -> Selection:
+) -> BoundSelect:
     return rename(declared.bind_query(node, _inside(declared, used), not columns), columns)
 
 
 def _bind_recursive(
     name: str, node: exp.Expr, names: list[str], declared: Environment, used: Environment
-) -> Selection:
+) -> BoundSelect:
     while type(node) is exp.Subquery and not any(map(node.args.get, ("with_", "order", "limit"))):
         node = node.this
     if type(node) is not exp.Union:
@@ -91,7 +91,7 @@ def _bind_recursive(
     types = [varbinary(0) if c.type.kind is Kind.NULL else nullable(c).type for c in seed.columns]
     number = next(table_names)
 
-    def frontier(_: Environment) -> Selection:
+    def frontier(_: Environment) -> BoundSelect:
         plan = Frontier(number, tuple(map(new_column, types)))
         return named_like(seed, plan, plan.columns)
 
@@ -117,7 +117,7 @@ def _bind_recursive(
     return replace(named_like(seed, plan, columns), count=offset and limit, offset=offset)
 
 
-def _check_step(step: Selection, node: exp.Expr, name: str, number: int) -> None:
+def _check_step(step: BoundSelect, node: exp.Expr, name: str, number: int) -> None:
     if step.summarizes:
         raise errors.RECURSION_AGGREGATES(name)
     while type(node) is exp.Subquery:

@@ -9,7 +9,7 @@ from noria.errors.queries import TOO_COMPLEX
 from noria.schema import Relations, Table
 from noria.sql.parsing.parser import MAX_BLOCKS
 from noria.sql.parsing.syntax import LockClause
-from noria.sql.statements import Need, SessionValue, Switch
+from noria.sql.statements import RequiredPrivilege, SessionValue, Switch
 from noria.values.expressions import Expr, Parameter, walk
 from noria.values.types import Parameters, SqlType
 
@@ -24,14 +24,14 @@ MAX_EXPANSION = 100_000
 
 
 @dataclass(slots=True)
-class Context:
+class BindingContext:
     relations: Relations
     literals: Parameters
     """The values of those that are parameters."""
     variable_type: Callable[[SessionValue], SqlType]
     tables: dict[int, Table] = field(default_factory=dict)
     names: set[tuple[str, str]] = field(default_factory=set)
-    needs: list[Need] = field(default_factory=list)
+    needs: list[RequiredPrivilege] = field(default_factory=list)
     session_values: dict[SessionValue, Parameter] = field(default_factory=dict)
     assigned_variables: dict[str, Expr | None] = field(default_factory=dict)
     """With the value, if it is assigned once and no row affects it."""

@@ -10,10 +10,10 @@ from noria.sql.binding.aggregates import used_columns
 from noria.sql.binding.nodes import literal_of, without_parentheses
 from noria.sql.binding.scope import Block, Clause, WindowUse
 from noria.sql.statements import SessionValue
-from noria.values.casts import cast
+from noria.values.aggregation.windows import window_call
+from noria.values.coercion.casts import cast
 from noria.values.expressions import Expr, Ordering, new_column
 from noria.values.types import BIGINT
-from noria.values.windows import window_call
 
 
 def bind_counter(assignment: exp.Expr, name: str, block: Block) -> Expr | None:

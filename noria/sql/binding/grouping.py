@@ -7,12 +7,12 @@ from typing import TypeVar
 from noria.errors import queries as errors
 from noria.sql.binding.dependence import determined
 from noria.sql.binding.operands import NULL, constant
-from noria.sql.binding.pipeline import Pipeline, reorder
+from noria.sql.binding.pipeline import PlanBuilder, reorder
 from noria.sql.binding.scope import Block
 from noria.sql.binding.trees import has_subquery, nullable, rewrite_deeply
 from noria.sql.plan import Aggregate, Join, Values
-from noria.values.aggregates import aggregate_call, inputs
-from noria.values.casts import rounded
+from noria.values.aggregation.aggregates import aggregate_call, inputs
+from noria.values.coercion.casts import rounded
 from noria.values.expressions import AggregateCall, Call, Column, Expr, Ordering, new_column
 from noria.values.types import BIGINT
 
@@ -26,10 +26,10 @@ def describe_column(column: Column, block: Block) -> str:
     return names[0] if names else "an aggregate"
 
 
-class Grouping:
+class AggregateBuilder:
     """Make one, pass it everything that is computed above the Aggregate, then `finish` it."""
 
-    def __init__(self, block: Block, pipeline: Pipeline, keys: list[Expr], rollup: bool) -> None:
+    def __init__(self, block: Block, pipeline: PlanBuilder, keys: list[Expr], rollup: bool) -> None:
         self._block, self._pipeline = block, pipeline
         self._results = dict(block.aggregates)
         pipeline.provide([value for call in self._results for value in inputs(call)])

@@ -9,22 +9,29 @@ from noria.errors import queries as errors
 from noria.schema import Table, TableColumn
 from noria.sql.binding.changes import Outputs, bind_stored_value
 from noria.sql.binding.operands import constant
-from noria.sql.binding.pipeline import Pipeline
+from noria.sql.binding.pipeline import PlanBuilder
 from noria.sql.binding.scope import (
     Block,
+    BoundSelect,
     Clause,
     Environment,
-    Field,
     Input,
     Relation,
-    Selection,
+    ScopeColumn,
     row_input,
 )
 from noria.sql.binding.tables import find_relation
 from noria.sql.binding.trees import columns_in
 from noria.sql.parsing.source import Literal
 from noria.sql.parsing.syntax import InsertSyntax
-from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Need, Query
+from noria.sql.statements import (
+    Assignment,
+    ExpressionRows,
+    Insert,
+    LiteralRows,
+    Query,
+    RequiredPrivilege,
+)
 from noria.values.expressions import Column, Expr
 
 
@@ -41,7 +48,7 @@ def bind_insert(syntax: InsertSyntax, environment: Environment) -> Insert:
     if table.name in labels and not isinstance(syntax.rows, exp.Expr):
         raise errors.TARGET_IN_SUBQUERY(table.name)
     rows: LiteralRows | ExpressionRows | Query
-    if isinstance(source, Selection):
+    if isinstance(source, BoundSelect):
         rows, assignments = _finish_query(source, table, assignments)
     else:
         rows = source
@@ -57,16 +64,18 @@ def _find_table(syntax: InsertSyntax, environment: Environment) -> Table:
         raise errors.NOT_UPDATABLE(table.name, "INSERT")
     rights = {"INSERT": True, "DELETE": syntax.replace, "UPDATE": bool(syntax.on_duplicate)}
     environment.context.needs += [
-        Need(right, table.database, table.name) for right, needed in rights.items() if needed
+        RequiredPrivilege(right, table.database, table.name)
+        for right, needed in rights.items()
+        if needed
     ]
     return table
 
 
-def _listed_fields(syntax: InsertSyntax, block: Block) -> list[Field]:
+def _listed_fields(syntax: InsertSyntax, block: Block) -> list[ScopeColumn]:
     if syntax.columns is None:
         all_defaults = isinstance(syntax.rows, list) and not syntax.rows[0]
         return [] if all_defaults else [field for field in block.input.fields if field.visible]
-    fields: dict[Field, None] = {}
+    fields: dict[ScopeColumn, None] = {}
     for field in map(block.field, syntax.columns):
         if field in fields:
             raise errors.COLUMN_TWICE(field.name)
@@ -76,7 +85,7 @@ def _listed_fields(syntax: InsertSyntax, block: Block) -> list[Field]:
 
 def _bind_source(
     syntax: InsertSyntax, table: Table, columns: list[TableColumn], block: Block
-) -> LiteralRows | ExpressionRows | Selection:
+) -> LiteralRows | ExpressionRows | BoundSelect:
     rows = syntax.rows
     if isinstance(rows, list):
         bound = []
@@ -86,7 +95,7 @@ def _bind_source(
             pairs = zip(row, columns, strict=True)
             bound.append(tuple([bind_stored_value(v, table, column, block) for v, column in pairs]))
         return ExpressionRows(tuple(bound))
-    result: LiteralRows | Selection
+    result: LiteralRows | BoundSelect
     if isinstance(rows, Literal):
         values = rows.source.values[rows.index]
         result, width = LiteralRows(rows.index), len(values[0])
@@ -110,8 +119,8 @@ def _constants(rows: Literal, block: Block) -> tuple[tuple[Expr, ...], ...]:
 def _bind_on_duplicate(
     syntax: InsertSyntax,
     table: Table,
-    listed: list[Field],
-    source: LiteralRows | ExpressionRows | Selection,
+    listed: list[ScopeColumn],
+    source: LiteralRows | ExpressionRows | BoundSelect,
     block: Block,
 ) -> list[Assignment]:
     if not syntax.on_duplicate:
@@ -128,7 +137,7 @@ def _bind_on_duplicate(
         relations.append(_row_alias(syntax, listed, block))
         # A name that both rows have is the existing row's, unless it is qualified.
         fields += [field for field in relations[-1].fields if not own.find((field.name,))]
-    if isinstance(source, Selection):
+    if isinstance(source, BoundSelect):
         relations += source.input.relations
         fields += source.input.fields
     block.input = Input(own.plan, relations, fields)
@@ -138,18 +147,18 @@ def _bind_on_duplicate(
         if column
     ]
     if any(c.id < table.width for a in assignments if a.value for c in columns_in(a.value)):
-        block.context.needs.append(Need("SELECT", table.database, table.name))
+        block.context.needs.append(RequiredPrivilege("SELECT", table.database, table.name))
     return assignments
 
 
-def _row_alias(syntax: InsertSyntax, listed: list[Field], block: Block) -> Relation:
+def _row_alias(syntax: InsertSyntax, listed: list[ScopeColumn], block: Block) -> Relation:
     label = syntax.alias or ""
     if label == syntax.table[-1]:
         raise errors.DUPLICATE_ALIAS(label)
     names = syntax.alias_columns or [field.name for field in listed]
     if len(names) != len(listed):
         raise errors.COLUMN_LIST_COUNT()
-    fields: dict[str, Field] = {}
+    fields: dict[str, ScopeColumn] = {}
     for name, field in zip(names, listed, strict=True):
         if name.lower() in fields:
             raise DUPLICATE_COLUMN(name)
@@ -159,7 +168,7 @@ def _row_alias(syntax: InsertSyntax, listed: list[Field], block: Block) -> Relat
 
 
 def _finish_query(
-    source: Selection, table: Table, assignments: list[Assignment]
+    source: BoundSelect, table: Table, assignments: list[Assignment]
 ) -> tuple[Query, list[Assignment]]:
     outputs = Outputs(source.input, 2 * table.width)
     for column in source.columns:
@@ -168,6 +177,6 @@ def _finish_query(
         Assignment(item.slot, item.value and outputs.by_position(item.value))
         for item in assignments
     ]
-    pipeline = Pipeline(source.plan, {})
+    pipeline = PlanBuilder(source.plan, {})
     columns = tuple(pipeline.columns(outputs.values))
     return Query(pipeline.plan, columns, source.order, source.count, source.offset), assignments

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from noria.errors import queries as errors
-from noria.sql.binding.scope import NO_INPUT, Block, Clause, Field, Input
+from noria.sql.binding.scope import NO_INPUT, Block, Clause, Input, ScopeColumn
 from noria.sql.binding.switches import without_switches
 from noria.sql.binding.tables import bind_derived, bind_table
 from noria.sql.binding.trees import conjuncts, nullable
@@ -87,7 +87,7 @@ def _join(left: Input, node: exp.Expr, before: Input, block: Block) -> Input:
 
 def _shared_columns(
     first: Input, second: Input, using: list[exp.Expr] | None, block: Block
-) -> list[tuple[Field, Field]]:
+) -> list[tuple[ScopeColumn, ScopeColumn]]:
     if using is None:
         others = {field.name.lower() for field in second.fields if field.visible}
         names = [f.name for f in first.fields if f.visible and f.name.lower() in others]

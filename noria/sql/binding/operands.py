@@ -8,11 +8,11 @@ from noria.sql.literal_values import INTRODUCERS, introduced_charset
 from noria.sql.parsing.source import Literal
 from noria.sql.statements import SessionValue
 from noria.values import types
-from noria.values.casts import common_type, type_of, type_signature
-from noria.values.collations import find_charset
-from noria.values.conversions import DATES
+from noria.values.coercion.casts import common_type, type_of, type_signature
+from noria.values.coercion.conversions import DATES
 from noria.values.expressions import Constant, Expr, Parameter
 from noria.values.settings import Settings
+from noria.values.text.collations import find_charset
 from noria.values.types import Kind, SqlType, Value
 
 NULL = Constant(None, types.NULL)

@@ -7,7 +7,7 @@ from noria.sql.plan import Filter, Plan, Project
 from noria.values.expressions import Column, Expr, Ordering, new_column
 
 
-class Pipeline:
+class PlanBuilder:
     def __init__(self, plan: Plan, deferred: dict[Column, Expr]) -> None:
         self.plan, self.deferred = plan, deferred
 

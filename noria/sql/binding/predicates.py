@@ -8,13 +8,13 @@ from sqlglot import exp
 from noria.errors.queries import OPERAND_COLUMNS
 from noria.sql.binding.nodes import literal_of, without_parentheses
 from noria.sql.binding.operands import NULL, bind_in_list
-from noria.sql.binding.scope import Block, Selection
+from noria.sql.binding.scope import Block, BoundSelect
 from noria.sql.binding.trees import has_subquery, nullable
 from noria.sql.plan import Plan, Project, Subquery, SubqueryKind
 from noria.values.expressions import Expr, new_column
 from noria.values.types import BIGINT, BOOLEAN
 
-Operand: TypeAlias = Expr | tuple["Operand", ...] | Selection
+Operand: TypeAlias = Expr | tuple["Operand", ...] | BoundSelect
 """A value, a row, or a subquery of several columns."""
 
 COMPARISONS: dict[type, str] = {
@@ -30,12 +30,12 @@ _OPPOSITES = {"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEVER_NULL = replace(BOOLEAN, nullable=False)
 
 
-def _select(node: exp.Expr, block: Block) -> Selection:
+def _select(node: exp.Expr, block: Block) -> BoundSelect:
     environment = block.environment
     return environment.bind_query(node, environment.nested(block), False)
 
 
-def _only_value(selection: Selection) -> Expr:
+def _only_value(selection: BoundSelect) -> Expr:
     column = selection.fields[0].column
     type = nullable(column).type
     if type == BOOLEAN and selection.input.relations:
@@ -65,7 +65,7 @@ def _operand(node: exp.Expr, block: Block) -> Operand:
 
 
 def _width(operand: Operand) -> int:
-    if isinstance(operand, Selection):
+    if isinstance(operand, BoundSelect):
         return len(operand.fields)
     return len(operand) if isinstance(operand, tuple) else 1
 
@@ -75,9 +75,9 @@ def _compare(operator: str, left: Operand, right: Operand, block: Block) -> Expr
         return block.call(operator, left, right)
     if _width(left) != _width(right):
         raise OPERAND_COLUMNS(_width(left))
-    if isinstance(right, Selection):
+    if isinstance(right, BoundSelect):
         return _compare_with_only_row(operator, left, right, block)
-    if isinstance(left, Selection):
+    if isinstance(left, BoundSelect):
         mirrored = operator if operator in ("<>", "<=>") else operator.translate({60: 62, 62: 60})
         return _compare_with_only_row(mirrored, right, left, block)
     assert isinstance(left, tuple) and isinstance(right, tuple)
@@ -97,7 +97,7 @@ def _compare(operator: str, left: Operand, right: Operand, block: Block) -> Expr
 
 
 def _test_rows(
-    operator: str, left: Operand, selection: Selection, block: Block
+    operator: str, left: Operand, selection: BoundSelect, block: Block
 ) -> tuple[Plan, Expr]:
     """A plan of the subquery's rows, and the comparison of `left` with each."""
     plan, columns = selection.limited(), selection.columns
@@ -108,7 +108,7 @@ def _test_rows(
     return plan, test
 
 
-def _compare_with_only_row(operator: str, left: Operand, right: Selection, block: Block) -> Expr:
+def _compare_with_only_row(operator: str, left: Operand, right: BoundSelect, block: Block) -> Expr:
     result = Subquery(SubqueryKind.SCALAR, *_test_rows(operator, left, right, block), BOOLEAN)
     if operator != "<=>":
         return result

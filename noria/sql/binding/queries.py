@@ -7,15 +7,15 @@ from sqlglot import exp
 from noria.errors import queries as errors
 from noria.sql.binding.common_tables import declare_common_tables
 from noria.sql.binding.nodes import column_name, orderings
-from noria.sql.binding.pipeline import Pipeline
-from noria.sql.binding.scope import Block, Environment, Selection
+from noria.sql.binding.pipeline import PlanBuilder
+from noria.sql.binding.scope import Block, BoundSelect, Environment
 from noria.sql.binding.select import bind_limit, bind_order, bind_select
 from noria.sql.binding.select_list import add_fields
 from noria.sql.binding.set_operations import bind_set_operation, bind_values
 from noria.sql.binding.tables import as_input
 
 
-def bind_query(node: exp.Expr, environment: Environment, named: bool) -> Selection:
+def bind_query(node: exp.Expr, environment: Environment, named: bool) -> BoundSelect:
     environment = declare_common_tables(node, environment)
     if type(node) is exp.Select:
         return bind_select(node, environment, named)
@@ -33,7 +33,7 @@ def bind_query(node: exp.Expr, environment: Environment, named: bool) -> Selecti
     return selection
 
 
-def _order(selection: Selection, node: exp.Expr, environment: Environment) -> Selection:
+def _order(selection: BoundSelect, node: exp.Expr, environment: Environment) -> BoundSelect:
     """An ORDER BY that follows a whole query sees only its result."""
     for key, _ in orderings(node.args["order"]):
         if type(key) is exp.Column and len(name := column_name(key)) > 1:
@@ -45,6 +45,6 @@ def _order(selection: Selection, node: exp.Expr, environment: Environment) -> Se
         raise errors.AGGREGATE_ORDERS_UNION()
     if block.windows:
         raise errors.MISPLACED_WINDOW(block.windows[0].call.function.lower())
-    pipeline = Pipeline(block.input.plan, block.deferred)
+    pipeline = PlanBuilder(block.input.plan, block.deferred)
     sorted_by = pipeline.orderings(order)
-    return Selection(pipeline.plan, selection.fields, sorted_by)
+    return BoundSelect(pipeline.plan, selection.fields, sorted_by)

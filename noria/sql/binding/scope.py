@@ -9,7 +9,7 @@ from sqlglot import exp
 from noria.errors import UNKNOWN_COLUMN
 from noria.errors.queries import AMBIGUOUS_COLUMN, SELECTS_TOO_DEEP
 from noria.schema import Table, TableColumn
-from noria.sql.binding.context import Context
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.plan import ONE_ROW, Limit, Plan
 from noria.values.expressions import (
@@ -27,7 +27,7 @@ MAX_NESTING = 64
 
 
 @dataclass(slots=True, eq=False)
-class Field:
+class ScopeColumn:
     """A column as SQL sees it: of a table in FROM, or of a query's result."""
 
     name: str
@@ -54,7 +54,7 @@ class Relation:
 
     label: str
     database: str
-    fields: list[Field]
+    fields: list[ScopeColumn]
     table: Table | None = None
     row: dict[int, Column] = field(default_factory=dict)
     """A table's columns by slot, with the row id."""
@@ -75,14 +75,14 @@ class Input:
 
     plan: Plan
     relations: list[Relation]
-    fields: list[Field]
+    fields: list[ScopeColumn]
 
-    def find(self, name: Sequence[str]) -> list[Field]:
+    def find(self, name: Sequence[str]) -> list[ScopeColumn]:
         fields = self.fields if len(name) == 1 else self.qualified(name[:-1])
         key = name[-1].lower()
         return [field for field in fields if field.name.lower() == key]
 
-    def qualified(self, qualifier: Sequence[str]) -> list[Field]:
+    def qualified(self, qualifier: Sequence[str]) -> list[ScopeColumn]:
         return [
             field
             for relation in self.relations
@@ -95,11 +95,11 @@ NO_INPUT = Input(ONE_ROW, [], [])
 
 
 @dataclass(slots=True)
-class Selection:
+class BoundSelect:
     """A bound query. Its plan has the fields' columns and the order's, and maybe others."""
 
     plan: Plan
-    fields: list[Field]
+    fields: list[ScopeColumn]
     order: tuple[Ordering, ...] = ()
     count: Expr | None = None
     offset: Expr | None = None
@@ -124,13 +124,15 @@ class Selection:
 class Environment:
     """Where a query stands. The two functions let the binder's parts recur without a cycle."""
 
-    context: Context
+    context: BindingContext
     settings: Settings
-    bind_query: "Callable[[exp.Expr, Environment, bool], Selection]"
+    bind_query: "Callable[[exp.Expr, Environment, bool], BoundSelect]"
     """The flag says whether the result's names matter."""
     bind_expression: "Callable[[exp.Expr, Block], Expr]"
     outer: "Block | None" = None
-    common_tables: "Mapping[str, Callable[[Environment], Selection]]" = field(default_factory=dict)
+    common_tables: "Mapping[str, Callable[[Environment], BoundSelect]]" = field(
+        default_factory=dict
+    )
     definer: str | None = None
     views: tuple[tuple[str, str], ...] = ()
     depth: int = 0
@@ -178,7 +180,7 @@ class Item:
 
     name: str
     expression: Expr
-    origin: Field | None = None
+    origin: ScopeColumn | None = None
 
 
 @dataclass(slots=True)
@@ -203,7 +205,7 @@ class Block:
         self.context, self.settings = environment.context, environment.settings
         self.clause = Clause.FROM
         self.items: list[Item] = []
-        self.group_fields: list[Field] = []
+        self.group_fields: list[ScopeColumn] = []
         self.aggregates: dict[AggregateCall, Column] = {}
         self.groupings: dict[Column, tuple[Expr, ...]] = {}
         self.windows: list[WindowUse] = []
@@ -230,7 +232,7 @@ class Block:
         self.deferred[column] = expression
         return column
 
-    def read(self, field: Field) -> Expr:
+    def read(self, field: ScopeColumn) -> Expr:
         self.reads_columns = True
         if field.stored and field.column.type.name == "timestamp":
             return self.call("FROM UTC", field.column)
@@ -242,7 +244,7 @@ class Block:
         self.context.count_repeat(item.expression)
         return item.expression
 
-    def field(self, name: Sequence[str]) -> Field:
+    def field(self, name: Sequence[str]) -> ScopeColumn:
         """A column of this block's own tables."""
         found = self.input.find(name)
         if len(found) > 1:
@@ -286,7 +288,7 @@ class Block:
             raise AMBIGUOUS_COLUMN(".".join(name), asker.clause)
         return None
 
-    def _look_up_in_having(self, name: Sequence[str], fields: list[Field]) -> Expr | None:
+    def _look_up_in_having(self, name: Sequence[str], fields: list[ScopeColumn]) -> Expr | None:
         """HAVING sees only what is grouped by or selected, and prefers the former."""
         found = [field for field in fields if field in self.group_fields]
         if not found and (item := self.item(name)):
@@ -302,7 +304,7 @@ class Block:
 def table_relation(table: Table, label: str, row: dict[int, Column]) -> Relation:
     database = table.database
     fields = [
-        Field(column.name, row[column.slot], label, database, table, column, stored=True)
+        ScopeColumn(column.name, row[column.slot], label, database, table, column, stored=True)
         for column in table.by_name.values()
     ]
     return Relation(label, database, fields, table, row)

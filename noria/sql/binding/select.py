@@ -8,7 +8,7 @@ from noria.errors import UNKNOWN_COLUMN
 from noria.errors import queries as errors
 from noria.sql.binding.aggregates import used_columns
 from noria.sql.binding.counters import count_in_order
-from noria.sql.binding.grouping import Grouping, describe_column
+from noria.sql.binding.grouping import AggregateBuilder, describe_column
 from noria.sql.binding.joins import bind_from
 from noria.sql.binding.nodes import (
     column_name,
@@ -17,19 +17,19 @@ from noria.sql.binding.nodes import (
     without_parentheses,
 )
 from noria.sql.binding.operands import bind_count
-from noria.sql.binding.pipeline import Pipeline, reorder
-from noria.sql.binding.scope import Block, Clause, Environment, Field, Selection, WindowUse
+from noria.sql.binding.pipeline import PlanBuilder, reorder
+from noria.sql.binding.scope import Block, BoundSelect, Clause, Environment, ScopeColumn, WindowUse
 from noria.sql.binding.select_list import bind_items
 from noria.sql.binding.switches import without_switches
 from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
 from noria.sql.binding.windows import declare_windows
 from noria.sql.plan import Aggregate, Window
-from noria.values.aggregates import aggregate_call
-from noria.values.casts import rounded
+from noria.values.aggregation.aggregates import aggregate_call
+from noria.values.coercion.casts import rounded
 from noria.values.expressions import Column, Constant, Expr, Ordering, Parameter, new_column
 
 
-def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Selection:
+def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundSelect:
     block, pipeline = open_block(node, environment)
     _record_options(node, block)
     group, distinct = node.args.get("group"), "DISTINCT" in node.args["options"]
@@ -50,7 +50,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Select
     values = [item.expression for item in block.items]
     windows = block.windows
     if grouped or block.groupings:
-        grouping = Grouping(block, pipeline, keys, bool(group and group.args.get("rollup")))
+        grouping = AggregateBuilder(block, pipeline, keys, bool(group and group.args.get("rollup")))
         values = [grouping.regroup(v, (n, "SELECT list")) for n, v in enumerate(values, 1)]
         having = grouping.regroup(having, (1, "HAVING clause"))
         # One row needs no order, and MySQL does not check what that would be by.
@@ -75,7 +75,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Select
     else:
         columns = pipeline.columns(values + [key.expression for key in order])
         outputs, sorted_by = columns[: len(values)], reorder(order, columns[len(values) :])
-    selection = Selection(pipeline.plan, _fields(block, outputs), sorted_by, count, offset)
+    selection = BoundSelect(pipeline.plan, _fields(block, outputs), sorted_by, count, offset)
     selection.summarizes = grouped or bool(windows)
     if not (grouped or distinct):
         selection.input = block.input
@@ -83,11 +83,11 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> Select
     return selection
 
 
-def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, Pipeline]:
+def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, PlanBuilder]:
     """Binds FROM and WHERE."""
     block = Block(environment)
     bind_from(node, block)
-    pipeline = Pipeline(block.input.plan, block.deferred)
+    pipeline = PlanBuilder(block.input.plan, block.deferred)
     block.computes_deferred = True
     if where := node.args.get("where"):
         block.clause = Clause.WHERE
@@ -176,12 +176,12 @@ def bind_limit(node: exp.Expr) -> tuple[Expr | None, Expr | None]:
     return bind_count(count), offset and bind_count(offset)
 
 
-def _regroup_window(window: WindowUse, grouping: Grouping) -> WindowUse:
+def _regroup_window(window: WindowUse, grouping: AggregateBuilder) -> WindowUse:
     parts = grouping.regroup((window.partition, window.order, window.call), (1, "SELECT list"))
     return WindowUse(*parts, window.result, window.counts)
 
 
-def add_windows(windows: list[WindowUse], pipeline: Pipeline) -> None:
+def add_windows(windows: list[WindowUse], pipeline: PlanBuilder) -> None:
     alike: dict[tuple[tuple[Expr, ...], tuple[Ordering, ...]], list[WindowUse]] = {}
     for window in windows:
         alike.setdefault((window.partition, window.order), []).append(window)
@@ -200,7 +200,7 @@ def add_windows(windows: list[WindowUse], pipeline: Pipeline) -> None:
 
 
 def _distinct(
-    values: list[Expr], order: list[Ordering], pipeline: Pipeline, block: Block
+    values: list[Expr], order: list[Ordering], pipeline: PlanBuilder, block: Block
 ) -> tuple[list[Column], tuple[Ordering, ...]]:
     outputs = pipeline.columns(values)
     selected = dict(zip(values, outputs, strict=True))
@@ -219,12 +219,12 @@ def _distinct(
     return outputs, pipeline.orderings([rewrite_deeply(key, carried.get) for key in order])
 
 
-def _fields(block: Block, outputs: list[Column]) -> list[Field]:
+def _fields(block: Block, outputs: list[Column]) -> list[ScopeColumn]:
     fields = []
     for item, column in zip(block.items, outputs, strict=True):
         if origin := item.origin:
             place = origin.label, origin.database, origin.table, origin.definition
-            fields.append(Field(item.name, column, *place))
+            fields.append(ScopeColumn(item.name, column, *place))
         else:
-            fields.append(Field(item.name, column))
+            fields.append(ScopeColumn(item.name, column))
     return fields

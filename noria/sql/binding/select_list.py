@@ -5,7 +5,7 @@ from sqlglot import exp
 from noria.errors import queries as errors
 from noria.schema import CHANGE_LOG
 from noria.sql.binding.nodes import column_name, literal_of, without_parentheses
-from noria.sql.binding.scope import Block, Clause, Field, Item
+from noria.sql.binding.scope import Block, Clause, Item, ScopeColumn
 from noria.sql.parsing.source import Source
 from noria.sql.statements import MAX_NAME
 
@@ -35,14 +35,14 @@ def bind_items(select: exp.Expr, block: Block, named: bool) -> None:
         raise errors.TOO_MANY_COLUMNS()
 
 
-def add_fields(fields: list[Field], block: Block) -> None:
+def add_fields(fields: list[ScopeColumn], block: Block) -> None:
     block.context.count_parts(len(fields) // 4)
     block.items += [Item(field.name, block.read(field), field) for field in fields if field.visible]
     if len(block.items) > MAX_COLUMNS:
         raise errors.TOO_MANY_COLUMNS()
 
 
-def _star(node: exp.Expr, block: Block) -> list[Field]:
+def _star(node: exp.Expr, block: Block) -> list[ScopeColumn]:
     qualifier = node.args.get("qualifier", ())
     if not (fields := block.input.qualified(qualifier) if qualifier else block.input.fields):
         raise errors.UNKNOWN_TABLE(".".join(qualifier)) if qualifier else errors.NO_TABLES()
@@ -53,7 +53,7 @@ def _star(node: exp.Expr, block: Block) -> list[Field]:
     return fields
 
 
-def _column_label(written: str, field: Field | None) -> str:
+def _column_label(written: str, field: ScopeColumn | None) -> str:
     """MySQL's information_schema is made of views, which spell their columns their own way."""
     if field and field.stored and field.table and field.table.virtual:
         return written if field.table.name == CHANGE_LOG else field.name

@@ -7,16 +7,16 @@ from sqlglot import exp
 
 from noria.errors import queries as errors
 from noria.sql.binding.operands import NULL, constant
-from noria.sql.binding.scope import Block, Clause, Environment, Field, Selection
+from noria.sql.binding.scope import Block, BoundSelect, Clause, Environment, ScopeColumn
 from noria.sql.binding.trees import has_subquery
 from noria.sql.plan import ONE_ROW, Aggregate, Filter, Plan, Project, UnionAll, Values, Window
-from noria.values.aggregates import aggregate_call
-from noria.values.casts import cast, common_type
+from noria.values.aggregation.aggregates import aggregate_call
+from noria.values.aggregation.windows import window_call
+from noria.values.coercion.casts import cast, common_type
 from noria.values.expressions import Column, Expr, new_column
 from noria.values.functions import call
 from noria.values.settings import Settings
 from noria.values.types import BIGINT, SqlType
-from noria.values.windows import window_call
 
 
 def unchain(node: exp.Expr) -> tuple[list[exp.Expr], list[exp.Expr]]:
@@ -28,7 +28,7 @@ def unchain(node: exp.Expr) -> tuple[list[exp.Expr], list[exp.Expr]]:
     return [operators[0].this, *[operator.expression for operator in operators]], operators
 
 
-def bind_set_operation(node: exp.Expr, environment: Environment, named: bool) -> Selection:
+def bind_set_operation(node: exp.Expr, environment: Environment, named: bool) -> BoundSelect:
     nodes, operators = unchain(node)
     branches = bind_branches(nodes, environment, named)
     distinct = [bool(operator.args.get("distinct")) for operator in operators]
@@ -42,7 +42,7 @@ def bind_set_operation(node: exp.Expr, environment: Environment, named: bool) ->
 
 def bind_branches(
     nodes: Sequence[exp.Expr], environment: Environment, named: bool
-) -> list[Selection]:
+) -> list[BoundSelect]:
     return [
         environment.bind_query(node, environment, named and not position)
         for position, node in enumerate(nodes)
@@ -59,7 +59,7 @@ def exactly(plan: Plan, values: Sequence[Expr], types: Sequence[SqlType]) -> Pla
     return Project(plan, tuple(map(new_column, types)), tuple(values))
 
 
-def conform(branch: Selection, types: Sequence[SqlType], settings: Settings) -> Plan:
+def conform(branch: BoundSelect, types: Sequence[SqlType], settings: Settings) -> Plan:
     pairs = zip(branch.columns, types, strict=True)
     return exactly(branch.limited(), [converted(*pair, settings) for pair in pairs], types)
 
@@ -76,9 +76,9 @@ def _shared_types(rows: Sequence[Sequence[Expr]]) -> list[SqlType]:
     ]
 
 
-def named_like(first: Selection, plan: Plan, columns: Sequence[Column]) -> Selection:
+def named_like(first: BoundSelect, plan: Plan, columns: Sequence[Column]) -> BoundSelect:
     pairs = zip(first.fields, columns, strict=True)
-    return Selection(plan, [Field(field.name, column) for field, column in pairs])
+    return BoundSelect(plan, [ScopeColumn(field.name, column) for field, column in pairs])
 
 
 def stack(plans: Sequence[Plan]) -> Plan:
@@ -86,7 +86,7 @@ def stack(plans: Sequence[Plan]) -> Plan:
     return UnionAll(tuple(plans), columns) if plans[1:] else plans[0]
 
 
-def union(branches: list[Selection], distinct: list[bool], settings: Settings) -> Selection:
+def union(branches: list[BoundSelect], distinct: list[bool], settings: Settings) -> BoundSelect:
     types = _shared_types([branch.columns for branch in branches])
     plans = [conform(branch, types, settings) for branch in branches]
     if any(distinct):
@@ -99,8 +99,8 @@ def union(branches: list[Selection], distinct: list[bool], settings: Settings) -
 
 
 def _match(
-    left: Selection, right: Selection, shared: bool, distinct: bool, settings: Settings
-) -> Selection:
+    left: BoundSelect, right: BoundSelect, shared: bool, distinct: bool, settings: Settings
+) -> BoundSelect:
     """Counts each row on each side. For ALL, equal rows are first numbered apart."""
     types = _shared_types([left.columns, right.columns])
     one, zero = constant(1, settings), constant(0, settings)
@@ -125,14 +125,14 @@ def _match(
     return named_like(left, plan, both.columns[: len(types)])
 
 
-def bind_values(nodes: list[exp.Expr], environment: Environment) -> Selection:
+def bind_values(nodes: list[exp.Expr], environment: Environment) -> BoundSelect:
     block = Block(environment)
     block.clause = Clause.VALUES
     rows = [[block.bind(item) for item in node.expressions] for node in nodes]
     return constant_rows(rows, environment.settings)
 
 
-def constant_rows(rows: list[list[Expr]], settings: Settings) -> Selection:
+def constant_rows(rows: list[list[Expr]], settings: Settings) -> BoundSelect:
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
             raise errors.VALUE_COUNT(number)
@@ -145,4 +145,6 @@ def constant_rows(rows: list[list[Expr]], settings: Settings) -> Selection:
         plan = stack([exactly(ONE_ROW, row, types) for row in typed])
     else:
         plan = Values(tuple(map(new_column, types)), tuple(typed))
-    return Selection(plan, [Field(f"column_{n}", column) for n, column in enumerate(plan.columns)])
+    return BoundSelect(
+        plan, [ScopeColumn(f"column_{n}", column) for n, column in enumerate(plan.columns)]
+    )

@@ -9,12 +9,12 @@ that what is left can be a key or use an index.
 
 from dataclasses import replace
 
-from noria.sql.binding.context import Context
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.statements import Switch
 from noria.values.branches import may_warn
+from noria.values.coercion.conversions import NUMBERS
 from noria.values.compiler import compile_predicate
-from noria.values.conversions import NUMBERS
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.functions.logic import NEVER_NULL, truth_type
 
@@ -23,7 +23,7 @@ _TRUE, _FALSE = Constant(1, NEVER_NULL), Constant(0, NEVER_NULL)
 _COMPARISONS = {"=", "<", "<=", ">", ">=", "LIKE"}
 
 
-def without_switches(test: Expr, context: Context, is_choice: bool = False) -> Expr:
+def without_switches(test: Expr, context: BindingContext, is_choice: bool = False) -> Expr:
     """For a condition in which NULL counts as FALSE.
 
     Only within an OR, which `is_choice` says, is a switch worth a template.
@@ -74,7 +74,7 @@ def _is_plain_equality(test: Expr) -> bool:
     return False
 
 
-def _outcome(test: Expr, context: Context) -> bool | None:
+def _outcome(test: Expr, context: BindingContext) -> bool | None:
     """Whether a switch holds. None if the test is no switch, or raises."""
     for number, part in enumerate(walk(test)):
         is_session_value = isinstance(part, Parameter) and part.index >= len(context.literals)

@@ -10,24 +10,24 @@ from sqlglot import exp
 from noria.errors import DUPLICATE_COLUMN, NO_DATABASE, NO_SUCH_TABLE, UNKNOWN_COLUMN, SqlError
 from noria.errors import queries as errors
 from noria.schema import CHANGE_LOG, SqlView, Table
-from noria.sql.binding.context import Context
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.json_tables import bind_json_table
-from noria.sql.binding.pipeline import Pipeline
+from noria.sql.binding.pipeline import PlanBuilder
 from noria.sql.binding.scope import (
     Block,
+    BoundSelect,
     Environment,
-    Field,
     Input,
     Relation,
-    Selection,
+    ScopeColumn,
     table_relation,
 )
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
 from noria.sql.parsing.statements import parse_whole
 from noria.sql.plan import ALL_ROWS, Generate, Materialized, Project, Scan
-from noria.sql.statements import Need, SessionValue
-from noria.values.casts import rounded
+from noria.sql.statements import RequiredPrivilege, SessionValue
+from noria.values.coercion.casts import rounded
 from noria.values.expressions import Column, new_column
 from noria.values.types import NULL
 
@@ -56,7 +56,7 @@ def read_alias(node: exp.Expr) -> tuple[str | None, list[str]]:
     return alias.name, [column.name for column in alias.args.get("columns") or ()]
 
 
-def rename(selection: Selection, names: Sequence[str]) -> Selection:
+def rename(selection: BoundSelect, names: Sequence[str]) -> BoundSelect:
     if names and len(names) != len(selection.fields):
         raise errors.COLUMN_LIST_COUNT()
     for field, name in zip(selection.fields, names, strict=False):
@@ -64,20 +64,20 @@ def rename(selection: Selection, names: Sequence[str]) -> Selection:
     return selection
 
 
-def without_hidden_digits(selection: Selection) -> Selection:
+def without_hidden_digits(selection: BoundSelect) -> BoundSelect:
     """A quotient is rounded where its rows go to the client, or to a temporary table in MySQL."""
     if not any(column.type.hidden_digits for column in selection.columns):
         return selection
-    pipeline = Pipeline(selection.plan, {})
+    pipeline = PlanBuilder(selection.plan, {})
     columns = pipeline.columns(list(map(rounded, selection.columns)))
     pairs = zip(selection.fields, columns, strict=True)
     fields = [replace(field, column=column) for field, column in pairs]
     return replace(selection, plan=pipeline.plan, fields=fields)
 
 
-def as_input(selection: Selection, label: str, database: str = "") -> Input:
+def as_input(selection: BoundSelect, label: str, database: str = "") -> Input:
     fields = [
-        Field(field.name, field.column, label, database, field.table, field.definition)
+        ScopeColumn(field.name, field.column, label, database, field.table, field.definition)
         for field in selection.fields
     ]
     relation = Relation(label, database, fields, order=selection.order, view=bool(database))
@@ -86,7 +86,7 @@ def as_input(selection: Selection, label: str, database: str = "") -> Input:
     return Input(selection.limited(), [relation], fields)
 
 
-def _as_table(selection: Selection, label: str, database: str = "") -> Input:
+def _as_table(selection: BoundSelect, label: str, database: str = "") -> Input:
     seen = set()
     for field in selection.fields:
         if field.name.lower() in seen:
@@ -97,7 +97,9 @@ def _as_table(selection: Selection, label: str, database: str = "") -> Input:
     return as_input(selection, label, database)
 
 
-def settled(bind: Callable[[], Selection], context: Context, name: int | None = None) -> Selection:
+def settled(
+    bind: Callable[[], BoundSelect], context: BindingContext, name: int | None = None
+) -> BoundSelect:
     """Bind a table's query so that, with RAND() or UUID() in it too, each read sees one result."""
     before = context.volatile_calls
     selection = bind()
@@ -107,7 +109,7 @@ def settled(bind: Callable[[], Selection], context: Context, name: int | None = 
     kept = tuple(dict.fromkeys([*selection.columns, *keys]))
     name = next(table_names) if name is None else name
     plan = Materialized(name, Project(selection.limited(), kept, kept))
-    return Selection(plan, selection.fields, selection.order)
+    return BoundSelect(plan, selection.fields, selection.order)
 
 
 def bind_derived(node: exp.Expr, query: exp.Expr, block: Block, lateral: bool) -> Input:
@@ -133,7 +135,7 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
         return _as_table(common(environment), label)
     found = find_relation(name, environment)
     environment.context.needs.append(
-        Need("SELECT", found.database, found.name, environment.definer)
+        RequiredPrivilege("SELECT", found.database, found.name, environment.definer)
     )
     if isinstance(found, SqlView):
         selection = settled(partial(_bind_view, found, environment), environment.context)
@@ -160,7 +162,7 @@ def _check_hints(node: exp.Expr, table: Table, label: str) -> None:
             raise errors.NO_SUCH_INDEX(hint.name, label)
 
 
-def _bind_view(view: SqlView, environment: Environment) -> Selection:
+def _bind_view(view: SqlView, environment: Environment) -> BoundSelect:
     identity = view.database, view.name
     if identity in environment.views:
         raise errors.VIEW_RECURSION(*identity)

@@ -10,10 +10,10 @@ from noria.sql.binding.aggregates import used_columns
 from noria.sql.binding.context import MAX_DECLARED
 from noria.sql.binding.nodes import column_name, literal_of, misplaced, orderings, ordinal
 from noria.sql.binding.scope import Block, Clause, WindowUse
-from noria.values.casts import rounded
+from noria.values.aggregation.windows import window_call
+from noria.values.coercion.casts import rounded
 from noria.values.expressions import Expr, Frame, Ordering, new_column
 from noria.values.types import Value
-from noria.values.windows import window_call
 
 
 def declare_windows(nodes: list[exp.Expr], block: Block) -> None:

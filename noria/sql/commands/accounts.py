@@ -63,7 +63,7 @@ class AccountName(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Credentials:
+class AuthOption:
     """Here and below, an account of None is the session's own."""
 
     account: AccountName | None
@@ -73,14 +73,14 @@ class Credentials:
 
 @dataclass(frozen=True, slots=True)
 class CreateUser(Command):
-    accounts: tuple[Credentials, ...]
+    accounts: tuple[AuthOption, ...]
     if_not_exists: bool
     locked: bool | None
 
 
 @dataclass(frozen=True, slots=True)
 class AlterUser(Command):
-    accounts: tuple[Credentials, ...]
+    accounts: tuple[AuthOption, ...]
     if_exists: bool = False
     locked: bool | None = None
 
@@ -193,10 +193,10 @@ def _renaming(parser: Parser) -> tuple[AccountName | None, AccountName | None]:
     return old, account_name(parser)
 
 
-def _credentials(parser: Parser) -> Credentials:
+def _credentials(parser: Parser) -> AuthOption:
     account = account_name(parser)
     if not parser.accept("IDENTIFIED"):
-        return Credentials(account)
+        return AuthOption(account)
     if parser.accept("WITH"):
         plugin = parser.name_or_string()
         if plugin.lower() not in PLUGINS:
@@ -204,16 +204,16 @@ def _credentials(parser: Parser) -> Credentials:
         if parser.at("AS"):
             raise errors.NOT_SUPPORTED("IDENTIFIED WITH ... AS")
         if not parser.at("BY"):
-            return Credentials(account, "")
+            return AuthOption(account, "")
     parser.expect("BY")
     if parser.at("RANDOM"):
         raise errors.NOT_SUPPORTED("random passwords")
     return _with_password(parser, account)
 
 
-def _with_password(parser: Parser, account: AccountName | None) -> Credentials:
+def _with_password(parser: Parser, account: AccountName | None) -> AuthOption:
     password = parser.string()
-    return Credentials(account, password, parser.string() if parser.accept("REPLACE") else None)
+    return AuthOption(account, password, parser.string() if parser.accept("REPLACE") else None)
 
 
 def _options(parser: Parser) -> bool | None:

@@ -10,7 +10,7 @@ from noria.sql.parsing.base import STRINGS
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
-from noria.values.casts import HexBytes
+from noria.values.coercion.casts import HexBytes
 
 
 @dataclass(frozen=True, slots=True)

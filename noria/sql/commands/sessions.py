@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from noria import errors
-from noria.sql.commands.variables import Literal
+from noria.sql.commands.variables import SetLiteral
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import parses
 from noria.sql.statements import Command, SessionValue
@@ -34,7 +34,7 @@ class Flush(Command):
 @dataclass(frozen=True, slots=True)
 class Prepare(Command):
     name: str
-    source: Literal | SessionValue
+    source: SetLiteral | SessionValue
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def _prepare(parser: Parser) -> Command:
     parser.expect("FROM")
     if parser.at("@"):
         return Prepare(name, SessionValue("user_variable", parser.user_variable()))
-    return Prepare(name, Literal(parser.string()))
+    return Prepare(name, SetLiteral(parser.string()))
 
 
 @parses("EXECUTE")

@@ -15,7 +15,7 @@ from noria.values.types import Value
 
 
 @dataclass(frozen=True, slots=True)
-class Literal:
+class SetLiteral:
     value: Value
 
 
@@ -26,7 +26,7 @@ class Computed:
     text: str
 
 
-Source: TypeAlias = Literal | Computed | SessionValue
+Source: TypeAlias = SetLiteral | Computed | SessionValue
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +102,8 @@ def _characteristic(parser: Parser, scope: str) -> SetSystemVariable:
     phrase = parser.expect("ISOLATION LEVEL", "READ ONLY", "READ WRITE")
     if phrase == "ISOLATION LEVEL":
         level = parser.expect(*_ISOLATION_LEVELS).replace(" ", "-")
-        return SetSystemVariable("transaction_isolation", Literal(level), scope)
-    return SetSystemVariable("transaction_read_only", Literal(int(phrase == "READ ONLY")), scope)
+        return SetSystemVariable("transaction_isolation", SetLiteral(level), scope)
+    return SetSystemVariable("transaction_read_only", SetLiteral(int(phrase == "READ ONLY")), scope)
 
 
 def _setting(parser: Parser, scope: str) -> Setting:
@@ -127,7 +127,7 @@ def _setting(parser: Parser, scope: str) -> Setting:
     if parser.accept("DEFAULT"):
         return SetSystemVariable(name, None, scope)
     if _is_alone(parser) and _at_word(parser):
-        return SetSystemVariable(name, Literal(parser.identifier()), scope)
+        return SetSystemVariable(name, SetLiteral(parser.identifier()), scope)
     return SetSystemVariable(name, _source(parser), scope)
 
 
@@ -160,11 +160,11 @@ def _source(parser: Parser) -> Source:
         scope, name = _system_variable(parser)
         return SessionValue("system_variable", f"{scope.lower()}.{name}" if scope else name)
     if constant := parser.accept(*_CONSTANTS):
-        return Literal(_CONSTANTS[constant])
+        return SetLiteral(_CONSTANTS[constant])
     if not parser.at_literal(int, *STRINGS):
         return Computed(parser.expression_text())
     literal = parser.literal()
     value = literal.pin()
     # After SET NAMES binary every string is bytes, but a mode or a time zone is still text.
     is_plain = type(value) is bytes and value.isascii() and literal.spelling()[0] in b"'\""
-    return Literal(value.decode() if is_plain else value)
+    return SetLiteral(value.decode() if is_plain else value)

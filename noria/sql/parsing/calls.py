@@ -9,8 +9,8 @@ from noria.errors import NOT_SUPPORTED
 from noria.sql.parsing.base import STRINGS, BaseParser
 from noria.sql.parsing.keywords import INTERVAL_UNITS, Precedence
 from noria.sql.parsing.syntax import JsonColumn, TypeName
-from noria.values.aggregates import is_aggregate
-from noria.values.windows import is_window_function
+from noria.values.aggregation.aggregates import is_aggregate
+from noria.values.aggregation.windows import is_window_function
 
 _TAKE_DISTINCT = ("COUNT", "SUM", "AVG", "MIN", "MAX", "GROUP_CONCAT")
 _WHOLE_UNITS = [

@@ -7,11 +7,12 @@ from decimal import Decimal
 from typing import NoReturn
 
 from noria.errors.values import DIVISION_BY_ZERO, VALUE_OUT_OF_RANGE
-from noria.values import casts, numeric, types
+from noria.values import numeric, types
 from noria.values.codegen import Code, Emitter, guards_of
+from noria.values.coercion import casts
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr, Parameter
-from noria.values.functions.registry import Site, Takes, convert, inlined, rewritten
+from noria.values.functions.registry import CallSite, Takes, convert, inlined, rewritten
 from noria.values.numeric import EXACT, MAX_DOUBLE, MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
 from noria.values.rendering import sql_literal
 from noria.values.types import Kind, SqlType, Value
@@ -32,7 +33,7 @@ _DECIMAL_OPERATIONS: dict[str, Callable[[Decimal, Decimal], Value]] = {
 
 
 @rewritten("+", "-", "*", *_DIVISIONS, arity=2)
-def arithmetic(site: Site) -> Expr:
+def arithmetic(site: CallSite) -> Expr:
     settings = site.settings
     operands = [convert(each, Takes.NUMBER, settings) for each in site.arguments]
     if any(operand.type.kind is Kind.DOUBLE for operand in operands):
@@ -51,7 +52,7 @@ def arithmetic(site: Site) -> Expr:
     return Call(site.name, tuple(operands), type, options)
 
 
-def _result_type(site: Site, left: SqlType, right: SqlType) -> SqlType:
+def _result_type(site: CallSite, left: SqlType, right: SqlType) -> SqlType:
     operator = site.name
     if left.kind is Kind.DOUBLE:
         increment = site.settings.div_precision_increment if operator == "/" else 0
@@ -102,7 +103,7 @@ def _operation(call: Call) -> Callable[[Value, Value], Value]:
 
 
 @rewritten("NEGATE", arity=1)
-def negate(site: Site) -> Expr:
+def negate(site: CallSite) -> Expr:
     operand = convert(site.arguments[0], Takes.NUMBER, site.settings)
     source = operand.type
     if (

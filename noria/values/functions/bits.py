@@ -7,10 +7,10 @@ from dataclasses import replace
 from noria.errors.values import UNEQUAL_BIT_OPERANDS
 from noria.values import types
 from noria.values.codegen import Code, Emitter, guards_of
-from noria.values.collations import LITERAL
 from noria.values.expressions import Call, Expr
-from noria.values.functions.registry import Site, Takes, convert, inlined, rewritten
+from noria.values.functions.registry import CallSite, Takes, convert, inlined, rewritten
 from noria.values.numeric import MAX_UNSIGNED
+from noria.values.text.collations import LITERAL
 from noria.values.types import Kind, Value
 
 _INLINE = {
@@ -34,7 +34,7 @@ _SHIFTS = ("<<", ">>")
 
 @rewritten("~", arity=1)
 @rewritten("&", "|", "^", *_SHIFTS, arity=2)
-def bitwise(site: Site) -> Expr:
+def bitwise(site: CallSite) -> Expr:
     strings = site.types[:1] if site.name in _SHIFTS else site.types
     nullable = any(type.nullable for type in site.types)
     is_bytewise = all(type.kind is Kind.BINARY for type in strings) and not all(

@@ -6,13 +6,14 @@ from decimal import Decimal
 
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors.values import PRECISION_TOO_BIG
-from noria.values import casts, types
-from noria.values.conversions import converter
+from noria.values import types
+from noria.values.coercion import casts
+from noria.values.coercion.conversions import converter
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.date_arithmetic import duration
 from noria.values.functions.registry import (
+    CallSite,
     Implementation,
-    Site,
     Takes,
     convert,
     function,
@@ -21,7 +22,7 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.functions.results import finest_scale, seconds_scale
-from noria.values.temporal import MICROSECOND, convert_zone, move_zone, zone
+from noria.values.temporal.datetimes import MICROSECOND, convert_zone, move_zone, zone
 from noria.values.types import Kind, SqlType, Value
 
 _EPOCH = datetime(1970, 1, 1)
@@ -29,11 +30,11 @@ _END_OF_UNIX_TIME = datetime(3001, 1, 19)
 _SECONDS_OF_UNIX_TIME = int((_END_OF_UNIX_TIME - _EPOCH).total_seconds())
 
 
-def _session_zone(site: Site) -> tuple[Hashable, ...]:
+def _session_zone(site: CallSite) -> tuple[Hashable, ...]:
     return (site.settings.time_zone,)
 
 
-def _clock(site: Site, time_zone: str, takes: Takes, now: Expr | None = None) -> Expr:
+def _clock(site: CallSite, time_zone: str, takes: Takes, now: Expr | None = None) -> Expr:
     """A reading of the statement's clock, cut off at the precision that was asked for."""
     now, *rest = site.arguments if now is None else (now, *site.arguments)
     precision = rest[0] if rest else Constant(0, types.BIGINT)
@@ -60,43 +61,43 @@ def _read_clock(call: Call) -> Implementation:
     needs="now",
     constant_arguments=(0,),
 )
-def now(site: Site) -> Expr:
+def now(site: CallSite) -> Expr:
     """When the statement started, in the session's time zone, to a given precision."""
     return _clock(site, site.settings.time_zone, Takes.DATETIME)
 
 
 @rewritten("CURDATE", "CURRENT_DATE", arity=1, needs="now")
-def current_date(site: Site) -> Expr:
+def current_date(site: CallSite) -> Expr:
     """The date of NOW."""
     return _clock(site, site.settings.time_zone, Takes.DATE)
 
 
 @rewritten("CURTIME", "CURRENT_TIME", arity=(1, 2), needs="now", constant_arguments=(0,))
-def current_time(site: Site) -> Expr:
+def current_time(site: CallSite) -> Expr:
     """The time of day of NOW."""
     return _clock(site, site.settings.time_zone, Takes.TIME)
 
 
 @rewritten("UTC_TIMESTAMP", arity=(1, 2), needs="now", constant_arguments=(0,))
-def utc_timestamp(site: Site) -> Expr:
+def utc_timestamp(site: CallSite) -> Expr:
     """When the statement started, in UTC."""
     return _clock(site, "UTC", Takes.DATETIME)
 
 
 @rewritten("UTC_DATE", arity=1, needs="now")
-def utc_date(site: Site) -> Expr:
+def utc_date(site: CallSite) -> Expr:
     """The date in UTC."""
     return _clock(site, "UTC", Takes.DATE)
 
 
 @rewritten("UTC_TIME", arity=(1, 2), needs="now", constant_arguments=(0,))
-def utc_time(site: Site) -> Expr:
+def utc_time(site: CallSite) -> Expr:
     """The time of day in UTC."""
     return _clock(site, "UTC", Takes.TIME)
 
 
 @rewritten("SYSDATE", arity=(0, 1), volatile=True, constant_arguments=(0,))
-def sysdate(site: Site) -> Expr:
+def sysdate(site: CallSite) -> Expr:
     """The time at which this call is evaluated."""
     return _clock(site, site.settings.time_zone, Takes.DATETIME, site.call("SYSTEM CLOCK"))
 
@@ -107,7 +108,7 @@ def _system_clock() -> datetime:
 
 
 @rewritten("UNIX_TIMESTAMP", arity=(1, 2), needs="now", constant_arguments=(0,))
-def unix_timestamp(site: Site) -> Expr:
+def unix_timestamp(site: CallSite) -> Expr:
     """The seconds from 1970 to now, or to a datetime in the session's time zone."""
     if len(site.arguments) == 1:
         return site.call("UNIX SECONDS", _clock(site, "UTC", Takes.DATETIME), options=("UTC",))
@@ -118,7 +119,7 @@ def unix_timestamp(site: Site) -> Expr:
     return site.call("UNIX SECONDS", moment, options=_session_zone(site))
 
 
-def _seconds_type(site: Site) -> SqlType:
+def _seconds_type(site: CallSite) -> SqlType:
     scale = finest_scale(site)
     return types.decimal(11 + scale, scale) if scale else types.BIGINT
 
@@ -139,7 +140,7 @@ def _unix_seconds(call: Call) -> Implementation:
 
 
 @rewritten("FROM_UNIXTIME", arity=(1, 2))
-def from_unixtime(site: Site) -> Expr:
+def from_unixtime(site: CallSite) -> Expr:
     """Seconds since 1970 as a datetime in the session's time zone, or as text in a format."""
     moment = site.call("UNIX MOMENT", site.arguments[0])
     return site.call("DATE_FORMAT", moment, site.arguments[1]) if site.arguments[1:] else moment

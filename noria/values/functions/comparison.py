@@ -5,16 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from noria.errors import WRONG_ARGUMENTS
-from noria.values import casts, numeric, patterns, temporal, types
+from noria.values import numeric, types
 from noria.values.codegen import Code, Emitter, guards_of
-from noria.values.collations import SYSTEM
-from noria.values.conversions import DATES, NUMBERS, STRINGS, Converter, chain, converter
-from noria.values.domains import comparison_key, comparison_type, widener
+from noria.values.coercion import casts
+from noria.values.coercion.conversions import DATES, NUMBERS, STRINGS, Converter, chain, converter
+from noria.values.coercion.domains import comparison_key, comparison_type, widener
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.functions.logic import NEVER_NULL, connect, truth_type
 from noria.values.functions.registry import (
     MANY,
-    Site,
+    CallSite,
     Takes,
     convert,
     implements,
@@ -23,6 +23,9 @@ from noria.values.functions.registry import (
 )
 from noria.values.keys import same_domain
 from noria.values.settings import Settings
+from noria.values.temporal import datetimes
+from noria.values.text import patterns
+from noria.values.text.collations import SYSTEM
 from noria.values.types import Kind, SqlType, Value
 
 _PYTHON_OPERATORS = {"=": "==", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
@@ -41,13 +44,13 @@ def _compare(left: Code, operator: str, right: Code) -> Code:
 
 
 @rewritten(*_PYTHON_OPERATORS, "<=>", arity=2)
-def comparison(site: Site) -> Expr:
+def comparison(site: CallSite) -> Expr:
     domain_of(site.arguments, site.name)  # refuses an illegal mix of collations
     type = NEVER_NULL if site.name == "<=>" else truth_type(site.arguments)
     return Call(site.name, _read_constants(site), type)
 
 
-def _read_constants(site: Site) -> tuple[Expr, ...]:
+def _read_constants(site: CallSite) -> tuple[Expr, ...]:
     """The arguments, with constants read as the YEAR or DATETIME that they are compared with.
 
     Text may end with an offset, which `widener` reads for a session in UTC.
@@ -135,7 +138,7 @@ def with_lenient_dates(arguments: Sequence[Expr]) -> tuple[Expr, ...]:
     )
 
 
-def with_times_dated(site: Site) -> tuple[Expr, ...]:
+def with_times_dated(site: CallSite) -> tuple[Expr, ...]:
     """The arguments of a comparison. Beside a date, a TIME is one of today."""
     if not any(type.kind in DATES for type in site.types):
         return site.arguments
@@ -176,7 +179,7 @@ def _for_each(read: Converter) -> Converter:
 def read_local_datetime(call: Call) -> Converter:
     otherwise, zone = widener(call.arguments[0], call.type), str(call.options[0])
     assert otherwise is not None
-    return lambda text: temporal.parse_datetime(text, time_zone=zone) or otherwise(text)
+    return lambda text: datetimes.parse_datetime(text, time_zone=zone) or otherwise(text)
 
 
 @inlined(*_PYTHON_OPERATORS, "<=>")
@@ -189,7 +192,7 @@ def emit_comparison(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("BETWEEN", arity=3)
-def between(site: Site) -> Expr:
+def between(site: CallSite) -> Expr:
     site = replace(site, arguments=with_lenient_dates(without_json(site.arguments, site.settings)))
     needle, low, high = site.arguments
     domain = domain_of(site.arguments, "between")
@@ -214,14 +217,14 @@ def emit_between(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("IN", arity=(2, MANY))
-def membership(site: Site) -> Expr:
+def membership(site: CallSite) -> Expr:
     site = replace(site, arguments=with_lenient_dates(site.arguments))
     for type in set(site.types[1:]):
         comparison_type([site.arguments[0].type, type], " IN ")
     return Call("IN", _in_one_collation(_read_constants(site), site), truth_type(site.arguments))
 
 
-def _in_one_collation(arguments: tuple[Expr, ...], site: Site) -> tuple[Expr, ...]:
+def _in_one_collation(arguments: tuple[Expr, ...], site: CallSite) -> tuple[Expr, ...]:
     """All the strings of an IN decide its collation together, and not pair by pair."""
     needle, *candidates = arguments
     strings = dict.fromkeys(each.type for each in candidates if each.type.kind in STRINGS)
@@ -269,7 +272,7 @@ def emit_keys(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("IN LIST", arity=2)
-def list_membership(site: Site) -> Expr:
+def list_membership(site: CallSite) -> Expr:
     site = replace(site, arguments=with_lenient_dates(site.arguments))
     domain_of(site.arguments, " IN ")
     needle, candidates = _read_constants(site)
@@ -300,7 +303,7 @@ def _contains(needle: Code, keys: Code) -> Code:
 
 
 @rewritten("LIKE", arity=2)
-def like(site: Site) -> Expr:
+def like(site: CallSite) -> Expr:
     call = Call("LIKE", site.arguments, truth_type(site.arguments), site.options)
     if len(patterns.escape_of(call)) > 1:
         raise WRONG_ARGUMENTS("ESCAPE")

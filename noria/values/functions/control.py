@@ -5,20 +5,21 @@ from dataclasses import replace
 from typing import NoReturn
 
 from noria.errors.values import SUBQUERY_HAS_MANY_ROWS
-from noria.values import casts, types
+from noria.values import types
 from noria.values.codegen import Code, Emitter, every, some
-from noria.values.conversions import DATES, STRINGS, TEMPORALS, Converter, converter
-from noria.values.domains import canonical, comparison_key
+from noria.values.coercion import casts
+from noria.values.coercion.conversions import DATES, STRINGS, TEMPORALS, Converter, converter
+from noria.values.coercion.domains import canonical, comparison_key
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.comparison import compared, domain_of, with_times_dated
 from noria.values.functions.logic import condition
-from noria.values.functions.registry import MANY, Site, implements, inlined, rewritten
+from noria.values.functions.registry import MANY, CallSite, implements, inlined, rewritten
 from noria.values.types import Kind, Row, SqlType, Value
 
 _MAX_CHAINED_BRANCHES = 8
 
 
-def _unified(site: Site, branches: Sequence[Expr]) -> tuple[SqlType, list[Expr]]:
+def _unified(site: CallSite, branches: Sequence[Expr]) -> tuple[SqlType, list[Expr]]:
     type = casts.common_type([branch.type for branch in branches], site.settings)
     converted = [
         branch if branch.type.kind is Kind.NULL else casts.coerce(branch, type, site.settings)
@@ -39,7 +40,7 @@ def _first_of(branches: list[tuple[str, str]], otherwise: str) -> Code:
 
 @rewritten("IF", arity=3)
 @rewritten("CASE", arity=(2, MANY))
-def case(site: Site) -> Expr:
+def case(site: CallSite) -> Expr:
     arguments = list(site.arguments)
     if len(arguments) % 2 == 0:
         arguments.append(Constant(None, types.NULL))
@@ -63,7 +64,7 @@ def emit_case(emitter: Emitter, call: Call) -> Code:
 
 @rewritten("IFNULL", arity=2)
 @rewritten("COALESCE", arity=(1, MANY))
-def coalesce(site: Site) -> Expr:
+def coalesce(site: CallSite) -> Expr:
     type, arguments = _unified(site, site.arguments)
     nullable = all(argument.type.nullable for argument in arguments)
     return Call("COALESCE", tuple(arguments), replace(type, nullable=nullable))
@@ -77,7 +78,7 @@ def emit_coalesce(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("NULLIF", arity=2)
-def null_if(site: Site) -> Expr:
+def null_if(site: CallSite) -> Expr:
     domain_of(site.arguments, "nullif")
     value = site.arguments[0]
     dated, other = with_times_dated(site)
@@ -100,7 +101,7 @@ def emit_null_if(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("GREATEST", "LEAST", arity=(2, MANY))
-def extreme(site: Site) -> Expr:
+def extreme(site: CallSite) -> Expr:
     settings = site.settings
     type = casts.common_type(site.types, settings)
     if type.kind is Kind.JSON:
@@ -149,7 +150,7 @@ def choose_extreme(call: Call) -> Callable[..., Value]:
 
 
 @rewritten("ONLY ROW", arity=2)
-def only_row(site: Site) -> Expr:
+def only_row(site: CallSite) -> Expr:
     return Call("ONLY ROW", site.arguments, replace(site.arguments[1].type, nullable=True))
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from noria.errors.values import COLLATION_MISMATCH
-from noria.values import casts, domains, temporal
 from noria.values.codegen import Code, Emitter
-from noria.values.collations import EXPLICIT, LITERAL, charset_of, find_collation
-from noria.values.conversions import Converter, cast_converter, converter, midnight
+from noria.values.coercion import casts, domains
+from noria.values.coercion.conversions import Converter, cast_converter, converter, midnight
 from noria.values.expressions import Call, Expr
-from noria.values.functions.registry import Site, implements, inlined, rewritten
+from noria.values.functions.registry import CallSite, implements, inlined, rewritten
+from noria.values.temporal import datetimes
+from noria.values.text.collations import EXPLICIT, LITERAL, charset_of, find_collation
 from noria.values.types import Kind, Value
 
 
@@ -46,8 +47,8 @@ def without_offset(call: Call) -> Converter:
     def respell(text: str) -> str:
         if text.rstrip()[-6:-5] not in ("+", "-"):
             return text
-        local = temporal.parse_datetime(text, time_zone=zone)
-        return text if local is None or local == temporal.parse_datetime(text) else str(local)
+        local = datetimes.parse_datetime(text, time_zone=zone)
+        return text if local is None or local == datetimes.parse_datetime(text) else str(local)
 
     return respell
 
@@ -63,7 +64,7 @@ def since_day(call: Call) -> Callable[[date, datetime], timedelta]:
 
 
 @rewritten("COLLATE", arity=1)
-def collate(site: Site) -> Expr:
+def collate(site: CallSite) -> Expr:
     (argument,), collation = site.arguments, find_collation(str(site.options[0]))
     type = casts.string_type([argument.type], site.settings)
     charset = "binary" if type.kind is Kind.BINARY else charset_of(type.collation).name
@@ -77,9 +78,9 @@ def collate(site: Site) -> Expr:
 
 
 @rewritten("FROM UTC", "TO UTC", arity=1)
-def change_zone(site: Site) -> Expr:
+def change_zone(site: CallSite) -> Expr:
     (argument,), zone = site.arguments, site.settings.time_zone
-    if temporal.zone(zone) == UTC:
+    if datetimes.zone(zone) == UTC:
         return argument
     return Call(site.name, site.arguments, argument.type, (zone,))
 
@@ -87,6 +88,6 @@ def change_zone(site: Site) -> Expr:
 @implements("FROM UTC")
 @implements("TO UTC")
 def zone_changer(call: Call) -> Callable[[datetime], datetime]:
-    local = temporal.zone(str(call.options[0]))
+    local = datetimes.zone(str(call.options[0]))
     source, target = (UTC, local) if call.function == "FROM UTC" else (local, UTC)
-    return lambda value: temporal.move_zone(value, source, target)
+    return lambda value: datetimes.move_zone(value, source, target)

@@ -8,13 +8,14 @@ from decimal import Decimal
 from noria.errors import SYNTAX, WRONG_ARGUMENTS
 from noria.errors.functions import DATETIME_OVERFLOW
 from noria.errors.values import TRUNCATED_VALUE
-from noria.values import casts, temporal, types
+from noria.values import types
+from noria.values.coercion import casts
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
 from noria.values.functions.dates import read_datetime, read_moment, unit_of
 from noria.values.functions.registry import (
+    CallSite,
     Implementation,
-    Site,
     Takes,
     convert,
     function,
@@ -23,7 +24,10 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.functions.results import finest_scale, seconds_scale
-from noria.values.intervals import (
+from noria.values.numeric import round_decimal
+from noria.values.temporal import datetimes
+from noria.values.temporal.datetimes import MAX_TIME, MICROSECOND, clamp_time
+from noria.values.temporal.intervals import (
     MICROSECONDS,
     MONTHS,
     UNITS,
@@ -31,8 +35,6 @@ from noria.values.intervals import (
     interval_size,
     is_whole_days,
 )
-from noria.values.numeric import round_decimal
-from noria.values.temporal import MAX_TIME, MICROSECOND, clamp_time
 from noria.values.types import Kind, SqlType, Value
 
 _TEMPORAL = (Kind.DATE, Kind.DATETIME, Kind.TIME)
@@ -41,11 +43,11 @@ _BARE_DATE = re.compile(r"\s*(?:\d+\D\d+\D\d+|\d{1,8})\s*")
 
 def _as_text(value: date | timedelta) -> str:
     if isinstance(value, timedelta):
-        return temporal.format_time(value, 6 if value.microseconds else 0)
+        return datetimes.format_time(value, 6 if value.microseconds else 0)
     return str(value)
 
 
-def _written_moment(site: Site) -> SqlType:
+def _written_moment(site: CallSite) -> SqlType:
     """The type of a result that is text, since only its argument's text says what kind it is."""
     return replace(casts.text_type(types.datetime(6), site.settings), temporal=True)
 
@@ -56,7 +58,7 @@ def _clamped(time: timedelta) -> timedelta:
     return clamp_time(time)
 
 
-def _shifted(site: Site, sign: int) -> Expr:
+def _shifted(site: CallSite, sign: int) -> Expr:
     unit = unit_of(site) if site.options else "DAY"
     moment, amount = convert(site.arguments[0], Takes.MOMENT, site.settings), site.arguments[1]
     if is_whole_days(UNITS[unit][0]):
@@ -107,24 +109,24 @@ def _add(call: Call) -> Implementation:
 
 
 @rewritten("DATE_ADD", "ADDDATE", arity=2)
-def date_add(site: Site) -> Expr:
+def date_add(site: CallSite) -> Expr:
     """A date or a time plus an INTERVAL. ADDDATE also takes a number of days."""
     return _shifted(site, 1)
 
 
 @rewritten("DATE_SUB", "SUBDATE", arity=2)
-def date_sub(site: Site) -> Expr:
+def date_sub(site: CallSite) -> Expr:
     """A date or a time minus an INTERVAL. SUBDATE also takes a number of days."""
     return _shifted(site, -1)
 
 
 @rewritten("TIMESTAMPADD", arity=2)
-def timestamp_add(site: Site) -> Expr:
+def timestamp_add(site: CallSite) -> Expr:
     """A datetime plus a number of units."""
     return site.call("DATE_ADD", *reversed(site.arguments), options=site.options)
 
 
-def _single_unit(site: Site) -> tuple[str]:
+def _single_unit(site: CallSite) -> tuple[str]:
     if len(UNITS[unit := unit_of(site)]) > 1:
         raise SYNTAX("expected a single unit of time", unit, 1)
     return (unit,)
@@ -157,7 +159,7 @@ def date_diff(end: date, start: date) -> int:
     return (end - start).days
 
 
-def _time_type(site: Site) -> SqlType:
+def _time_type(site: CallSite) -> SqlType:
     return types.time(finest_scale(site))
 
 
@@ -168,7 +170,7 @@ def time_diff(end: Value, start: Value) -> timedelta | None:
     return None if end is None or type(end) is not type(start) else _clamped(end - start)
 
 
-def _sum_type(site: Site) -> SqlType:
+def _sum_type(site: CallSite) -> SqlType:
     kind = site.types[0].kind
     if kind not in _TEMPORAL:
         return _written_moment(site)
@@ -204,7 +206,7 @@ def subtract_time(call: Call) -> Implementation:
 
 
 @rewritten("TIMESTAMP", arity=(1, 2), constant_arguments=(0, 1))
-def timestamp(site: Site) -> Expr:
+def timestamp(site: CallSite) -> Expr:
     """A value as a datetime, plus a time if one is given."""
     type = types.datetime(seconds_scale(site.arguments[0]))
     moment = casts.coerce(site.arguments[0], type, site.settings)
@@ -217,7 +219,7 @@ def time_to_sec(time: timedelta) -> int:
     return int(time.total_seconds())
 
 
-def _counted_time(site: Site) -> SqlType:
+def _counted_time(site: CallSite) -> SqlType:
     return types.time(casts.seconds_scale(site.written[-1].type))
 
 
@@ -260,7 +262,7 @@ def _months_of(period: int, name: str) -> int:
     year, month = divmod(period, 100)
     if period <= 0 or not 1 <= month <= 12:
         raise WRONG_ARGUMENTS(name)
-    return (temporal.full_year(year) if year < 100 else year) * 12 + month - 1
+    return (datetimes.full_year(year) if year < 100 else year) * 12 + month - 1
 
 
 @function("PERIOD_ADD", takes=(Takes.INTEGER,), returns=types.BIGINT)

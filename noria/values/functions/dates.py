@@ -6,14 +6,14 @@ from datetime import date, datetime, timedelta
 from noria.errors import SYNTAX
 from noria.errors.functions import WRONG_VALUE_FOR_FUNCTION
 from noria.errors.values import TRUNCATED_VALUE
-from noria.values import casts, date_formats, temporal, types
-from noria.values.conversions import datetime_reader, time_reader
-from noria.values.date_formats import DAY_NAMES, MONTH_NAMES, year_and_week
+from noria.values import types
+from noria.values.coercion import casts
+from noria.values.coercion.conversions import datetime_reader, time_reader
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.registry import (
+    CallSite,
     Implementation,
-    Site,
     Takes,
     convert,
     function,
@@ -21,7 +21,9 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.functions.results import seconds_scale
-from noria.values.intervals import UNITS, days_in_month
+from noria.values.temporal import date_formats, datetimes
+from noria.values.temporal.date_formats import DAY_NAMES, MONTH_NAMES, year_and_week
+from noria.values.temporal.intervals import UNITS, days_in_month
 from noria.values.types import Kind, SqlType, Value
 
 DATE, TIME = (Takes.DATE,), (Takes.TIME,)
@@ -32,7 +34,7 @@ _read_time = time_reader(types.varchar())
 _ANY_DAY = Constant(date(2000, 1, 1), types.DATE)
 
 
-def unit_of(site: Site) -> str:
+def unit_of(site: CallSite) -> str:
     unit = str(site.options[0]).removeprefix("SQL_TSI_")
     if unit not in UNITS:
         raise SYNTAX("expected a unit of time", unit, 1)
@@ -46,19 +48,19 @@ def read_moment(value: Value) -> datetime | timedelta | None:
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day)
     text = (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip()
-    read = read_datetime if temporal.has_date(text) else _read_time
+    read = read_datetime if datetimes.has_date(text) else _read_time
     moment: datetime | timedelta | None = read(text)
     return moment
 
 
 @rewritten("DATE", arity=1)
-def date_part(site: Site) -> Expr:
+def date_part(site: CallSite) -> Expr:
     """The date of a datetime."""
     return convert(site.arguments[0], Takes.DATE, site.settings)
 
 
 @rewritten("TIME", arity=1, constant_arguments=(0,))
-def time_part(site: Site) -> Expr:
+def time_part(site: CallSite) -> Expr:
     """The time of day of a datetime."""
     (moment,) = site.arguments
     return casts.coerce(moment, types.time(seconds_scale(moment)), site.settings)
@@ -144,7 +146,7 @@ def year_week(day: date | None, mode: int | None = 0) -> int | None:
 @function("HOUR", takes=TIME, returns=types.SHORT_BIGINT)
 def hour(time: timedelta) -> int:
     """The hours."""
-    return temporal.time_fields(time)[0]
+    return datetimes.time_fields(time)[0]
 
 
 @function("MINUTE", takes=TIME, returns=types.SHORT_BIGINT)
@@ -166,7 +168,7 @@ def microsecond(time: timedelta) -> int:
 
 
 @rewritten("EXTRACT", arity=1)
-def extract(site: Site) -> Expr:
+def extract(site: CallSite) -> Expr:
     """A field of a date or a time, or the digits of several, as in `DAY_MINUTE FROM x`."""
     unit = unit_of(site)
     if unit in ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY"):
@@ -191,9 +193,9 @@ def _extract_clock(call: Call) -> Implementation:
         if moment is None:
             return None
         if isinstance(moment, datetime):
-            sign, fields = 1, (moment.day, *temporal.time_fields(temporal.time_of_day(moment)))
+            sign, fields = 1, (moment.day, *datetimes.time_fields(datetimes.time_of_day(moment)))
         else:
-            sign, fields = -1 if moment.days < 0 else 1, (0, *temporal.time_fields(moment))
+            sign, fields = -1 if moment.days < 0 else 1, (0, *datetimes.time_fields(moment))
         number = 0
         for at in wanted:
             number = number * (1_000_000 if at == 4 else 100) + fields[at]
@@ -224,7 +226,7 @@ def from_days(days: int) -> date | None:
 @function("TO_SECONDS", takes=(Takes.DATETIME,), returns=types.BIGINT)
 def to_seconds(moment: datetime) -> int:
     """The number of seconds since year 0."""
-    return to_days(moment) * 86400 + temporal.time_of_day(moment).seconds
+    return to_days(moment) * 86400 + datetimes.time_of_day(moment).seconds
 
 
 @function("MAKEDATE", takes=(Takes.INTEGER,), returns=types.DATE)
@@ -232,12 +234,12 @@ def make_date(year: int, day: int) -> date | None:
     """The date of a year's nth day."""
     if not 0 <= year <= 9999 or day < 1:
         return None
-    new_year = date(temporal.full_year(year) if year < 100 else year, 1, 1)
+    new_year = date(datetimes.full_year(year) if year < 100 else year, 1, 1)
     return from_days(to_days(new_year) + day - 1)
 
 
 @rewritten("DATE_FORMAT", arity=2, constant_arguments=(1,))
-def date_format(site: Site) -> Expr:
+def date_format(site: CallSite) -> Expr:
     """A datetime as text, in a format such as `%Y-%m-%d %H:%i`."""
     moment, format = site.arguments
     text = format.value if isinstance(format, Constant) else None
@@ -259,7 +261,7 @@ def time_format(time: timedelta, format: str) -> str | None:
     return date_formats.write(time, format)
 
 
-def _parsed_type(site: Site) -> SqlType:
+def _parsed_type(site: CallSite) -> SqlType:
     format = site.arguments[1]
     if not isinstance(format, Constant) or format.value is None:
         return types.datetime(6)

@@ -6,15 +6,15 @@ from dataclasses import replace
 from decimal import Decimal
 
 from noria.errors.functions import UNKNOWN_LOCALE, WRONG_VALUE_FOR_FUNCTION
-from noria.values import casts, types
-from noria.values.collations import charset_of, find_charset
+from noria.values import types
+from noria.values.coercion import casts
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.numbers import round_double, round_exactly
 from noria.values.functions.registry import (
     MANY,
+    CallSite,
     Implementation,
-    Site,
     Takes,
     function,
     rewritten,
@@ -22,8 +22,9 @@ from noria.values.functions.registry import (
 )
 from noria.values.functions.results import LONG_BLOB, LONG_TEXT, sized
 from noria.values.lengths import refuses
-from noria.values.locales import number_localizer
 from noria.values.numeric import MAX_SCALE, MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
+from noria.values.text.collations import charset_of, find_charset
+from noria.values.text.locales import number_localizer
 from noria.values.types import Kind, Value
 
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -48,7 +49,7 @@ def ordinal(call: Call) -> Implementation:
 
 
 @rewritten("CHAR", arity=(1, MANY))
-def char(site: Site) -> Expr:
+def char(site: CallSite) -> Expr:
     """The bytes that the numbers stand for, as text if there is a USING clause."""
     result = site.call("CHAR BYTES", *site.arguments)
     return site.call("CONVERT USING", result, options=site.options) if site.options else result
@@ -61,7 +62,7 @@ def _char_bytes(*codes: int | None) -> bytes:
 
 
 @rewritten("CONVERT USING", arity=1)
-def convert_using(site: Site) -> Expr:
+def convert_using(site: CallSite) -> Expr:
     """The text in another character set."""
     charset = find_charset(str(site.options[0]))
     is_binary = charset.name == "binary"
@@ -71,7 +72,7 @@ def convert_using(site: Site) -> Expr:
 
 
 @rewritten("HEX", arity=1)
-def hexadecimal(site: Site) -> Expr:
+def hexadecimal(site: CallSite) -> Expr:
     """A number in base 16, or two hexadecimal digits for each byte of a string."""
     is_number = site.types[0].kind in (Kind.INTEGER, Kind.DECIMAL, Kind.DOUBLE, Kind.BIT)
     result = site.call("HEX NUMBER" if is_number else "HEX BYTES", *site.arguments)
@@ -102,7 +103,7 @@ def unhex(digits: bytes) -> bytes | None:
 
 
 @rewritten("CONV", arity=3)
-def conv(site: Site) -> Expr:
+def conv(site: CallSite) -> Expr:
     """A 64-bit number, from one base to another. A negative base means that it is signed."""
     number, source, target = site.arguments
     if number.type.kind is Kind.BIT or number.type.hexadecimal:
@@ -136,13 +137,13 @@ def _change_base(text: str, source: int, target: int) -> str | None:
 
 
 @rewritten("BIN", arity=1)
-def binary(site: Site) -> Expr:
+def binary(site: CallSite) -> Expr:
     """A number in base 2."""
     return site.call("CONV", *site.arguments, _base(10), _base(2))
 
 
 @rewritten("OCT", arity=1)
-def octal(site: Site) -> Expr:
+def octal(site: CallSite) -> Expr:
     """A number in base 8."""
     return site.call("CONV", *site.arguments, _base(10), _base(8))
 

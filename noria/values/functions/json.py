@@ -6,7 +6,7 @@ from itertools import chain
 
 from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors import functions as errors
-from noria.values import json_edits, types
+from noria.values import types
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
 from noria.values.functions.json_arguments import (
@@ -17,17 +17,7 @@ from noria.values.functions.json_arguments import (
     as_text,
     json_function,
 )
-from noria.values.functions.registry import (
-    MANY,
-    Implementation,
-    Site,
-    Takes,
-    function,
-    implements,
-    rewritten,
-)
-from noria.values.json_paths import descend, find, locate, parse_path, print_location, single_path
-from noria.values.json_table import (
+from noria.values.functions.json_table import (
     ERROR,
     ColumnSpec,
     converter,
@@ -35,7 +25,17 @@ from noria.values.json_table import (
     row_reader,
     value_reader,
 )
-from noria.values.json_values import (
+from noria.values.functions.registry import (
+    MANY,
+    CallSite,
+    Implementation,
+    Takes,
+    function,
+    implements,
+    rewritten,
+)
+from noria.values.json import edits
+from noria.values.json.documents import (
     Node,
     array_of,
     dump,
@@ -46,10 +46,11 @@ from noria.values.json_values import (
     type_name,
     unquote,
 )
+from noria.values.json.paths import descend, find, locate, parse_path, print_location, single_path
 from noria.values.lengths import gathered
-from noria.values.patterns import matcher
 from noria.values.rendering import json_text
 from noria.values.settings import Settings
+from noria.values.text.patterns import matcher
 from noria.values.types import Kind, Value
 
 
@@ -133,7 +134,7 @@ def json_type(document: str) -> str:
 
 
 @rewritten("JSON_VALID", arity=1)
-def json_valid(site: Site) -> Expr:
+def json_valid(site: CallSite) -> Expr:
     """Whether the text is JSON."""
     is_document = site.types[0].kind is Kind.JSON
     return site.call("IS JSON TEXT", as_text(site, 0) if is_document else site.arguments[0])
@@ -179,7 +180,7 @@ def json_storage_size(document: str) -> int:
 def json_contains(document: str, candidate: str, path: str = "$") -> int | None:
     """Whether the first document, or the part at a path, holds all that the second does."""
     found = _at(document, path)
-    return int(json_edits.contains(found[0], load(candidate))) if found else None
+    return int(edits.contains(found[0], load(candidate))) if found else None
 
 
 def _wants_all(mode: str, name: str) -> bool:
@@ -200,7 +201,7 @@ def json_contains_path(document: str, mode: str, path: str, *others: str) -> int
 @json_function("JSON_OVERLAPS", takes=(as_document, as_document), returns=types.BOOLEAN)
 def json_overlaps(left: str, right: str) -> int:
     """Whether two documents share an element or a member."""
-    return int(json_edits.overlaps(load(left), load(right)))
+    return int(edits.overlaps(load(left), load(right)))
 
 
 @json_function("MEMBER OF", takes=(as_candidate, as_document), returns=types.BOOLEAN)
@@ -211,7 +212,7 @@ def member_of(element: str, document: str) -> int:
 
 
 @rewritten("JSON_SEARCH", arity=(3, MANY))
-def json_search(site: Site) -> Expr:
+def json_search(site: CallSite) -> Expr:
     """The paths of 'one' or 'all' of the strings that match a LIKE pattern."""
     texts = [as_text(site, at) for at in range(1, len(site.arguments))]
     return Call("JSON_SEARCH", (as_document(site, 0), *texts), types.JSON)
@@ -244,7 +245,7 @@ def _search(call: Call) -> Implementation:
 
 
 @rewritten("JSON_VALUE", arity=2)
-def json_value(site: Site) -> Expr:
+def json_value(site: CallSite) -> Expr:
     """The scalar at a path, as text or as the type after RETURNING."""
     given: tuple[Value, ...] = (*site.options, None, None, None)
     type = given[0] or replace(JSON_TEXT, name="varchar", length=512)
@@ -279,7 +280,7 @@ def _read_value(call: Call) -> Implementation:
 
 
 @rewritten("JSON_TABLE", arity=1)
-def json_table(site: Site) -> Expr:
+def json_table(site: CallSite) -> Expr:
     """In FROM: a row for each node that a path names, with typed, nested and counting columns."""
     call = Call("JSON_TABLE", (as_document(site, 0),), types.NULL, (site.settings, *site.options))
     _read_table(call)  # A bad path or default is an error even if there are no rows.

@@ -7,12 +7,13 @@ from typing import TypeVar
 
 from noria.errors import functions as errors
 from noria.errors.values import WRONG_ARGUMENT_COUNT
-from noria.values import casts, types
+from noria.values import types
+from noria.values.coercion import casts
 from noria.values.expressions import Call, Expr
 from noria.values.functions.registry import (
     MANY,
+    CallSite,
     Implementation,
-    Site,
     Takes,
     convert,
     implements,
@@ -20,16 +21,16 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.functions.results import LONG_TEXT
-from noria.values.json_values import from_sql, normalize
+from noria.values.json.documents import from_sql, normalize
 from noria.values.types import Kind, SqlType, Value
 
 JSON_TEXT = replace(LONG_TEXT, collation="utf8mb4_bin", coercibility=4)
 
 _Function = TypeVar("_Function", bound=Implementation)
-Conversion = Callable[[Site, int], Expr]
+Conversion = Callable[[CallSite, int], Expr]
 
 
-def as_document(site: Site, at: int) -> Expr:
+def as_document(site: CallSite, at: int) -> Expr:
     """An argument that is JSON, or text to be parsed."""
     argument = site.arguments[at]
     if argument.type.kind in (Kind.JSON, Kind.NULL):
@@ -52,17 +53,17 @@ def _parse_document(call: Call) -> Implementation:
     return parse
 
 
-def as_element(site: Site, at: int) -> Expr:
+def as_element(site: CallSite, at: int) -> Expr:
     """An argument of any type that goes into a document: text is a string, and NULL is null."""
     return site.call("JSON ELEMENT", casts.json_scalar(site.arguments[at]))
 
 
-def as_candidate(site: Site, at: int) -> Expr:
+def as_candidate(site: CallSite, at: int) -> Expr:
     """As `as_element`, but NULL stays NULL."""
     return site.call("JSON CANDIDATE", site.arguments[at])
 
 
-def _written_type(site: Site) -> tuple[SqlType]:
+def _written_type(site: CallSite) -> tuple[SqlType]:
     """The planner may respell a truth as something that is typed as a number."""
     return (site.types[0],)
 
@@ -74,7 +75,7 @@ def _make_element(call: Call) -> Implementation:
     return lambda value: from_sql(value, type)
 
 
-def as_text(site: Site, at: int) -> Expr:
+def as_text(site: CallSite, at: int) -> Expr:
     return convert(site.arguments[at], Takes.TEXT, site.settings)
 
 
@@ -87,7 +88,7 @@ def json_function(
 ) -> Callable[[_Function], _Function]:
     """Declare a function whose arguments are converted by `takes`, and then `repeats` in turn."""
 
-    def typed(site: Site) -> Expr:
+    def typed(site: CallSite) -> Expr:
         count = len(site.arguments)
         if repeats and (count - len(takes)) % len(repeats):
             raise WRONG_ARGUMENT_COUNT(site.name)

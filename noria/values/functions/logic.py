@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from noria.values import types
 from noria.values.codegen import Code, Emitter, every, guards_of, some
-from noria.values.conversions import NUMBERS, converter
+from noria.values.coercion.conversions import NUMBERS, converter
 from noria.values.expressions import Call, Expr
-from noria.values.functions.registry import MANY, Site, inlined, rewritten
-from noria.values.json_values import json_key
+from noria.values.functions.registry import MANY, CallSite, inlined, rewritten
+from noria.values.json.documents import json_key
 from noria.values.types import Kind, SqlType
 
 NEVER_NULL = replace(types.BOOLEAN, nullable=False)
@@ -34,7 +34,7 @@ def _checked_condition(emitter: Emitter, expression: Expr) -> Code:
 
 
 @rewritten("AND", "OR", arity=(1, MANY))
-def connective(site: Site) -> Expr:
+def connective(site: CallSite) -> Expr:
     return Call(site.name, site.arguments, truth_type(site.arguments))
 
 
@@ -57,7 +57,7 @@ def connect(emitter: Emitter, operator: str, codes: list[Code]) -> Code:
 
 
 @rewritten("XOR", arity=(2, MANY))
-def exclusive_or(site: Site) -> Expr:
+def exclusive_or(site: CallSite) -> Expr:
     return Call("XOR", site.arguments, truth_type(site.arguments))
 
 
@@ -69,7 +69,7 @@ def emit_exclusive_or(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("NOT", arity=1)
-def negation(site: Site) -> Expr:
+def negation(site: CallSite) -> Expr:
     return Call("NOT", site.arguments, truth_type(site.arguments))
 
 
@@ -80,7 +80,7 @@ def emit_negation(emitter: Emitter, call: Call) -> Code:
 
 
 @rewritten("IS NULL", "IS TRUE", "IS FALSE", arity=1)
-def is_test(site: Site) -> Expr:
+def is_test(site: CallSite) -> Expr:
     return Call(site.name, site.arguments, NEVER_NULL)
 
 

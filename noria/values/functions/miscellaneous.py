@@ -2,7 +2,7 @@
 
 from noria.values import types
 from noria.values.expressions import Expr
-from noria.values.functions.registry import Site, function, rewritten
+from noria.values.functions.registry import CallSite, function, rewritten
 
 VERSION = "8.4.0-Noria"
 
@@ -14,13 +14,13 @@ def version() -> str:
 
 
 @rewritten("ISNULL", arity=1)
-def is_null(site: Site) -> Expr:
+def is_null(site: CallSite) -> Expr:
     """Whether the argument is NULL."""
     return site.call("IS NULL", *site.arguments)
 
 
 @rewritten("NAME_CONST", arity=2)
-def name_const(site: Site) -> Expr:
+def name_const(site: CallSite) -> Expr:
     """The second argument."""
     return site.arguments[1]
 

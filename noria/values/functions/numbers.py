@@ -10,12 +10,12 @@ from noria.errors.functions import BAD_LOGARITHM
 from noria.errors.values import VALUE_OUT_OF_RANGE
 from noria.values import types
 from noria.values.codegen import Code, Emitter
-from noria.values.conversions import converter
+from noria.values.coercion.conversions import converter
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.registry import (
+    CallSite,
     Implementation,
-    Site,
     Takes,
     convert,
     function,
@@ -29,7 +29,7 @@ from noria.values.types import Kind, SqlType, Value
 NUMBER, REAL = (Takes.NUMBER,), (Takes.DOUBLE,)
 
 
-def _same_number(site: Site) -> SqlType:
+def _same_number(site: CallSite) -> SqlType:
     type = site.types[0]
     if type.kind is Kind.INTEGER:
         return types.UNSIGNED_BIGINT if type.unsigned else types.BIGINT
@@ -60,12 +60,12 @@ def sign(number: Value) -> int:
 
 
 @rewritten("MOD", arity=2)
-def mod(site: Site) -> Expr:
+def mod(site: CallSite) -> Expr:
     """The remainder, with the sign of the dividend."""
     return site.call("%", *site.arguments)
 
 
-def _whole_number(site: Site) -> SqlType:
+def _whole_number(site: CallSite) -> SqlType:
     type = _same_number(site)
     if type.kind is not Kind.DECIMAL:
         return type
@@ -92,7 +92,7 @@ def floor(call: Call) -> Implementation:
     return _to_whole(call, math.floor)
 
 
-def _rounded_type(site: Site) -> SqlType:
+def _rounded_type(site: CallSite) -> SqlType:
     type = _same_number(site)
     places = site.written[1] if len(site.written) > 1 else Constant(0, types.BIGINT)
     if type.kind is not Kind.DECIMAL or not isinstance(places, Constant):
@@ -267,7 +267,7 @@ def radians(angle: float) -> float:
 
 
 @rewritten("BIT_COUNT", arity=1)
-def bit_count(site: Site) -> Expr:
+def bit_count(site: CallSite) -> Expr:
     """How many bits are set, of a 64-bit number or of a binary string."""
     is_bytes = site.types[0].kind is Kind.BINARY
     takes = Takes.ANY if is_bytes else Takes.INTEGER
@@ -305,7 +305,7 @@ class _SeededRandom:
 
 
 @rewritten("RAND", arity=(0, 1), volatile=True)
-def rand(site: Site) -> Expr:
+def rand(site: CallSite) -> Expr:
     """A random number from 0 up to 1. With a seed, each statement gets the same sequence."""
     seeds = [convert(seed, Takes.INTEGER, site.settings) for seed in site.arguments]
     seeds = [site.call("COALESCE", seed, Constant(0, seed.type)) for seed in seeds]

@@ -13,7 +13,7 @@ from noria.values.functions.registry import Implementation, Takes, same_string, 
 from noria.values.functions.results import long_string
 from noria.values.functions.searching import comparison_type, shared_type
 from noria.values.lengths import MAX_LENGTH, refuses
-from noria.values.regular_expressions import compile_pattern, parse_replacement
+from noria.values.text.regular_expressions import compile_pattern, parse_replacement
 from noria.values.types import Kind, Value
 
 if TYPE_CHECKING:

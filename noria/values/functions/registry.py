@@ -8,7 +8,7 @@ the last of `takes` repeats.
     def repeat(text: AnyStr, count: int) -> AnyStr:
         return text * count
 
-`returns` is a type, or a function from the `Site` of the call to a type. A fixed text type gets
+`returns` is a type, or a function from the `CallSite` of the call to a type. A fixed text type gets
 the connection's collation, and yields to a column's as a literal does.
 
 A function whose work depends on types, options or settings is `specialized`: it gets the typed
@@ -40,11 +40,12 @@ from typing import Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 from noria.errors import NOT_SUPPORTED
 from noria.errors.values import WRONG_ARGUMENT_COUNT
-from noria.values import casts, types
+from noria.values import types
 from noria.values.codegen import Code, Emitter
-from noria.values.collations import LITERAL
+from noria.values.coercion import casts
 from noria.values.expressions import Call, Expr
 from noria.values.settings import Settings
+from noria.values.text.collations import LITERAL
 from noria.values.types import Kind, SqlType, Value
 
 MANY = sys.maxsize
@@ -70,7 +71,7 @@ class Takes(enum.Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class CallSite:
     """One call of a function, while it is being typed."""
 
     name: str
@@ -90,7 +91,7 @@ class Site:
 
 
 Implementation: TypeAlias = Callable[..., Value]
-Returns: TypeAlias = SqlType | Callable[[Site], SqlType]
+Returns: TypeAlias = SqlType | Callable[[CallSite], SqlType]
 Arity: TypeAlias = int | tuple[int, int]
 Needs: TypeAlias = Literal["now", "session"]
 
@@ -104,14 +105,14 @@ class Traits(TypedDict, total=False):
     """Comes as an extra first argument, which `takes` and the arity count like any other."""
     constant_arguments: Iterable[int]
     """The positions whose value decides the result's type: they come as Constant."""
-    options: Callable[[Site], tuple[Hashable, ...]]
+    options: Callable[[CallSite], tuple[Hashable, ...]]
     """Gives options to append to the call's own."""
 
 
 @dataclass(frozen=True, slots=True)
 class Definition:
     arity: tuple[int, int]
-    build: Callable[[Site], Expr]
+    build: Callable[[CallSite], Expr]
     traits: Traits
 
 
@@ -121,7 +122,7 @@ EMITTERS: dict[str, Callable[[Emitter, Call], Code]] = {}
 
 _Plain = TypeVar("_Plain", bound=Implementation)
 _Factory = TypeVar("_Factory", bound=Callable[[Call], Implementation])
-_Builder = TypeVar("_Builder", bound=Callable[[Site], Expr])
+_Builder = TypeVar("_Builder", bound=Callable[[CallSite], Expr])
 _Emit = TypeVar("_Emit", bound=Callable[[Emitter, Call], Code])
 
 
@@ -147,7 +148,7 @@ def specialized(
 ) -> Callable[[_Factory], _Factory]:
     """The arity is the length of `takes` unless it is given. Calls are named by the first name."""
 
-    def typed(site: Site) -> Expr:
+    def typed(site: CallSite) -> Expr:
         site = replace(site, arguments=_converted(site, takes))
         result = returns(site) if callable(returns) else _fixed_type(returns, site.settings)
         options = site.options + (traits["options"](site) if "options" in traits else ())
@@ -204,10 +205,10 @@ def build(
     if not least <= len(arguments) <= most:
         raise WRONG_ARGUMENT_COUNT(name)
     written = tuple(arguments)
-    return definition.build(Site(name, written, settings, tuple(options), written))
+    return definition.build(CallSite(name, written, settings, tuple(options), written))
 
 
-def same_string(site: Site) -> SqlType:
+def same_string(site: CallSite) -> SqlType:
     """A result in the collation of the string arguments, or binary if they are."""
     strings = [type for type in site.types if type.kind in (Kind.TEXT, Kind.BINARY)]
     return casts.string_type(strings, site.settings, site.name)
@@ -249,7 +250,7 @@ _TARGETS = {
 }
 
 
-def _converted(site: Site, takes: Sequence[Takes]) -> tuple[Expr, ...]:
+def _converted(site: CallSite, takes: Sequence[Takes]) -> tuple[Expr, ...]:
     if not takes:
         return site.arguments
     settings, last = site.settings, len(takes) - 1

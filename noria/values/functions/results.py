@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
-from noria.values import casts, types
+from noria.values import types
+from noria.values.coercion import casts
 from noria.values.expressions import Constant, Expr
-from noria.values.functions.registry import Site, same_string
+from noria.values.functions.registry import CallSite, same_string
 from noria.values.lengths import MAX_LENGTH
 from noria.values.types import Kind, SqlType
 
@@ -24,15 +25,15 @@ def sized(type: SqlType, length: int) -> SqlType:
     return replace(type, name="longblob" if is_binary else "longtext", length=LONG_TEXT.length)
 
 
-def long_string(site: Site) -> SqlType:
+def long_string(site: CallSite) -> SqlType:
     return sized(same_string(site), MAX_LENGTH)
 
 
-def joined_string(site: Site) -> SqlType:
+def joined_string(site: CallSite) -> SqlType:
     return sized(same_string(site), sum(written_lengths(site)))
 
 
-def written_lengths(site: Site) -> list[int]:
+def written_lengths(site: CallSite) -> list[int]:
     return [casts.text_length(argument.type) for argument in site.written]
 
 
@@ -44,5 +45,5 @@ def seconds_scale(argument: Expr) -> int:
     return casts.seconds_scale(argument.type)
 
 
-def finest_scale(site: Site) -> int:
+def finest_scale(site: CallSite) -> int:
     return max(map(seconds_scale, site.written))

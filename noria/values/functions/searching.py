@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable
 from functools import cache
 
-from noria.values import casts, types
-from noria.values.collations import COLLATIONS
+from noria.values import types
+from noria.values.coercion import casts
 from noria.values.expressions import Call, Column, Constant, Expr, walk
 from noria.values.functions.registry import (
     MANY,
+    CallSite,
     Implementation,
-    Site,
     Takes,
     function,
     rewritten,
@@ -17,12 +17,13 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.keys import canonical
+from noria.values.text.collations import COLLATIONS
 from noria.values.types import Kind, SqlType, Value
 
 STRING = Takes.STRING
 
 
-def shared_type(site: Site) -> tuple[Hashable, ...]:
+def shared_type(site: CallSite) -> tuple[Hashable, ...]:
     """As an option: the type in which a call's strings are compared."""
     return (same_string(site),)
 
@@ -79,7 +80,7 @@ def locate(call: Call) -> Implementation:
 
 
 @rewritten("INSTR", arity=2)
-def instr(site: Site) -> Expr:
+def instr(site: CallSite) -> Expr:
     """The position of the second string in the first, or 0."""
     return site.call("LOCATE", *reversed(site.arguments))
 
@@ -97,7 +98,7 @@ def strcmp(call: Call) -> Implementation:
 
 
 @rewritten("FIND_IN_SET", arity=2)
-def find_in_set(site: Site) -> Expr:
+def find_in_set(site: CallSite) -> Expr:
     """The position of a string in a list separated by commas, or among a SET's members; or 0."""
     needle, listed = site.arguments
     found = site.call("FIND IN LIST", needle, listed)
@@ -125,7 +126,7 @@ def _find_in_list(call: Call) -> Implementation:
 
 
 @rewritten("FIELD", arity=(2, MANY))
-def field(site: Site) -> Expr:
+def field(site: CallSite) -> Expr:
     """The position of the first argument among the others, or 0."""
     kinds = {type.kind for type in site.types} - {Kind.NULL}
     if kinds <= {Kind.INTEGER, Kind.DECIMAL, Kind.BIT}:
@@ -166,14 +167,14 @@ def _name(text: str) -> Constant:
 
 
 @rewritten("COLLATION", arity=1)
-def collation(site: Site) -> Expr:
+def collation(site: CallSite) -> Expr:
     """The name of the argument's collation."""
     type = site.types[0]
     return _name("utf8mb4_bin" if type.kind is Kind.JSON else type.collation or "binary")
 
 
 @rewritten("CHARSET", arity=1)
-def charset(site: Site) -> Expr:
+def charset(site: CallSite) -> Expr:
     """The name of the argument's character set."""
     type = site.types[0]
     name = "utf8mb4_bin" if type.kind is Kind.JSON else type.collation
@@ -181,7 +182,7 @@ def charset(site: Site) -> Expr:
 
 
 @rewritten("COERCIBILITY", arity=1)
-def coercibility(site: Site) -> Expr:
+def coercibility(site: CallSite) -> Expr:
     """How readily the argument's collation yields to another's, from 0 to 6."""
     type = site.types[0]
     is_string = type.kind in (Kind.TEXT, Kind.BINARY, Kind.ENUM, Kind.SET, Kind.JSON)

@@ -7,8 +7,8 @@ from noria.values import types
 from noria.values.expressions import Call
 from noria.values.functions.registry import (
     MANY,
+    CallSite,
     Implementation,
-    Site,
     Takes,
     function,
     same_string,
@@ -62,7 +62,7 @@ def concat(first: AnyStr, *rest: Value) -> AnyStr | None:
     return _join("concat", first[:0], [first, *rest])
 
 
-def _separated_string(site: Site) -> SqlType:
+def _separated_string(site: CallSite) -> SqlType:
     separator, *parts = written_lengths(site)
     return sized(same_string(site), sum(parts) + separator * (len(parts) - 1))
 

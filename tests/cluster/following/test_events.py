@@ -7,10 +7,10 @@ import pytest
 
 pytest.importorskip("pymysqlreplication")
 
-from noria.cluster.following.binlog.events import Assembler, Statement
+from noria.cluster.following.binlog.events import Assembler, LoggedStatement
 from noria.cluster.following.binlog.flavors import MariadbPosition, MysqlPosition
 from noria.cluster.following.binlog.rows import RowReader
-from noria.cluster.following.binlog.statements import Effect, effect_of, redefined
+from noria.cluster.following.binlog.statements import StatementEffect, effect_of, redefined
 from noria.errors import SqlError
 
 SERVER = "3e11fa47-71ca-11e1-9e33-c80aa9429562"
@@ -62,23 +62,23 @@ def test_mysql_rows_have_extra_data_and_binary_json(sql, memory_database):
 @pytest.mark.parametrize(
     ("database", "text", "effect", "tables"),
     [
-        ("app", "ALTER TABLE t ADD u INT REFERENCES u (id)", Effect.SCHEMA, "t"),
-        ("app", "/* note */ drop table `U`, other.t", Effect.SCHEMA, "u"),
-        ("app", "/*!40000 ALTER TABLE t DISABLE KEYS */", Effect.SCHEMA, "t"),
-        ("app", "CREATE OR REPLACE TABLE u (a INT)", Effect.SCHEMA, "u"),
-        ("app", "CREATE TABLE IF NOT EXISTS t (a INT)", Effect.SCHEMA, ""),
-        ("", "RENAME TABLE app.t TO other.x", Effect.SCHEMA, "t"),
-        ("app", "DROP DATABASE app", Effect.SCHEMA, "tu"),
-        ("other", "ALTER TABLE t ADD a INT", Effect.NONE, ""),
-        ("app", "CREATE DEFINER=`a`@`%` TRIGGER x BEFORE INSERT ON t", Effect.NONE, ""),
-        ("app", "SAVEPOINT `t`", Effect.NONE, ""),
-        ("", "REVOKE ALL ON *.* FROM someone", Effect.ACCOUNTS, ""),
-        ("app", "DELETE FROM t", Effect.UNKNOWN_ROWS, ""),
-        ("other", "DELETE FROM t", Effect.NONE, ""),
+        ("app", "ALTER TABLE t ADD u INT REFERENCES u (id)", StatementEffect.SCHEMA, "t"),
+        ("app", "/* note */ drop table `U`, other.t", StatementEffect.SCHEMA, "u"),
+        ("app", "/*!40000 ALTER TABLE t DISABLE KEYS */", StatementEffect.SCHEMA, "t"),
+        ("app", "CREATE OR REPLACE TABLE u (a INT)", StatementEffect.SCHEMA, "u"),
+        ("app", "CREATE TABLE IF NOT EXISTS t (a INT)", StatementEffect.SCHEMA, ""),
+        ("", "RENAME TABLE app.t TO other.x", StatementEffect.SCHEMA, "t"),
+        ("app", "DROP DATABASE app", StatementEffect.SCHEMA, "tu"),
+        ("other", "ALTER TABLE t ADD a INT", StatementEffect.NONE, ""),
+        ("app", "CREATE DEFINER=`a`@`%` TRIGGER x BEFORE INSERT ON t", StatementEffect.NONE, ""),
+        ("app", "SAVEPOINT `t`", StatementEffect.NONE, ""),
+        ("", "REVOKE ALL ON *.* FROM someone", StatementEffect.ACCOUNTS, ""),
+        ("app", "DELETE FROM t", StatementEffect.UNKNOWN_ROWS, ""),
+        ("other", "DELETE FROM t", StatementEffect.NONE, ""),
     ],
 )
 def test_what_a_logged_statement_touches(database, text, effect, tables):
-    statement = Statement(database, text)
+    statement = LoggedStatement(database, text)
     assert effect_of(statement, "app") is effect
-    if effect is Effect.SCHEMA:
+    if effect is StatementEffect.SCHEMA:
         assert redefined(statement, "app", ["t", "u"]) == set(tables)

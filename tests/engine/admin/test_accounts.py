@@ -2,7 +2,7 @@ from hashlib import sha1
 
 import pytest
 
-from noria.engine.accounts import Accounts
+from noria.engine.catalog.accounts import Accounts
 
 
 @pytest.fixture

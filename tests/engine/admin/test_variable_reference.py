@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from noria.engine.variable_reference import reference_page
+from noria.engine.variables.reference import reference_page
 
 
 def test_the_page_of_variables_is_current():

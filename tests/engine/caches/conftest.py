@@ -24,7 +24,7 @@ class Client(Inline):
         self("USE test")
 
     def warm_up(self):
-        while self.database.keeping.is_warming:
+        while self.database.cache_maintenance.is_warming:
             self.keep_up()
 
 

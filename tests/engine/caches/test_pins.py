@@ -4,7 +4,7 @@ from time import time
 import pytest
 
 from noria.engine.caches import pins
-from noria.engine.views import UNREAD_SECONDS
+from noria.engine.reads.view_registry import UNREAD_SECONDS
 from noria.errors import SqlError
 
 COUNT = "SELECT COUNT(*) FROM votes WHERE story = ?"

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from noria.engine.caches import saved, warming
-from noria.values.casts import HexBytes
+from noria.values.coercion.casts import HexBytes
 from tests import servers
 
 COUNT = "SELECT COUNT(*) FROM votes WHERE story = ?"

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from greenlet import getcurrent, greenlet
 
-from noria.engine.accounts import ROOT
+from noria.engine.catalog.accounts import ROOT
 
 
 class Subscriber:

@@ -1,7 +1,8 @@
 """Calls a SQL function on Python values, and gives the result as a client would read it."""
 
 from noria.errors import SqlError
-from noria.values import casts, functions
+from noria.values import functions
+from noria.values.coercion import casts
 from noria.values.compiler import compile_value, evaluate
 from noria.values.expressions import Column, Constant, Expr
 from noria.values.rendering import text_renderer

@@ -6,7 +6,7 @@ import pytest
 from noria.values import types
 from noria.values.compiler import evaluate
 from noria.values.expressions import Constant
-from noria.values.json_table import ERROR, ColumnSpec
+from noria.values.functions.json_table import ERROR, ColumnSpec
 from tests.values.functions.calling import build, result
 
 DOCUMENT = '{"bb": [1, 2, {"a": "xy"}], "a": 1.0, "c d": null}'

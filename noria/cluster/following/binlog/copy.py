@@ -12,7 +12,7 @@ from noria.cluster.following.binlog.events import (
     QUERY,
     TABLE_MAP,
     TYPE,
-    Statement,
+    LoggedStatement,
     Transaction,
     read_statement,
 )
@@ -25,9 +25,9 @@ from noria.cluster.following.binlog.rows import (
     checks_foreign_keys,
     mapped_name,
 )
-from noria.cluster.following.binlog.snapshot import Snapshot, orphans, unfit_value
-from noria.cluster.following.binlog.statements import Effect, effect_of, redefined
-from noria.engine.catalog import encode_definition, metadata_key
+from noria.cluster.following.binlog.snapshot import InitialCopy, orphans, unfit_value
+from noria.cluster.following.binlog.statements import StatementEffect, effect_of, redefined
+from noria.engine.catalog.relations import encode_definition, metadata_key
 from noria.engine.state import SessionState
 from noria.errors.following import HISTORY_LOST
 from noria.schema import Table
@@ -53,7 +53,7 @@ class Copy:
         self._editors = Editors(session)
         self._targets: dict[bytes, _Target] = {}
         """By the text of a table map."""
-        self._waiting: Snapshot | None = None
+        self._waiting: InitialCopy | None = None
         self.refused: dict[str, str] = {}
         """Why each table that is not copied is not. It is tried again when it is altered."""
         self.may_lack_tables = True
@@ -71,7 +71,7 @@ class Copy:
     def wants_snapshot(self) -> bool:
         return self.may_lack_tables and self._waiting is None
 
-    def adopt(self, snapshot: Snapshot | None) -> None:
+    def adopt(self, snapshot: InitialCopy | None) -> None:
         self.may_lack_tables = False
         if snapshot is None:
             return
@@ -154,13 +154,13 @@ class Copy:
             self._targets[key] = target
         return self._targets[key]
 
-    def _obey(self, statement: Statement) -> set[str]:
+    def _obey(self, statement: LoggedStatement) -> set[str]:
         match effect_of(statement, self._database):
-            case Effect.ACCOUNTS:
+            case StatementEffect.ACCOUNTS:
                 self._forget_rights()
-            case Effect.UNKNOWN_ROWS:
+            case StatementEffect.UNKNOWN_ROWS:
                 raise HISTORY_LOST("a change was logged as a statement, or committed with XA")
-            case Effect.SCHEMA:
+            case StatementEffect.SCHEMA:
                 self.may_lack_tables = True
                 if redefined(statement, self._database, self.refused):
                     self.refused.clear()  # others may have been refused on account of that table

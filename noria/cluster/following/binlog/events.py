@@ -27,16 +27,16 @@ Transaction: TypeAlias = tuple[bytes, list[bytes]]
 """A GTID event; and table maps, rows and statements, without their checksums."""
 
 
-class Statement(NamedTuple):
+class LoggedStatement(NamedTuple):
     database: str
     text: str
 
 
-def read_statement(event: bytes) -> Statement:
+def read_statement(event: bytes) -> LoggedStatement:
     name_length, variables_length = _QUERY_HEADER.unpack_from(event, BODY)
     name = BODY + _QUERY_HEADER.size + variables_length
     text = event[name + name_length + 1 :].decode(errors="replace")
-    return Statement(event[name : name + name_length].decode(), text)
+    return LoggedStatement(event[name : name + name_length].decode(), text)
 
 
 class Assembler:

@@ -9,7 +9,7 @@ from uuid import UUID
 from mysql_mimic.types import Commands
 from pymysqlreplication.gtid import Gtid, GtidSet  # type: ignore[import-untyped]
 
-from noria.cluster.following.link import Link
+from noria.cluster.following.link import UpstreamLink
 from noria.values.rendering import sql_literal
 
 _HEARTBEAT_NANOSECONDS = 10**9
@@ -39,13 +39,13 @@ class Position(ABC):
 
     @classmethod
     @abstractmethod
-    def open_snapshot(cls, link: Link) -> Self:
+    def open_snapshot(cls, link: UpstreamLink) -> Self:
         """Begin a transaction that sees exactly the position returned."""
 
     @abstractmethod
-    def _ask(self, link: Link, server_id: int) -> None: ...
+    def _ask(self, link: UpstreamLink, server_id: int) -> None: ...
 
-    def start_stream(self, link: Link) -> None:
+    def start_stream(self, link: UpstreamLink) -> None:
         link.rows(
             "SET @master_binlog_checksum = @@global.binlog_checksum, "
             f"@master_heartbeat_period = {_HEARTBEAT_NANOSECONDS}"
@@ -79,13 +79,13 @@ class MariadbPosition(Position):
         return True
 
     @classmethod
-    def open_snapshot(cls, link: Link) -> Self:
+    def open_snapshot(cls, link: UpstreamLink) -> Self:
         link.rows(_SNAPSHOT)
         status = link.pairs("SHOW STATUS LIKE 'binlog_snapshot%'")
         file, offset = status["binlog_snapshot_file"], int(status["binlog_snapshot_position"])
         return cls(link.texts(f"SELECT BINLOG_GTID_POS({sql_literal(file)}, {offset})")[0][0])
 
-    def _ask(self, link: Link, server_id: int) -> None:
+    def _ask(self, link: UpstreamLink, server_id: int) -> None:
         link.rows(
             "SET @mariadb_slave_capability = 4, @slave_gtid_strict_mode = 1, "
             f"@slave_connect_state = '{self}'"
@@ -118,7 +118,7 @@ class MysqlPosition(Position):
         return all(gtid in self._set for gtid in other._set.gtids)
 
     @classmethod
-    def open_snapshot(cls, link: Link) -> Self:
+    def open_snapshot(cls, link: UpstreamLink) -> Self:
         # MySQL does not say where a snapshot stands, so writes are held for these three statements.
         link.rows("SET lock_wait_timeout = 5")
         link.rows("FLUSH TABLES WITH READ LOCK")
@@ -127,7 +127,7 @@ class MysqlPosition(Position):
         link.rows("UNLOCK TABLES")
         return position
 
-    def _ask(self, link: Link, server_id: int) -> None:
+    def _ask(self, link: UpstreamLink, server_id: int) -> None:
         known = self._set.encoded()
         request = struct.pack("<HIIQI", _THROUGH_GTID, server_id, 0, _FIRST_EVENT, len(known))
         link.command(Commands.COM_BINLOG_DUMP_GTID, request + known)

@@ -12,14 +12,14 @@ from noria.cluster.following.binlog.copy import POSITION_KEY, Copy
 from noria.cluster.following.binlog.events import Assembler
 from noria.cluster.following.binlog.flavors import Position
 from noria.cluster.following.binlog.requirements import check_upstream
-from noria.cluster.following.binlog.rights import Rights
+from noria.cluster.following.binlog.rights import UpstreamRights
 from noria.cluster.following.binlog.snapshot import take_snapshot
 from noria.cluster.following.follower import Follower, FollowerSession
-from noria.cluster.following.link import Link
-from noria.engine.accounts import ROOT
-from noria.engine.catalog import DatabaseInfo, encode_definition, metadata_key
+from noria.cluster.following.link import UpstreamLink
+from noria.engine.catalog.accounts import ROOT
+from noria.engine.catalog.relations import DatabaseInfo, encode_definition, metadata_key
 from noria.engine.contexts import Template
-from noria.engine.variable_table import VARIABLES
+from noria.engine.variables.table import VARIABLES
 from noria.errors import SqlError
 from noria.errors.admin import DATABASE_DENIED, TABLE_DENIED
 from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM, UPSTREAM_LOST
@@ -60,7 +60,9 @@ class BinlogFollower(Follower):
         if database.name not in self.catalog.databases:
             self.commit({}, "", {metadata_key(database): encode_definition(database)})
         root, applier = self.accounts.by_name[ROOT], self._applier
-        self.rights = Rights(self, database.name, lambda: self._contexts.forget(lambda _: True))
+        self.rights = UpstreamRights(
+            self, database.name, lambda: self._contexts.forget(lambda _: True)
+        )
         self._root, applier.account = root, _OWN_ACCOUNT
         applier.change_settings(replace(applier.settings, sql_mode=frozenset()))
         applier.variables.values["foreign_key_checks"] = 0
@@ -91,21 +93,21 @@ class BinlogFollower(Follower):
     def _session_class(self) -> type[FollowerSession]:
         return _BinlogSession
 
-    def _check(self, link: Link) -> None:
+    def _check(self, link: UpstreamLink) -> None:
         self._position_of(link)
 
-    def _probe(self, link: Link) -> Callable[[], bool]:
+    def _probe(self, link: UpstreamLink) -> Callable[[], bool]:
         position, copy = self._position_of(link), self._copy
         return lambda: copy.position is not None and copy.position.covers(position)
 
-    def _position_of(self, link: Link) -> Position:
+    def _position_of(self, link: UpstreamLink) -> Position:
         [(text, read_only)] = link.texts(f"SELECT @@global.{self._flavor.VARIABLE}, @@read_only")
         # A replica may be behind by any amount, so it is followed only if nothing else was named.
         if read_only not in ("0", "OFF") and len(self.addresses) > 1:
             raise UNFIT_UPSTREAM(link.address, "it is read-only")
         return self._flavor(text)
 
-    def _tail(self, link: Link) -> None:
+    def _tail(self, link: UpstreamLink) -> None:
         copy = self._copy
         check_upstream(link, self._flavor)
         self._adopt_defaults(link)
@@ -127,7 +129,7 @@ class BinlogFollower(Follower):
 
     def _copy_new_tables(self, address: Address) -> None:
         copy, accounts = self._copy, self.accounts.by_name
-        with closing(Link(address, self._tailer.wait)) as link:
+        with closing(UpstreamLink(address, self._tailer.wait)) as link:
             link.patience = None
             accounts[_OWN_ACCOUNT] = self._root
             known = copy.tables.keys() | copy.refused.keys()
@@ -138,7 +140,7 @@ class BinlogFollower(Follower):
             self.freshness.distrust()
         copy.adopt(snapshot)
 
-    def _stream_from(self, link: Link) -> None:
+    def _stream_from(self, link: UpstreamLink) -> None:
         copy, assembler = self._copy, Assembler()
         assert copy.position is not None
         copy.position.start_stream(link)
@@ -152,7 +154,7 @@ class BinlogFollower(Follower):
             copy.apply(transactions)
             self.freshness.review()
 
-    def _adopt_defaults(self, link: Link) -> None:
+    def _adopt_defaults(self, link: UpstreamLink) -> None:
         """A query should mean here what it would mean upstream."""
         theirs = link.pairs("SHOW GLOBAL VARIABLES")
         theirs.setdefault("transaction_isolation", theirs.get("tx_isolation", ""))

@@ -1,13 +1,13 @@
 """What an upstream must be set to, for its binlog to hold every change."""
 
 from noria.cluster.following.binlog.flavors import Position
-from noria.cluster.following.link import Link
+from noria.cluster.following.link import UpstreamLink
 from noria.errors import SYNTAX, SqlError
 from noria.errors.following import UNFIT_UPSTREAM
 from noria.sql.names import quote_name
 
 
-def check_upstream(link: Link, flavor: type[Position]) -> None:
+def check_upstream(link: UpstreamLink, flavor: type[Position]) -> None:
     """Raise an error that names everything that must change."""
     problems = [*_wrong_settings(link, flavor), *_missing_rights(link, flavor)]
     problems = problems or _filters(link)
@@ -15,7 +15,7 @@ def check_upstream(link: Link, flavor: type[Position]) -> None:
         raise UNFIT_UPSTREAM(link.address, "; ".join(problems))
 
 
-def _wrong_settings(link: Link, flavor: type[Position]) -> list[str]:
+def _wrong_settings(link: UpstreamLink, flavor: type[Position]) -> list[str]:
     actual = link.pairs("SHOW GLOBAL VARIABLES")
     wanted = dict(flavor.SETTINGS)
     if actual.get("gtid_slave_pos"):
@@ -31,7 +31,7 @@ def _wrong_settings(link: Link, flavor: type[Position]) -> list[str]:
     return problems
 
 
-def _missing_rights(link: Link, flavor: type[Position]) -> list[str]:
+def _missing_rights(link: UpstreamLink, flavor: type[Position]) -> list[str]:
     grants = "".join(grant.partition(" ON *.* ")[0] for (grant,) in _global_grants(link))
     account = "@".join(map(quote_name, link.texts("SELECT CURRENT_USER()")[0][0].rsplit("@", 1)))
     missing = [right for right in flavor.RIGHTS if right not in grants]
@@ -48,11 +48,11 @@ def _missing_rights(link: Link, flavor: type[Position]) -> list[str]:
     return problems
 
 
-def _global_grants(link: Link) -> list[list[str]]:
+def _global_grants(link: UpstreamLink) -> list[list[str]]:
     return [row for row in link.texts("SHOW GRANTS") if " ON *.* " in row[0]]
 
 
-def _filters(link: Link) -> list[str]:
+def _filters(link: UpstreamLink) -> list[str]:
     try:
         status = link.texts("SHOW MASTER STATUS")
     except SqlError as error:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from hmac import compare_digest
 
 from noria.cluster.following.forwarding import Forwarder, account_of
-from noria.cluster.following.link import Link
-from noria.engine.accounts import Account
+from noria.cluster.following.link import UpstreamLink
+from noria.engine.catalog.accounts import Account
 from noria.engine.state import Shared
 from noria.errors import SqlError
 from noria.schema import Table
@@ -29,7 +29,7 @@ class _Known:
     account: str
 
 
-class Rights:
+class UpstreamRights:
     def __init__(self, shared: Shared, database: str, drop_templates: Callable[[], None]) -> None:
         self._shared, self._database, self._drop_templates = shared, database, drop_templates
         self._known: dict[str, _Known] = {}
@@ -77,7 +77,7 @@ def _reading_all_of(table: Table) -> str:
     return f"SELECT {columns} FROM {quote_name(table.database)}.{quote_name(table.name)} LIMIT 0"
 
 
-def _is_allowed(link: Link, sql: str) -> bool:
+def _is_allowed(link: UpstreamLink, sql: str) -> bool:
     try:
         link.rows(sql)
     except SqlError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from noria.cluster.following.binlog.flavors import Position
 from noria.cluster.following.binlog.values import numbered_decoder, string_decoder
-from noria.cluster.following.link import Link, RawRow
+from noria.cluster.following.link import RawRow, UpstreamLink
 from noria.cluster.following.progress import Progress
 from noria.cluster.following.results import PARSERS
 from noria.engine.ddl.change import SchemaChange
@@ -18,7 +18,7 @@ from noria.schema import Table, TableColumn
 from noria.sql.commands import parse_command
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.names import quote_name
-from noria.values.json_values import normalize
+from noria.values.json.documents import normalize
 from noria.values.types import Kind, Row, SqlType, Value
 
 _DENIED = (1142, 1143)
@@ -30,7 +30,7 @@ _SESSION = (
 
 
 @dataclass
-class Snapshot:
+class InitialCopy:
     position: Position
     tables: dict[str, Table] = field(default_factory=dict)
     """Stored, but not in the catalog until the other tables have reached the position too."""
@@ -39,15 +39,15 @@ class Snapshot:
 
 
 def take_snapshot(
-    link: Link, flavor: type[Position], session: SessionState, known: Collection[str]
-) -> Snapshot | None:
+    link: UpstreamLink, flavor: type[Position], session: SessionState, known: Collection[str]
+) -> InitialCopy | None:
     """Copy the tables that are not known yet, if there are any or `known` is empty."""
     link.rows(_SESSION)
     link.rows("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
     link.rows(f"USE {quote_name(link.address.database)}")
     if known and not _listed(link, known):
         return None
-    snapshot, store = Snapshot(flavor.open_snapshot(link)), session.shared.store
+    snapshot, store = InitialCopy(flavor.open_snapshot(link)), session.shared.store
     listed = _listed(link, known)
     try:
         _define_all(link, session, snapshot, listed)
@@ -83,7 +83,7 @@ def orphans(tables: Collection[Table]) -> dict[str, str]:
         found |= more
 
 
-def _listed(link: Link, known: Collection[str]) -> dict[str, tuple[str, int]]:
+def _listed(link: UpstreamLink, known: Collection[str]) -> dict[str, tuple[str, int]]:
     """The engine and the rough number of rows of each new table."""
     rows = link.texts(
         "SELECT table_name, IF(table_type = 'BASE TABLE', engine, table_type), table_rows "
@@ -93,7 +93,10 @@ def _listed(link: Link, known: Collection[str]) -> dict[str, tuple[str, int]]:
 
 
 def _define_all(
-    link: Link, session: SessionState, snapshot: Snapshot, listed: dict[str, tuple[str, int]]
+    link: UpstreamLink,
+    session: SessionState,
+    snapshot: InitialCopy,
+    listed: dict[str, tuple[str, int]],
 ) -> None:
     for name, (engine, _) in listed.items():
         try:
@@ -108,7 +111,7 @@ def _define_all(
         snapshot.refused[name] = f"changes cascade to it from {parent}, which is not copied"
 
 
-def _text(link: Link, name: str) -> str:
+def _text(link: UpstreamLink, name: str) -> str:
     try:
         # This keeps its definition still, and fails if that has changed since the snapshot.
         link.rows(f"SELECT * FROM {quote_name(name)} LIMIT 1")
@@ -146,7 +149,9 @@ def _is_needed(element: syntax.Element) -> bool:
     return not isinstance(element, syntax.CheckDefinition)
 
 
-def _load(link: Link, session: SessionState, table: Table, progress: Progress) -> str | None:
+def _load(
+    link: UpstreamLink, session: SessionState, table: Table, progress: Progress
+) -> str | None:
     """Gives the reason, if a row cannot be copied."""
     columns = [column for column in table.columns if not column.row_id]
     decoders = [_decoder(column.type) for column in columns]

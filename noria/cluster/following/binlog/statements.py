@@ -8,14 +8,14 @@ import enum
 import re
 from collections.abc import Collection
 
-from noria.cluster.following.binlog.events import Statement
+from noria.cluster.following.binlog.events import LoggedStatement
 from noria.errors import SqlError
 from noria.sql.commands import parse_command
 from noria.sql.commands import schema_syntax as syntax
 from noria.values.settings import Settings
 
 
-class Effect(enum.Enum):
+class StatementEffect(enum.Enum):
     NONE = enum.auto()
     ACCOUNTS = enum.auto()
     SCHEMA = enum.auto()
@@ -27,10 +27,16 @@ _DEFINE = r"(?:CREATE|ALTER|DROP|RENAME)\s+(?:OR\s+REPLACE\s+)?"
 _EFFECTS = [
     (re.compile(rf"{_OPENING}(?:{words})\b", re.IGNORECASE | re.DOTALL), effect)
     for words, effect in (
-        (r"SAVEPOINT|RELEASE|ANALYZE|OPTIMIZE|XA\s+(?:END|ROLLBACK)", Effect.NONE),
-        (rf"{_DEFINE}(?:ALGORITHM|DEFINER|VIEW|TRIGGER|PROCEDURE|FUNCTION|EVENT)", Effect.NONE),
-        (rf"GRANT|REVOKE|FLUSH|SET\s+(?:PASSWORD|DEFAULT)|{_DEFINE}(?:USER|ROLE)", Effect.ACCOUNTS),
-        (r"CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR", Effect.SCHEMA),
+        (r"SAVEPOINT|RELEASE|ANALYZE|OPTIMIZE|XA\s+(?:END|ROLLBACK)", StatementEffect.NONE),
+        (
+            rf"{_DEFINE}(?:ALGORITHM|DEFINER|VIEW|TRIGGER|PROCEDURE|FUNCTION|EVENT)",
+            StatementEffect.NONE,
+        ),
+        (
+            rf"GRANT|REVOKE|FLUSH|SET\s+(?:PASSWORD|DEFAULT)|{_DEFINE}(?:USER|ROLE)",
+            StatementEffect.ACCOUNTS,
+        ),
+        (r"CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR", StatementEffect.SCHEMA),
     )
 ]
 _ENDS_A_TRANSACTION = re.compile(r"XA COMMIT|ROLLBACK")
@@ -39,16 +45,18 @@ _WHOLE_DATABASE = re.compile(
 )
 
 
-def effect_of(statement: Statement, database: str) -> Effect:
+def effect_of(statement: LoggedStatement, database: str) -> StatementEffect:
     text = statement.text
-    effect = next((each for words, each in _EFFECTS if words.match(text)), Effect.UNKNOWN_ROWS)
-    if effect is Effect.ACCOUNTS or _ENDS_A_TRANSACTION.match(text):
+    effect = next(
+        (each for words, each in _EFFECTS if words.match(text)), StatementEffect.UNKNOWN_ROWS
+    )
+    if effect is StatementEffect.ACCOUNTS or _ENDS_A_TRANSACTION.match(text):
         return effect
     concerns_us = statement.database.lower() == database.lower() or _mentions(text, database)
-    return effect if concerns_us else Effect.NONE
+    return effect if concerns_us else StatementEffect.NONE
 
 
-def redefined(statement: Statement, database: str, tables: Collection[str]) -> set[str]:
+def redefined(statement: LoggedStatement, database: str, tables: Collection[str]) -> set[str]:
     """The tables that a schema statement may have changed. In doubt, all that it mentions."""
     if _WHOLE_DATABASE.match(statement.text):
         return set(tables) if _mentions(statement.text, database) else set()

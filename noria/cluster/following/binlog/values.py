@@ -15,9 +15,9 @@ from typing import Any, TypeAlias
 from pymysql.constants import FIELD_TYPE as Wire
 from pymysqlreplication.json_binary import parse_json  # type: ignore[import-untyped]
 
-from noria.values.collations import charset_of
-from noria.values.json_values import normalize
-from noria.values.storing import set_text
+from noria.values.coercion.storing import set_text
+from noria.values.json.documents import normalize
+from noria.values.text.collations import charset_of
 from noria.values.types import Kind, SqlType, Value
 
 Reader: TypeAlias = Callable[[bytes, int], tuple[Value, int]]

@@ -1,0 +1,1 @@
+"""The databases, tables, views and accounts that exist, and those that existed."""

@@ -1,0 +1,118 @@
+"""The work that no statement waits for: automatic indexes, unprofitable views, the change log."""
+
+from collections.abc import Callable
+from time import monotonic
+
+from noria.dataflow.graph import Graph
+from noria.dataflow.operators.scan import Scan
+from noria.engine.admin.time_travel import release_if_old
+from noria.engine.caches.cache_maintenance import CacheMaintenance
+from noria.engine.ddl.indexes import add_automatic_index, drop_automatic_index
+from noria.engine.session import Session
+from noria.errors import SqlError
+
+REVIEW_SECONDS = 2.0
+UNUSED_INDEX_SECONDS = 600.0
+MOST_AUTOMATIC_INDEXES = 8
+REST_SECONDS = 600.0
+"""After a build fails. Another at once would fill the room that has just been made for writes."""
+
+
+def indexes_in_use(graph: Graph) -> set[int]:
+    return {index for node in graph.nodes if isinstance(node, Scan) for index in node.indexes}
+
+
+class Maintenance:
+    """It runs in a session of its own, so that it can pause as statements do."""
+
+    def __init__(self, session: Session, cache_maintenance: CacheMaintenance) -> None:
+        self._session, self._shared, self._cache_maintenance = (
+            session,
+            session.shared,
+            cache_maintenance,
+        )
+        self._reviewed = monotonic()
+        self._rests_until = 0.0
+        self._magnitudes: dict[int, int] = {}
+        self._unused_since: dict[int, float] = {}
+        self.used_elsewhere: Callable[[], set[int]] = set
+        """The indexes that other processes read."""
+
+    def is_due(self, now: float) -> bool:
+        wanted = self._shared.graph.statistics.wanted_indexes
+        builds = bool(wanted) and now >= self._rests_until
+        return (
+            builds or now - self._reviewed >= REVIEW_SECONDS or self._cache_maintenance.is_due(now)
+        )
+
+    def run(self, now: float) -> None:
+        try:
+            if now >= self._rests_until:
+                self._build_indexes()
+            self._cache_maintenance.run(self._session, now)
+            if now - self._reviewed >= REVIEW_SECONDS:
+                self._reviewed = now
+                self._review(now)
+            if self._session.last_commit > self._shared.store.published:
+                self._session.wait_for_sync(self._session.last_commit)
+        except SqlError as error:
+            # As when the disk is full. Statements report that, and reads must go on.
+            self._session.warn(error)
+
+    def _build_indexes(self) -> None:
+        wanted = self._shared.graph.statistics.wanted_indexes
+        while wanted:
+            table_id, slots = next(iter(wanted))
+            try:
+                table = self._shared.catalog.table(table_id)
+                if table and sum(i.automatic for i in table.indexes) < MOST_AUTOMATIC_INDEXES:
+                    add_automatic_index(self._session, table_id, slots)
+            except SqlError:
+                self._rests_until = monotonic() + REST_SECONDS
+                raise
+            finally:
+                del wanted[table_id, slots]
+
+    def _review(self, now: float) -> None:
+        session, shared = self._session, self._shared
+        for view in list(shared.graph.views.values()):
+            session.contexts.views.review(view, now)
+            session.tick()
+        for other in list(shared.sessions.values()):
+            release_if_old(other, now)
+            if other.transaction.expire_if_old(now):
+                other.disconnect()
+        self._choose_routes_again()
+        self._drop_unused_indexes(now)
+        shared.store.hold(published := shared.store.published)  # reads may still start from it
+        try:
+            while shared.store.log.trim():
+                session.tick()
+        finally:
+            shared.store.release(published)
+
+    def _choose_routes_again(self) -> None:
+        graph, catalog, before = self._shared.graph, self._shared.catalog, self._magnitudes
+        self._magnitudes = {t.id: graph.statistics.magnitude(t) for t in catalog.tables()}
+        for table_id, magnitude in self._magnitudes.items():
+            if before.get(table_id) != magnitude and (table := catalog.table(table_id)):
+                # A paused upquery would go on with some old routes and some new ones.
+                self._session.wait_for_fills([table])
+                graph.redefine(table_id, catalog.table(table_id))
+
+    def _drop_unused_indexes(self, now: float) -> None:
+        shared = self._shared
+        used = indexes_in_use(shared.graph) | self.used_elsewhere()
+        unused = {
+            index.id: table.id
+            for table in shared.catalog.tables()
+            for index in table.indexes
+            if index.automatic and index.id not in used
+        }
+        self._unused_since = {id: self._unused_since.get(id, now) for id in unused}
+        for index_id, table_id in unused.items():
+            # A paused statement may be reading it.
+            sessions = [each for each in shared.sessions.values() if isinstance(each, Session)]
+            idle = not any(session.is_reading(table_id) for session in sessions)
+            if idle and now - self._unused_since[index_id] >= UNUSED_INDEX_SECONDS:
+                drop_automatic_index(self._session, table_id, index_id)

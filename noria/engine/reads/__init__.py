@@ -1,0 +1,1 @@
+"""SELECT: which views exist, and reading from them or from storage."""

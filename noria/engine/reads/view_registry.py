@@ -1,0 +1,216 @@
+"""Which views exist: each template's, how many in all, and which cost more than they save."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import monotonic
+from typing import Protocol
+
+from noria.dataflow.graph import Graph
+from noria.dataflow.operator import Operator
+from noria.dataflow.views import View
+from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep
+from noria.sql.statements import Bound, Query, RequiredPrivilege
+from noria.values.compiler import compile_row
+from noria.values.expressions import Constant, Parameter
+from noria.values.rows import picker
+from noria.values.settings import Settings
+from noria.values.types import BIGINT, Parameters, Row
+
+MOST_VIEWS = 2000
+UNREAD_SECONDS = 3600.0
+COOLING_SECONDS = 20.0
+_LEAST_PLAN_BYTES = 1 << 20
+_MOST_VARIANTS = 4
+_NEGLIGIBLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class ViewOrigin:
+    """A query's template, with all that it takes to bind it again. It is stored, as JSON."""
+
+    text: str
+    needs: tuple[RequiredPrivilege, ...]
+    settings: Settings
+    account: str
+    reads_session: bool
+
+    @classmethod
+    def of(cls, bound: Bound, settings: Settings, account: str) -> "ViewOrigin":
+        return cls(bound.text, bound.needs, settings, account, bool(bound.session_values))
+
+
+class PinPolicy(Protocol):
+    """Whoever pins views."""
+
+    def wants(self, origin: ViewOrigin) -> bool: ...
+
+    def notice(self, view: View, origin: ViewOrigin) -> None: ...
+
+
+@dataclass(slots=True)
+class _Record:
+    """A view's counters when it was last looked at."""
+
+    read_at: float
+    reads: int = 0
+    hits: int = 0
+    spent: float | None = None
+    debt: float = 0.0
+    """The seconds that writes have spent on it and that hits have not paid back."""
+    nodes: Sequence[Operator] = ()
+
+
+class Views:
+    pin_policy: PinPolicy
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.pinned: set[View] = set()
+        """Kept whatever they cost."""
+        self._records: OrderedDict[View, _Record] = OrderedDict()
+        self._texts: Counter[str] = Counter()
+        self._past_hits = self._past_misses = 0
+
+    @property
+    def hits(self) -> int:
+        return self._past_hits + sum(view.hits for view in self._records)
+
+    @property
+    def misses(self) -> int:
+        return self._past_misses + sum(view.misses for view in self._records)
+
+    def has_one_like(self, text: str) -> bool:
+        """A query that is laid out anew, or whose template was lost, need not be seen twice."""
+        return _unspaced(text) in self._texts
+
+    def add(self, view: View) -> None:
+        if view not in self._records:
+            self._make_room()
+            self._records[view] = _Record(monotonic())
+            self._texts[_unspaced(view.text)] += 1
+
+    def drop(self, view: View) -> None:
+        if view.alive:
+            self.graph.drop(view)
+        del self._records[view]
+        self._texts[text := _unspaced(view.text)] -= 1
+        if not self._texts[text]:
+            del self._texts[text]
+        self.pinned.discard(view)
+        self._past_hits += view.hits
+        self._past_misses += view.misses
+
+    def retire(self, view: View) -> None:
+        """Drop a view that another has replaced, or writes would go on paying for it."""
+        if view.alive and view not in self.pinned and not view.subscribers:
+            self.drop(view)
+
+    def forget_dropped(self) -> None:
+        """Of those that went with a table or a column."""
+        for view in [view for view in self._records if not view.alive]:
+            self.drop(view)
+
+    def write_seconds(self, view: View) -> float:
+        """What writes have spent on it. Views share the cost of a shared node."""
+        record = self._records[view]
+        record.nodes = record.nodes or self.graph.above(view.root)
+        return sum(node.write_seconds / max(len(node.demands), 1) for node in record.nodes)
+
+    def review(self, view: View, now: float) -> None:
+        """Drop it if it has long gone unread, or has lost more time than filling it again takes."""
+        record = self._records.get(view)
+        if record is None or not view.alive:
+            return
+        spent, miss = self.write_seconds(view), view.miss_seconds / max(view.misses, 1)
+        # The first look only sets the counters: shared nodes have worked for others before.
+        if record.spent is not None:
+            saved = (view.hits - record.hits) * miss
+            record.debt = max(record.debt + spent - record.spent - saved, 0.0)
+        if view.hits + view.misses != record.reads:
+            record.read_at = now
+        record.reads, record.hits, record.spent = view.hits + view.misses, view.hits, spent
+        if view in self.pinned or view.subscribers:
+            return
+        if now - record.read_at > UNREAD_SECONDS:
+            self.drop(view)
+        elif record.debt > max(miss * len(view.answers), _NEGLIGIBLE_SECONDS):
+            view.retry_at = now + COOLING_SECONDS if record.read_at == now else 0.0
+            self.drop(view)
+
+    def _make_room(self) -> None:
+        """Drop the oldest views, but give those that were read lately a second chance."""
+        memory = self.graph.memory
+        for _ in range(2 * len(self._records)):
+            crowded = memory.plans > max(memory.budget // 3, _LEAST_PLAN_BYTES)
+            if not self._records or not (crowded or len(self._records) >= MOST_VIEWS):
+                return
+            view, record = next(iter(self._records.items()))
+            if view in self.pinned or view.subscribers or view.hits + view.misses != record.reads:
+                record.reads, record.read_at = view.hits + view.misses, monotonic()
+                self._records.move_to_end(view)
+            else:
+                self.drop(view)
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split()).lower()
+
+
+class Variants:
+    """One template's views, which differ in the parameters that they take as constants."""
+
+    def __init__(
+        self,
+        query: Query,
+        optimized: Query,
+        origin: ViewOrigin,
+        views: Views,
+        varying: Parameter | None,
+    ) -> None:
+        self._query, self._optimized, self._origin, self._views = query, optimized, origin, views
+        self._known: dict[Row, View] = {}
+        self._fix([each for each in parameters_to_fix(optimized) if each != varying])
+        zero = Constant(0, BIGINT)
+        self._page = query.count and compile_row([query.count, query.offset or zero])
+
+    def notice(self, earlier: Parameters, later: Parameters) -> None:
+        """Stop taking as a constant any parameter that differs between two executions."""
+        self._fix([each for each in self._fixed if earlier[each.index] == later[each.index]])
+
+    def find(self, parameters: Parameters) -> View | None:
+        key = self._key(parameters) if self._fixed or self._page else ()
+        view = self._known.get(key)
+        if view is not None and (view.alive or monotonic() < view.retry_at):
+            return view if view.alive else None
+        width = len(self._fixed)
+        seen = {known[:width] for known in self._known} | {key[:width]}
+        if len(seen) > _MOST_VARIANTS:
+            steady = [len(set(values)) == 1 for values in zip(*seen, strict=True)]
+            for outgrown in set(self._known.values()):
+                self._views.retire(outgrown)
+            self._fix([each for each, kept in zip(self._fixed, steady, strict=True) if kept])
+        view = self._known[self._key(parameters)] = self.plan(parameters, self._views.graph)
+        view.text = view.text or self._origin.text
+        self._views.add(view)
+        self._views.pin_policy.notice(view, self._origin)
+        return view
+
+    def plan(self, parameters: Parameters, graph: Graph) -> View:
+        fixed = {each: parameters[each.index] for each in self._fixed}
+        kept = self._key(parameters)[-1] if self._page else None
+        try:
+            return plan_view(self._query, self._optimized, fixed, kept, graph)
+        except BaseException:
+            for node in list(graph.nodes):
+                graph.prune(node)
+            raise
+
+    def _fix(self, parameters: list[Parameter]) -> None:
+        self._fixed = parameters
+        self._fixed_values = picker([each.index for each in parameters])
+        self._known.clear()
+
+    def _key(self, parameters: Parameters) -> Row:
+        key = tuple(self._fixed_values(parameters))  # type: ignore[arg-type]
+        return (*key, rows_to_keep(sum(self._page(parameters)(())))) if self._page else key

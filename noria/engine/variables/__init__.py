@@ -1,0 +1,1 @@
+"""System variables: their table, their domains, and where their values are kept."""

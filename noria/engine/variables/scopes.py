@@ -1,0 +1,37 @@
+"""Where the values of variables are kept. `engine/admin` reads and sets them for SQL."""
+
+from collections.abc import Callable
+
+from noria.engine.variables.table import VARIABLES, Scope, Variable
+from noria.errors import admin
+from noria.values.types import Value
+
+
+def find_variable(name: str) -> Variable:
+    variable = VARIABLES.get(name.lower())
+    if variable is None:
+        raise admin.UNKNOWN_VARIABLE(name)
+    return variable
+
+
+class GlobalVariables:
+    """A session starts with these: `admin.assignments.adopt_globals` gives them their effect."""
+
+    def __init__(self) -> None:
+        self.values = {name: variable.default for name, variable in VARIABLES.items()}
+        self.get: Callable[[str], Value] = self.values.__getitem__
+
+
+class Variables:
+    """One session's. What its settings and its transaction hold is read from there instead."""
+
+    def __init__(self, globals: GlobalVariables) -> None:
+        self.values = {name: globals.values[name] for name in _OF_A_SESSION}
+        self.get: Callable[[str], Value] = self.values.__getitem__
+        self.user: dict[str, Value] = {}
+        """Keyed in lower case."""
+        self.statements: dict[str, str] = {}
+        """The texts that PREPARE named, keyed in lower case."""
+
+
+_OF_A_SESSION = [name for name, variable in VARIABLES.items() if variable.scope is not Scope.GLOBAL]

@@ -1,0 +1,1 @@
+"""JSON documents, paths into them, and edits of them."""

@@ -1,0 +1,1 @@
+"""Dates and times: reading, writing and adding to them."""

@@ -1,0 +1,91 @@
+"""INTERVAL amounts, and adding them to dates and times."""
+
+import re
+from datetime import date, datetime, timedelta
+from typing import TypeVar
+
+from noria.values.temporal.datetimes import MAX_TIME, MICROSECOND
+from noria.values.types import Value
+
+MONTHS = {"YEAR": 12, "QUARTER": 3, "MONTH": 1}
+MICROSECONDS = {
+    "WEEK": 7 * 86_400_000_000,
+    "DAY": 86_400_000_000,
+    "HOUR": 3_600_000_000,
+    "MINUTE": 60_000_000,
+    "SECOND": 1_000_000,
+    "MICROSECOND": 1,
+}
+_CLOCK = ("DAY", "HOUR", "MINUTE", "SECOND", "MICROSECOND")
+
+UNITS: dict[str, tuple[str, ...]] = {
+    **{unit: (unit,) for unit in (*MONTHS, *MICROSECONDS)},
+    "YEAR_MONTH": ("YEAR", "MONTH"),
+    **{
+        f"{_CLOCK[first]}_{_CLOCK[last]}": _CLOCK[first : last + 1]
+        for first in range(5)
+        for last in range(first + 1, 5)
+    },
+}
+"""The fields that each unit spans."""
+
+_DIGITS = re.compile(r"\d+", re.ASCII)
+
+Dated = TypeVar("Dated", bound=date)
+
+
+def counts_months(unit: str) -> bool:
+    return UNITS[unit][0] in MONTHS
+
+
+def is_whole_days(unit: str) -> bool:
+    return counts_months(unit) or unit in ("WEEK", "DAY")
+
+
+def interval_size(amount: Value, unit: str) -> int | None:
+    """The amount in months if the unit counts months, and otherwise in microseconds.
+
+    It is text for a unit of several fields, and otherwise an integer or a DECIMAL of seconds.
+    """
+    fields = UNITS[unit]
+    sizes = MONTHS if fields[0] in MONTHS else MICROSECONDS
+    if len(fields) > 1:
+        return _compound_size(str(amount), fields, sizes)
+    return int(amount * sizes[unit])
+
+
+def _compound_size(text: str, fields: tuple[str, ...], sizes: dict[str, int]) -> int | None:
+    """Missing fields are the leading ones: '1:30' DAY_SECOND is a minute and a half."""
+    parts = _DIGITS.findall(text[:200])
+    if len(parts) > len(fields):
+        return None
+    if parts and fields[-1] == "MICROSECOND":
+        parts[-1] = parts[-1].ljust(6, "0")
+    pairs = zip(reversed(parts), reversed(fields), strict=False)
+    size = sum(int(part) * sizes[field] for part, field in pairs)
+    return -size if text.lstrip().startswith("-") else size
+
+
+def days_in_month(year: int, month: int) -> int:
+    return 31 if month == 12 else (date(year, month + 1, 1) - date(year, month, 1)).days
+
+
+def add_months(value: Dated, months: int) -> Dated | None:
+    """A day past the end of the new month becomes its last."""
+    year, month = divmod(value.year * 12 + value.month - 1 + months, 12)
+    if not 1 <= year <= 9999:
+        return None
+    return value.replace(year, month + 1, min(value.day, days_in_month(year, month + 1)))
+
+
+def add_interval(value: Value, size: int, unit: str) -> Value:
+    """Add an `interval_size` to a date, a datetime or a time. None if that is out of range."""
+    if counts_months(unit):
+        return add_months(value, size)
+    if type(value) is date and not is_whole_days(unit):
+        value = datetime(value.year, value.month, value.day)
+    try:
+        result = value + MICROSECOND * size
+    except OverflowError:
+        return None
+    return None if type(result) is timedelta and abs(result) > MAX_TIME else result

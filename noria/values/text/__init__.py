@@ -1,0 +1,1 @@
+"""Text: character sets, collations and their sort keys, and patterns."""
