@@ -1,10 +1,10 @@
-"""The listening socket, and each connection's way from it to its login."""
+"""The server: each connection's way from a listening socket to its login."""
 
 import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 
@@ -12,6 +12,7 @@ from mysql_adapter.backlog import Backlog
 from mysql_adapter.connection import ClientConnection, LockingConnection, Services
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
+from mysql_adapter.listeners import RETRY_SECONDS, accept_clients, address_variables
 from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting
 from mysql_adapter.packets import HEADER, MAX_FRAME, error_payload, frame
 from mysql_adapter.result_sets import Layouts
@@ -22,31 +23,6 @@ from noria.engine.scheduling import Signal
 from noria.errors.protocol import BAD_HANDSHAKE, TOO_MANY_CONNECTIONS
 
 log = logging.getLogger(__name__)
-
-BACKLOG = 1024
-RETRY_SECONDS = 1.0
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-    listener = socket.create_server(address, family=family, backlog=BACKLOG)
-    listener.setblocking(False)
-    return listener
-
-
-async def clients_of(listener: socket.socket) -> AsyncIterator[tuple[socket.socket, str]]:
-    """Each client's socket and host, for ever."""
-    loop = asyncio.get_running_loop()
-    while True:
-        try:
-            client, address = await loop.sock_accept(listener)
-        except ConnectionError:
-            continue
-        except OSError as error:
-            log.warning("Cannot accept a connection: %s", error.strerror)
-            await asyncio.sleep(RETRY_SECONDS)
-            continue
-        yield client, address[0]
 
 
 def turn_away(client: socket.socket) -> None:
@@ -64,7 +40,7 @@ def keep_up(database: Database, fiber: Fiber) -> None:
 
 
 class Server:
-    """Serves a database on a listening socket. Create it and run it on one event loop.
+    """Serves a database on listening sockets. Create it and run it on one event loop.
 
     If other threads use the database, pass the lock that they hold while they do, and turn
     `background` off if one of them already runs `Database.background`.
@@ -75,7 +51,7 @@ class Server:
     def __init__(
         self,
         database: Database,
-        listener: socket.socket | None,
+        listeners: Sequence[socket.socket],
         *,
         tls: ssl.SSLContext | None = None,
         limits: Limits | None = None,
@@ -83,14 +59,13 @@ class Server:
         background: bool = True,
         on_departure: Callable[[], None] = lambda: None,
     ) -> None:
-        self._database, self._listener, self._tls = database, listener, tls
+        self._database, self._listeners, self._tls = database, listeners, tls
         self._on_departure = on_departure
         self._loop = loop = asyncio.get_running_loop()
         self._limits = limits or Limits()
         self._lock = nullcontext() if lock is None else lock
         self._connection_class = ClientConnection if lock is None else LockingConnection
-        if listener is not None:
-            database.variables.values["port"] = listener.getsockname()[1]
+        database.variables.values.update(address_variables(listeners))
         self._commits = GroupCommit(loop, database.store)
         self._services = Services(
             database,
@@ -115,7 +90,7 @@ class Server:
     async def run(self) -> None:
         if self._maintenance is not None:
             self._maintenance.wake()
-        accepting = asyncio.create_task(self._accept())
+        accepting = asyncio.create_task(accept_clients(self._listeners, self.welcome))
         try:
             await self._stopping.wait()
         finally:
@@ -123,8 +98,8 @@ class Server:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            if self._listener is not None:
-                self._listener.close()
+            for listener in self._listeners:
+                listener.close()
             await self._drain()
             if self._maintenance is not None:
                 self._maintenance.cancel()
@@ -136,14 +111,9 @@ class Server:
         self._logins.add(login)
         login.add_done_callback(self._logins.discard)
 
-    async def _accept(self) -> None:
-        if self._listener is not None:
-            async for client, host in clients_of(self._listener):
-                self.welcome(client, host)
-
     async def _welcome(self, client: socket.socket, host: str) -> None:
         limit = self._database.variables.get("max_connections")
-        if self._listener is not None and len(self._connections) >= limit:
+        if self._listeners and len(self._connections) >= limit:
             return turn_away(client)
         with self._lock:
             connection = self._connection_class(self._services, host)

@@ -69,7 +69,7 @@ def addresses_of(options: Namespace) -> list[Address]:
 async def serve(
     options: Namespace,
     addresses: list[Address],
-    listener: socket.socket,
+    listeners: list[socket.socket],
     http: socket.socket | None,
     tls: ssl.SSLContext,
 ) -> None:
@@ -82,13 +82,13 @@ async def serve(
             options.data_dir, options.memory, addresses, options.max_lag, outdated
         )
         with closing(await opening) as follower, retention.applied(follower, options):
-            server = Server(follower, listener.dup(), tls=tls)
+            server = Server(follower, [each.dup() for each in listeners], tls=tls)
             follower.on_outdated, stopped = server.stop, asyncio.Event()
             for number in (signal.SIGTERM, signal.SIGINT):
                 loop.add_signal_handler(number, _stop, server, stopped)
             if not outdated:
                 process.calm_collector()
-                _announce(addresses[0], listener, http)
+                _announce(addresses[0], listeners[0], http)
             follower.start()
             work = server.run()
             if http is not None:

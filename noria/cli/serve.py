@@ -7,12 +7,14 @@ import signal
 import socket
 import ssl
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import uvloop
 
-from mysql_adapter.server import Server, listen
+from mysql_adapter.listeners import listen, listen_at
+from mysql_adapter.server import Server
 from noria.cli import follow, process, retention, workers
 from noria.cli.options import DEFAULT_DATA_DIRECTORY, Refusal, load_certificate, port, size
 from noria.cluster.workers.supervisor import Supervisor
@@ -33,6 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     add("--port", type=port, default=3306, help="0 picks a free one (default: %(default)s)")
+    add("--socket", type=Path, metavar="PATH", help="also listen on a Unix socket at this path")
     add(
         "--memory",
         type=size,
@@ -67,19 +70,19 @@ def run(options: Namespace) -> None:
     tls = options.tls_cert and load_certificate(options.tls_cert, options.tls_key)
     upstreams = follow.addresses_of(options) if options.follow else []
     process.prepare()
-    with _listen(options.host, options.port) as listener, _listen_for_http(options) as http:
+    with _listen_for_clients(options) as listeners, _listen_for_http(options) as http:
         try:
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Refusal(f"cannot use {directory} as a directory: {error.strerror}") from None
         if upstreams:
             tls = tls or load_certificate(*credentials.own_certificate(directory))
-            uvloop.run(follow.serve(options, upstreams, listener, http, tls))
+            uvloop.run(follow.serve(options, upstreams, listeners, http, tls))
             return
         with _open(options) as database, retention.applied(database, options):
             tls = tls or load_certificate(*credentials.own_certificate(directory))
-            credentials.set_up_root(database, directory, listener, None)
-            work = _serve(database, options, listener, tls)
+            credentials.set_up_root(database, directory, listeners[0], None)
+            work = _serve(database, options, listeners, tls)
             if http is not None:
                 work = web.serve_during(work, database, http, options.http_host)
                 print(f"The status page is at {web.url_of(http)}")
@@ -93,22 +96,37 @@ def _open(options: Namespace) -> AbstractContextManager[Database]:
 
 
 async def _serve(
-    database: Database, options: Namespace, listener: socket.socket, tls: ssl.SSLContext
+    database: Database, options: Namespace, listeners: list[socket.socket], tls: ssl.SSLContext
 ) -> None:
     directory: Path = options.data_dir
     server: Server | Supervisor
     if isinstance(database, WriterDatabase):
-        server = await workers.start_readers(database, listener, options)
+        server = await workers.start_readers(database, listeners, options)
     else:
-        server = Server(database, listener, tls=tls)
+        server = Server(database, listeners, tls=tls)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, server.stop)
     process.calm_collector()
-    host, number = listener.getsockname()[:2]
+    host, number = listeners[0].getsockname()[:2]
     client_file = shlex.quote(str((directory / credentials.CLIENT_FILE).resolve()))
     print(f"Noria is serving {directory} on {host} port {number}. Connect with:")
     print(f"  mysql --defaults-file={client_file}", flush=True)
     await server.run()
+
+
+@contextmanager
+def _listen_for_clients(options: Namespace) -> Iterator[list[socket.socket]]:
+    """The TCP port comes first."""
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(_listen(options.host, options.port))]
+        if (path := options.socket) is not None:
+            try:
+                listeners.append(stack.enter_context(listen_at(path)))
+            except OSError as error:
+                if error.errno == errno.EADDRINUSE:
+                    raise Refusal(f"{path} is in use; choose another path with --socket") from None
+                raise Refusal(f"cannot listen at {path}: {error.strerror or error}") from None
+        yield listeners
 
 
 def _listen_for_http(options: Namespace) -> AbstractContextManager[socket.socket | None]:

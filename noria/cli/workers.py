@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -34,13 +34,13 @@ def open_writer(options: Namespace) -> Iterator[WriterDatabase]:
 
 
 async def start_readers(
-    database: WriterDatabase, listener: socket.socket, options: Namespace
+    database: WriterDatabase, listeners: Sequence[socket.socket], options: Namespace
 ) -> Supervisor:
     directory: Path = options.data_dir
     pair = options.tls_cert, options.tls_key
     certificate, key = pair if options.tls_cert else credentials.own_certificate(directory)
     shared = [directory, certificate, key, database.reader_memory, options.workers]
-    supervisor = Supervisor(database, listener, partial(_spawn, shared))
+    supervisor = Supervisor(database, listeners, partial(_spawn, shared))
     await supervisor.start()
     return supervisor
 

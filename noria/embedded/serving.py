@@ -12,7 +12,8 @@ from typing import Self
 
 import uvloop
 
-from mysql_adapter.server import Server, listen
+from mysql_adapter.listeners import listen
+from mysql_adapter.server import Server
 from mysql_adapter.tls import server_context
 from noria.embedded.credentials import CLIENT_FILE, own_certificate, set_up_root
 from noria.embedded.exceptions import CANNOT_LISTEN, OperationalError
@@ -69,7 +70,7 @@ class Serving:
 
         async def serve() -> None:
             server = Server(
-                instance.database, listener, tls=tls, lock=instance.lock, background=False
+                instance.database, [listener], tls=tls, lock=instance.lock, background=False
             )
             started.set_result(server)
             await server.run()

@@ -8,8 +8,9 @@ from contextlib import closing, contextmanager
 
 import uvloop
 
+from mysql_adapter.listeners import listen
 from mysql_adapter.packets import Fields, frame
-from mysql_adapter.server import Server, listen
+from mysql_adapter.server import Server
 from noria.engine.database import Database
 from tests import servers
 
@@ -112,7 +113,7 @@ def threaded_server(database=None, **options):
         started = Future()
 
         async def serve():
-            server = Server(database, listener, **options)
+            server = Server(database, [listener], **options)
             started.set_result(server)
             await server.run()
 

@@ -200,7 +200,7 @@ async def start_reader(
     database.link.lost.add_done_callback(lambda _: os._exit(1))
     await loop.create_unix_connection(lambda: database.link, sock=channel)
     await database.briefed.wait()
-    server = Server(database, None, tls=tls, on_departure=database.note_departure)
+    server = Server(database, (), tls=tls, on_departure=database.note_departure)
 
     def take_client() -> None:
         host, descriptors, _, _ = socket.recv_fds(door, _LONGEST_HOST, 1)

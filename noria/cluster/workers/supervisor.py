@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
+from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
-from mysql_adapter.server import clients_of, keep_up, turn_away
+from mysql_adapter.server import keep_up, turn_away
 from noria.cluster.workers.writer import ReaderProcess, WriterDatabase
 from noria.engine.history.watches import stop_subscriptions
 
@@ -47,10 +48,11 @@ class Supervisor:
     def __init__(
         self,
         database: WriterDatabase,
-        listener: socket.socket,
+        listeners: Sequence[socket.socket],
         spawn: Callable[[Inheritance], subprocess.Popen[bytes]],
     ) -> None:
-        self._database, self._listener, self._spawn = database, listener, spawn
+        self._database, self._listeners, self._spawn = database, listeners, spawn
+        database.variables.values.update(address_variables(listeners))
         self._loop = asyncio.get_running_loop()
         self._commits = GroupCommit(self._loop, database.store)
         self._lodging = database.lodging(self._commits)
@@ -79,14 +81,15 @@ class Supervisor:
 
     async def run(self) -> None:
         self._maintenance.wake()
-        accepting = asyncio.create_task(self._accept())
+        accepting = asyncio.create_task(accept_clients(self._listeners, self._hand_over))
         try:
             await self._stopping.wait()
         finally:
             self._stopping.set()
             accepting.cancel()
             await asyncio.wait([accepting])
-            self._listener.close()
+            for listener in self._listeners:
+                listener.close()
             stop_subscriptions(self._database)
             # A reader drains twice: first asking, then closing. Its writes go on meanwhile.
             for end in (subprocess.Popen.terminate, subprocess.Popen.kill):
@@ -137,10 +140,6 @@ class Supervisor:
         post.process.wait()
         post.door.close()
         post.reader.bury()
-
-    async def _accept(self) -> None:
-        async for client, host in clients_of(self._listener):
-            await self._hand_over(client, host)
 
     async def _hand_over(self, client: socket.socket, host: str) -> None:
         with client:
