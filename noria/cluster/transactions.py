@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from noria.cluster.upstream import Opening
 from noria.engine.transactions.hosts import Host
-from noria.engine.transactions.transaction import READ_COMMITTED, REPEATABLE_READ, Transaction
+from noria.engine.transactions.transaction import Transaction
 
 
 class LeavingTransaction(Transaction):
@@ -20,9 +20,8 @@ class LeavingTransaction(Transaction):
             return None
         if self.active:
             self._join()
-            isolation = REPEATABLE_READ if self._repeatable else READ_COMMITTED
             return Opening(
-                True, isolation, self._refuses_writes, self._snapshot, tuple(self._savepoints)
+                True, self._level, self._refuses_writes, self._snapshot, tuple(self._savepoints)
             )
         if starts_one and self._next is not None:
             characteristics, self._next = self._next, None

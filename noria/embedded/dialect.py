@@ -55,7 +55,7 @@ class NoriaDialect(MySQLDialect):
         return self._in_memory.new_connection()
 
     def get_isolation_level_values(self, dbapi_conn: Any) -> Any:
-        return "READ COMMITTED", "REPEATABLE READ", "AUTOCOMMIT"
+        return "READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "AUTOCOMMIT"
 
     def set_isolation_level(self, dbapi_connection: Any, level: Any) -> None:
         dbapi_connection.autocommit = level == "AUTOCOMMIT"

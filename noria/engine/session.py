@@ -96,6 +96,8 @@ class Session(SessionState):
         ):
             return False
         if fixed is None:
+            if transaction.locks_reads():
+                return False
             transaction.read_point(point)
         answer = reply.answer
         answer.uses += 1

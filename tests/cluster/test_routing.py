@@ -145,3 +145,12 @@ def test_a_subscriber_hears_of_commits_and_can_be_killed(workers, pair):
         cursor.fetchall()
     assert len(a(ROWS)) == 2
     wait_until(lambda: b.counter("Threads_running") == 1)
+
+
+def test_a_serializable_read_takes_its_locks_on_the_writer(pair):
+    a, b = pair
+    a.cached(ROWS)
+    a("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", "BEGIN", ROWS)
+    assert b.error("SELECT * FROM t FOR UPDATE NOWAIT") == 3572
+    a("COMMIT")
+    assert len(b("SELECT * FROM t FOR UPDATE NOWAIT")) == 2

@@ -57,7 +57,7 @@ def test_a_write_has_a_count_and_an_id_but_no_rows(db):
         ("INSERT INTO votes VALUES (1, 1)", noria.IntegrityError, 1062, "23000"),
         ("INSERT INTO stories (id) VALUES (9)", noria.IntegrityError, 1364, "HY000"),
         ("INSERT INTO votes VALUES (1e12, 1)", noria.DataError, 1264, "22003"),
-        ("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", noria.NotSupportedError, 1235, "42000"),
+        ("XA START 'x'", noria.NotSupportedError, 1235, "42000"),
     ],
 )
 def test_an_error_has_its_class_and_number(db, sql, kind, code, sqlstate):

@@ -19,7 +19,8 @@ from noria.errors import SqlError
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.planner import trees
 from noria.planner.executable import Executable
-from noria.sql.statements import Bound, Select
+from noria.sql.statements import Bound, Locking, Select
+from noria.storage.access import Rows
 from noria.storage.store import Store
 from noria.values.evaluation import apart
 from noria.values.expressions import Call, Parameter, walk
@@ -84,6 +85,8 @@ class Read:
         transaction, reason = session.transaction, None
         if transaction.writes is not None and self.reads_any(transaction.writes.tables):
             reason = "the transaction has written to its tables"
+        elif transaction.locks_reads():
+            reason = "it locks rows"
         if reason is None:
             if self._variants is None and not wanted and self._is_new():
                 self._first_seen, reason = parameters, "this is its first sighting"
@@ -138,6 +141,8 @@ class Read:
         outcome.served = reason
         shared, transaction = session.shared, session.transaction
         point = shared.store.last_commit
+        if self._table_ids and transaction.locks_reads():
+            return self._serializable_read(session, parameters)
         if self._table_ids:
             self._may_read(session)
             point = transaction.read_point()
@@ -149,12 +154,23 @@ class Read:
         first = list(islice(stream, _STREAM_AFTER))
         if self.select.counts_all_rows:
             first += stream
-            with apart():  # it has given its warnings
-                unlimited = self._unlimited.run(rows, parameters, session.tick)
-                session.rows_found = sum(1 for _ in unlimited)
+            self._count_all_rows(session, rows, parameters)
         elif len(first) == _STREAM_AFTER:
             return _streamed(first, stream, session, point)
         return first
+
+    def _serializable_read(self, session: SessionState, parameters: list[Value]) -> list[Row]:
+        def run(rows: Rows) -> Iterator[Row]:
+            yield from self.executable.run(rows, parameters, session.tick)
+            if self.select.counts_all_rows:
+                self._count_all_rows(session, rows, parameters)
+
+        session.shared.counts["Noria_uncached_reads"] += 1
+        return session.transaction.locking_read(Locking(False, frozenset(self._table_ids)), run)
+
+    def _count_all_rows(self, session: SessionState, rows: Rows, parameters: list[Value]) -> None:
+        with apart():  # it has given its warnings
+            session.rows_found = sum(1 for _ in self._unlimited.run(rows, parameters, session.tick))
 
     def _may_read(self, session: SessionState) -> int | None:
         """Wait for table locks, and give the commit that the read must see, if that is fixed."""

@@ -11,7 +11,7 @@ from noria.engine.transactions.hosts import Host
 from noria.engine.transactions.locks import Blocked, LockOwner, Mode
 from noria.engine.transactions.scans import LockingScan, RowOrigin, Run
 from noria.engine.transactions.workspace import Direct, Mark, Work, Workspace
-from noria.errors import NOT_SUPPORTED, SqlError
+from noria.errors import SqlError
 from noria.errors import writes as errors
 from noria.schema import Table
 from noria.sql.statements import Locking
@@ -22,7 +22,7 @@ from noria.values.types import Row
 T = TypeVar("T")
 
 REPEATABLE_READ = "REPEATABLE-READ"
-READ_COMMITTED = "READ-COMMITTED"
+SERIALIZABLE = "SERIALIZABLE"
 MAX_AGE = 8 * 3600
 
 
@@ -38,7 +38,8 @@ class Transaction:
         self.writes: Writes | None = None
         self._next: tuple[str | None, bool | None] | None = None
         """What SET TRANSACTION asked of the next transaction alone."""
-        self._repeatable = True
+        self._level = REPEATABLE_READ
+        """The isolation level of the open transaction."""
         self._refuses_writes = False
         self._opened = 0.0
         self._expired = False
@@ -60,8 +61,6 @@ class Transaction:
     ) -> None:
         if isolation is not None:
             isolation = isolation.upper().replace(" ", "-")
-            if isolation not in (REPEATABLE_READ, READ_COMMITTED):
-                raise NOT_SUPPORTED(f"the {isolation.replace('-', ' ')} isolation level")
         if next_only and self.active:
             raise errors.CHARACTERISTICS_IN_TRANSACTION()
         next_isolation, next_read_only = self._next or (None, None)
@@ -89,7 +88,7 @@ class Transaction:
 
     def chain(self, end: Callable[[], None]) -> None:
         """End this transaction, and begin one like it."""
-        like = (REPEATABLE_READ if self._repeatable else READ_COMMITTED, self._refuses_writes)
+        like = self._level, self._refuses_writes
         was_active = self.active
         end()
         if was_active:
@@ -131,6 +130,16 @@ class Transaction:
                 return True
         return False
 
+    def locks_reads(self) -> bool:
+        """Under SERIALIZABLE a plain read is FOR SHARE, unless it is a transaction of its own."""
+        if self.active:
+            level = self._level
+        elif self.autocommit:
+            return False
+        else:
+            level = (self._next and self._next[0]) or self.isolation
+        return level == SERIALIZABLE and self._session.as_of is None
+
     def fixed_point(self) -> int | None:
         """The commit that plain reads see, if they can no longer choose one."""
         as_of = self._session.as_of
@@ -155,7 +164,7 @@ class Transaction:
             self.active = True
         elif self._expired:
             self.commit()
-        if self._repeatable:
+        if self._level == REPEATABLE_READ:
             self._store.hold(point)
             self._snapshot = point
         return point
@@ -244,7 +253,8 @@ class Transaction:
 
         def step(workspace: Workspace) -> list[Row]:
             plain.clear()
-            return LockingScan(workspace, tick, locking, plain_rows).run(run, origins)
+            unlocked = None if self.locks_reads() else plain_rows
+            return LockingScan(workspace, tick, locking, unlocked).run(run, origins)
 
         rows = self._statement((), step, locking.nowait)
         self._depend_on_locked_tables()
@@ -355,7 +365,7 @@ class Transaction:
     def _open(self) -> None:
         isolation, read_only = self._next or (None, None)
         self._next = None
-        self._repeatable = (isolation or self.isolation) == REPEATABLE_READ
+        self._level = isolation or self.isolation
         self._refuses_writes = self.read_only if read_only is None else read_only
         self._opened = monotonic()
 
@@ -374,7 +384,7 @@ class Transaction:
         nowait: bool,
     ) -> T:
         workspace, alone = self._workspace, not self.active
-        workspace.keeps_ranges = self._repeatable
+        workspace.keeps_ranges = self._level in (REPEATABLE_READ, SERIALIZABLE)
         try:
             result = self.attempt(step, tables, nowait)
         except BaseException as error:

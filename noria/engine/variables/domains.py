@@ -120,14 +120,7 @@ def choice(*names: str) -> Domain:
     return chosen
 
 
-_ISOLATION_LEVEL = choice("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE")
-
-
-def isolation(value: Value) -> str:
-    level: str = _ISOLATION_LEVEL(value)
-    if level in ("READ-UNCOMMITTED", "SERIALIZABLE"):
-        raise errors.NOT_SUPPORTED(f"the {level.replace('-', ' ')} isolation level")
-    return level
+isolation = choice("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE")
 
 
 def or_null(domain: Domain) -> Domain:

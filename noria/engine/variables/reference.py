@@ -25,7 +25,7 @@ gives error 1193.
 {obeyed}
 
 `noria_as_of` takes a time in the session's zone. It cannot be pointed at the past inside a
-transaction. `READ-UNCOMMITTED` and `SERIALIZABLE` are refused.
+transaction.
 
 ## SQL modes
 

@@ -5,7 +5,7 @@ import pytest
 ALL = "SELECT id, value FROM t ORDER BY id"
 
 
-@pytest.fixture(params=["READ COMMITTED", "REPEATABLE READ"])
+@pytest.fixture(params=["READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ"])
 def repeatable(request, a, b, c):
     """Three open transactions over the rows (1, 10) and (2, 20), at each level in turn."""
     a.script("CREATE TABLE t (id INT PRIMARY KEY, value INT); INSERT INTO t VALUES (1,10), (2,20)")
@@ -104,6 +104,42 @@ def test_a_locking_read_keeps_rows_absent_under_repeatable_read(repeatable, a, b
     assert b.finish().affected == 1
 
 
-@pytest.mark.parametrize("level", ["READ UNCOMMITTED", "SERIALIZABLE"])
-def test_other_levels_are_refused(a, level):
-    assert a.error(f"SET SESSION TRANSACTION ISOLATION LEVEL {level}").code == 1235
+@pytest.fixture(params=["BEGIN", "SET autocommit = 0"])
+def serializable(request, a, b, c):
+    a.script("CREATE TABLE t (id INT PRIMARY KEY, value INT); INSERT INTO t VALUES (1,10), (2,20)")
+    a("CREATE TABLE u (id INT PRIMARY KEY)")
+    for each in (a, b):
+        each.script(f"SET SESSION TRANSACTION ISOLATION LEVEL SERIALIZABLE; {request.param}")
+
+
+@pytest.mark.parametrize(
+    ("read", "write"),
+    [
+        ("SELECT SUM(value) FROM t", "UPDATE t SET value = 0 WHERE id = {}"),
+        ("SELECT COUNT(*) FROM t", "INSERT INTO t VALUES ({} + 2, 0)"),
+        ("SELECT * FROM t WHERE id IN (3, 4)", "INSERT INTO t VALUES ({} + 2, 0)"),
+        ("SELECT SQL_CALC_FOUND_ROWS * FROM t LIMIT 0", "DELETE FROM t WHERE id = {}"),
+        ("SET @most = (SELECT MAX(id) FROM t)", "INSERT INTO t VALUES ({} + 2, 0)"),
+        ("SELECT * FROM t LEFT JOIN u USING (id) FOR SHARE OF u", "DELETE FROM t WHERE id = {}"),
+    ],
+)
+def test_write_skew_is_prevented_by_serializable(serializable, a, b, c, read, write):
+    for each in (c, c, c, a, b):  # the first three leave the answer in the cache
+        each(read)
+    assert a.blocks(write.format(1))
+    assert b.error(write.format(2)).code == 1213
+    assert a.finish().affected == 1
+
+
+def test_a_serializable_read_waits_for_a_writer_and_sees_its_commit(serializable, a, b):
+    a("SELECT * FROM u")
+    b("UPDATE t SET value = 11 WHERE id = 1")
+    assert a.blocks(ALL)
+    b("COMMIT")
+    assert a.finish() == [(1, 11), (2, 20)]
+
+
+def test_a_serializable_read_on_its_own_takes_no_locks(serializable, a, c):
+    a("UPDATE t SET value = 11 WHERE id = 1")
+    c("SET SESSION TRANSACTION ISOLATION LEVEL SERIALIZABLE")
+    assert c(ALL) == [(1, 10), (2, 20)]
