@@ -31,6 +31,10 @@ class TableColumn:
     indexed: bool = False
     """A nameless generated column that holds an index's expression. SQL cannot refer to it."""
 
+    @property
+    def shown_name(self) -> str:
+        return self.name or ("row id" if self.row_id else "indexed expression")
+
     def default_in(self, time_zone: str) -> str | None:
         """The default as a session writes it: a TIMESTAMP's literal is kept in UTC."""
         text = self.default

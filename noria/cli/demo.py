@@ -16,7 +16,7 @@ from rich.tree import Tree
 
 from noria.cli.graph import drawn
 from noria.embedded.connection import Connection, connect
-from noria.engine.caches.nodes import VIEW, Node
+from noria.engine.caches.nodes import VIEW, GraphRow
 from noria.insight import units
 from noria.load.keys import Keys
 from noria.load.workloads.forum import WORKLOAD
@@ -92,9 +92,9 @@ class _Demo:
 
     def show_graph(self) -> None:
         self._heading("5. The graph: writes flow up from the scans to the view")
-        nodes = {str(row[0]): Node(*row) for row in self._database.execute("SHOW GRAPH")}
+        nodes = {str(row[0]): GraphRow(*row) for row in self._database.execute("SHOW GRAPH")}
 
-        def branch(node: Node) -> Tree:
+        def branch(node: GraphRow) -> Tree:
             details = [] if node.mode == VIEW else [node.mode]
             if node.key:
                 details.append(f"by {node.key}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from noria.cli.options import DEFAULT_DATA_DIRECTORY, Refusal, port
 from noria.embedded import credentials
-from noria.engine.caches.nodes import VIEW, Node
+from noria.engine.caches.nodes import VIEW, GraphRow
 from noria.insight.drawing import MOST_NODES, draw
 from noria.load.addresses import URL_FORM, ServerAddress, parse_address
 from noria.load.failure import LoadError
@@ -68,7 +68,7 @@ def run(options: Namespace) -> None:
 
 def drawn(rows: list[Row], most: int = MOST_NODES) -> bytes:
     """An SVG file, from the rows of SHOW GRAPH."""
-    nodes = [Node(*row) for row in rows]
+    nodes = [GraphRow(*row) for row in rows]
     return draw(nodes, sum(node.mode == VIEW for node in nodes), most).encode()
 
 

@@ -5,7 +5,7 @@ then make their own. A node with no demand has no state and costs a write nothin
 is lossy if each demand on it is from a lossy node with the same key.
 """
 
-from noria.dataflow.operator import Operator
+from noria.dataflow.node import Node
 from noria.dataflow.state import Entry, Stateful
 from noria.values.rows import picker
 
@@ -21,7 +21,7 @@ def unsubscribe(consumer: Stateful[Entry]) -> None:
     asked, consumer.asked, consumer.above = consumer.asked, [], []
     for node, columns in asked:
         node.demands.remove((consumer, columns))
-        node.gates.clear()
+        node.key_filters.clear()
         if isinstance(node, Stateful):
             node.below = [link for link in node.below if link[0] is not consumer]
         if not node.demands:
@@ -31,12 +31,12 @@ def unsubscribe(consumer: Stateful[Entry]) -> None:
             _choose_mode(node)
 
 
-def _ask(node: Operator, consumer: Stateful[Entry], columns: tuple[int, ...] | None) -> None:
+def _ask(node: Node, consumer: Stateful[Entry], columns: tuple[int, ...] | None) -> None:
     if (consumer, columns) in node.demands:
         return
     was_idle = not node.demands
     node.demands.add((consumer, columns))
-    node.gates.clear()
+    node.key_filters.clear()
     consumer.asked.append((node, columns))
     if isinstance(node, Stateful):
         if columns is not None and _is_key(node, columns):
@@ -53,7 +53,7 @@ def _ask(node: Operator, consumer: Stateful[Entry], columns: tuple[int, ...] | N
         _ask(parent, consumer, node.trace_key(place, columns))
 
 
-def _retire(node: Operator) -> None:
+def _retire(node: Node) -> None:
     if isinstance(node, Stateful):
         unsubscribe(node)
     else:
@@ -71,6 +71,6 @@ def _choose_mode(node: Stateful[Entry]) -> None:
         return
     node.lossy = lossy
     for above, _ in node.asked:
-        above.gates.clear()
+        above.key_filters.clear()
         if isinstance(above, Stateful):
             _choose_mode(above)

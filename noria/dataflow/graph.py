@@ -2,86 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 import networkx
 
 from noria.dataflow.deltas import Delta
 from noria.dataflow.memory import Memory
-from noria.dataflow.operator import Operator
-from noria.dataflow.operators.reader import Cached, Reader
-from noria.dataflow.operators.scan import Scan
+from noria.dataflow.node import Lookup, Node, UpqueryPlanner
+from noria.dataflow.nodes.reader import Reader
+from noria.dataflow.nodes.scan import ScanNode
 from noria.dataflow.propagation import Propagation
 from noria.dataflow.state import Stateful
-from noria.dataflow.statistics import Statistics
 from noria.dataflow.views import View
+from noria.execution.compiler import CompiledPlan
 from noria.schema import Table
+from noria.sql.plan import Plan
 from noria.storage.store import Changes, Store
 
-N = TypeVar("N", bound=Operator)
+N = TypeVar("N", bound=Node)
+Vertex: TypeAlias = Node | View
 
 NODE_BYTES = 5_000
-"""An operator with its routes and compiled expressions."""
+"""A node or a view, with its compiled plans."""
 
 
 class Graph:
-    """Identical nodes are made once. A node goes with the last view that uses it."""
+    """Identical nodes and views are made once. A node goes with the last view that uses it."""
 
-    keeps_state = True
-
-    def __init__(self, store: Store, budget: int = 1 << 30) -> None:
-        self.memory = Memory(budget)
-        self.statistics = Statistics(store)
+    def __init__(self, store: Store, planner: UpqueryPlanner, budget: int = 1 << 30) -> None:
+        self.memory, self.planner = Memory(budget), planner
         self.propagation = Propagation(store)
-        self.nodes: networkx.DiGraph[Operator] = networkx.DiGraph()
-        """An edge goes from each node to those that use it. Writes do not walk this."""
-        self.views: dict[Operator, View] = {}
-        self._by_signature: dict[Hashable, Operator] = {}
-        self._scans: dict[int, list[Scan]] = {}
-        self._emptied: set[Reader] = set()
+        self.nodes: networkx.DiGraph[Vertex] = networkx.DiGraph()
+        """An edge goes from each node to the nodes and views that use it. Writes do not walk it."""
+        self.views: dict[Plan, View] = {}
+        """By the plan that makes their answers."""
+        self.emptied: set[Reader] = set()
+        """The readers that may have lost their last entry since the graph last settled."""
+        self._by_signature: dict[Hashable, Node] = {}
+        self._scans: dict[int, list[ScanNode]] = {}
 
     def node(self, kind: Callable[..., N], *arguments: Any) -> N:
         return self._intern((kind, arguments), lambda: kind(*arguments))
 
-    def scan(self, table: Table, slots: tuple[int, ...]) -> Scan:
-        return self._intern((table.id, slots), lambda: Scan(table, slots, self.statistics))
+    def scan(self, table: Table, slots: tuple[int, ...]) -> ScanNode:
+        return self._intern((table.id, slots), lambda: ScanNode(table, slots))
 
-    def cached(self, parent: Operator) -> Cached:
-        return self.node(Cached, parent, self._reader_for)
+    def view(self, plan: Plan, inputs: Sequence[Node]) -> View:
+        """The plan's leaves are the input nodes."""
+        if (view := self.views.get(plan)) is None:
+            above = [node for input in inputs for node in self.above(input)]
+            table_ids = frozenset(node.table.id for node in above if isinstance(node, ScanNode))
+            view = self.views[plan] = View(partial(self._answer_plan, plan), table_ids, self.memory)
+            self._add(view, plan, inputs)
+        return view
 
-    def view(self, root: Operator) -> View:
-        if root not in self.views:
-            scans = [node for node in self.above(root) if isinstance(node, Scan)]
-            self.views[root] = View(root, frozenset(s.table.id for s in scans), self.memory)
-        return self.views[root]
-
-    def above(self, node: Operator) -> list[Operator]:
-        """The node and all that it uses, parents first."""
-        return sorted({node, *networkx.ancestors(self.nodes, node)}, key=lambda n: n.serial)
+    def above(self, vertex: Vertex) -> list[Node]:
+        """All the nodes that it uses, and itself if it is one, parents first."""
+        vertices = {vertex, *networkx.ancestors(self.nodes, vertex)}
+        return sorted([v for v in vertices if isinstance(v, Node)], key=lambda node: node.serial)
 
     def drop(self, view: View) -> None:
         view.alive = False
         view.clear()
-        del self.views[view.root]
-        self.prune(view.root)
+        del self.views[self.nodes.nodes[view]["signature"]]
+        self._remove(view)
         self.settle()
 
-    def prune(self, node: Operator) -> None:
+    def prune(self, node: Vertex) -> None:
         """Remove a node that nothing uses, and then those that only it used."""
-        if node not in self.nodes or node in self.views or self.nodes.out_degree(node):
+        if node not in self.nodes or isinstance(node, View) or self.nodes.out_degree(node):
             return
-        used = list(self.nodes.predecessors(node))
         del self._by_signature[self.nodes.nodes[node]["signature"]]
-        self.nodes.remove_node(node)
-        self.memory.add_plan(-NODE_BYTES)
-        node.routes.clear()  # they refer back to the node, and would wait for the cycle collector
-        if isinstance(node, Scan):
+        if isinstance(node, ScanNode):
             self._scans[node.table.id].remove(node)
             if not self._scans[node.table.id]:
                 del self._scans[node.table.id]
-        for parent in used:
-            self.prune(parent)
+        self._remove(node)
 
     def reads(self, table_id: int) -> bool:
         """Whether a change to the table can reach any node."""
@@ -89,7 +87,7 @@ class Graph:
 
     def propagate(self, changes: Changes, first: int, last: int) -> None:
         """Apply the net changes of a run of commits that storage already has."""
-        emitted: dict[Operator, Delta] = {}
+        emitted: dict[Node, Delta] = {}
         for table, rows in changes.items():
             for scan in self._scans.get(table.id, ()):
                 if scan.children and (delta := scan.delta(rows)):
@@ -102,8 +100,8 @@ class Graph:
         """Between steps: meet the budget, and stop sending deltas to readers that are all holes."""
         if self.memory.used > self.memory.limit:
             self.memory.shrink()
-        while self._emptied:
-            self._emptied.pop().retire_if_empty()
+        while self.emptied:
+            self.emptied.pop().retire_if_empty()
 
     def flush(self) -> None:
         for view in self.views.values():
@@ -125,29 +123,47 @@ class Graph:
             if table is not None and scan.fits(table):
                 scan.table = table
                 for node in below:
-                    node.routes.clear()
+                    node.forget_plans()
             else:
-                for view in [self.views[node] for node in below if node in self.views]:
+                for view in [node for node in below if isinstance(node, View)]:
                     self.drop(view)
+
+    def reader_of_all(self, reader: Reader) -> Reader:
+        """It holds no rows, and hears of every change to the other reader's parent."""
+        return self._reader(reader, reader.parent, Lookup(), 0)
+
+    def _answer_plan(self, plan: Plan, view: View) -> CompiledPlan:
+        return self.planner.answer(plan, partial(self._reader, view))
+
+    def _reader(self, user: Vertex, parent: Node, lookup: Lookup, capacity: int) -> Reader:
+        if user not in self.nodes:  # its view was dropped while a read of it paused
+            reader = Reader(parent, lookup, capacity, self)
+            reader.planner = self.planner
+            return reader
+        reader = self.node(Reader, parent, lookup, capacity, self)
+        self.nodes.add_edge(reader, user)
+        return reader
 
     def _intern(self, signature: Hashable, make: Callable[[], N]) -> N:
         known = self._by_signature.get(signature)
         if known is not None:
             return known  # type: ignore[return-value]
         node = self._by_signature[signature] = make()
-        self.nodes.add_node(node, signature=signature)
-        self.nodes.add_edges_from((used, node) for used in node.uses)
-        self.memory.add_plan(NODE_BYTES)
-        if isinstance(node, Scan):
+        node.planner = self.planner
+        self._add(node, signature, node.parents)
+        if isinstance(node, ScanNode):
             self._scans.setdefault(node.table.id, []).append(node)
         return node
 
-    def _reader_for(self, cached: Cached, key: tuple[int, ...], capacity: int) -> Reader:
-        arguments = cached.parents[0], key, capacity, self.memory, self._emptied.add
-        if cached in self.nodes:
-            reader = self.node(Reader, *arguments)
-            self.nodes.add_edge(reader, cached)
-        else:  # its view was dropped while this read paused
-            reader = Reader(*arguments)
-        cached.readers[key, capacity] = reader
-        return reader
+    def _add(self, vertex: Vertex, signature: Hashable, used: Sequence[Node]) -> None:
+        self.nodes.add_node(vertex, signature=signature)
+        self.nodes.add_edges_from((node, vertex) for node in used)
+        self.memory.add_plan(NODE_BYTES)
+
+    def _remove(self, vertex: Vertex) -> None:
+        used = list(self.nodes.predecessors(vertex))
+        self.nodes.remove_node(vertex)
+        self.memory.add_plan(-NODE_BYTES)
+        vertex.forget_plans()  # they refer back to it, and would wait for the cycle collector
+        for node in used:
+            self.prune(node)

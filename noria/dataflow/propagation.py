@@ -6,12 +6,13 @@ from heapq import heappop, heappush
 from itertools import product, repeat
 from time import perf_counter
 
+from noria.dataflow.context import GraphContext
 from noria.dataflow.deltas import Delta
-from noria.dataflow.lookups import key_getter
-from noria.dataflow.operator import Operator
-from noria.dataflow.source import TICK_ROWS, Source
+from noria.dataflow.node import Node
 from noria.dataflow.state import Stateful
 from noria.errors import SqlError
+from noria.execution.context import TICK_ROWS
+from noria.execution.keys import key_getter
 from noria.storage.store import Store
 from noria.values.evaluation import Evaluation, enter, leave
 
@@ -39,11 +40,11 @@ class Propagation:
         self._deltas: list[Delta] = []
         """Those of the node that is running."""
         self._store, self._newest = store, store.latest(self._spend)
-        self._source = Source(self._newest, (), self._spend, stateful=True)
+        self._context = GraphContext(self._newest, self._spend)
         self._evaluation = Evaluation()
         """The warnings of views are not the writer's."""
 
-    def run(self, emitted: dict[Operator, Delta], first: int, last: int) -> None:
+    def run(self, emitted: dict[Node, Delta], first: int, last: int) -> None:
         """`emitted` has the deltas of the scans, for the commits from `first` to `last`."""
         token = enter(self._evaluation)
         try:
@@ -51,14 +52,14 @@ class Propagation:
         finally:
             leave(token)
 
-    def _run(self, emitted: dict[Operator, Delta], first: int, last: int) -> None:
+    def _run(self, emitted: dict[Node, Delta], first: int, last: int) -> None:
         evaluation = self._evaluation
-        source, is_newest = self._source, last == self._store.last_commit
-        source.rows = self._newest if is_newest else self._store.snapshot(last, self._spend)
-        source.commit = first
-        waiting: list[tuple[int, Operator]] = []
-        queued: set[Operator] = set()
-        emptied: set[Operator] = set()
+        context, is_newest = self._context, last == self._store.last_commit
+        context.read = (self._newest if is_newest else self._store.snapshot(last, self._spend)).read
+        context.commit = first
+        waiting: list[tuple[int, Node]] = []
+        queued: set[Node] = set()
+        emptied: set[Node] = set()
         self._changes = 0
         for scan, delta in emitted.items():
             self._changes += len(delta)
@@ -73,7 +74,7 @@ class Propagation:
             self._deltas = deltas = list(map(emitted.get, node.parents, _NO_CHANGES))
             self._spent = 0
             try:
-                if delta := node.push(deltas, source):
+                if delta := node.push(deltas, context):
                     emitted[node] = delta
                     _queue(node.children, waiting, queued)
             except Exception as error:
@@ -87,11 +88,11 @@ class Propagation:
                 evaluation.warnings.clear()
             started, clock = clock, perf_counter()
             node.write_seconds += clock - started
-        source.memo.clear()
+        context.memo.clear()
         evaluation.timeouts.clear()
         self._deltas = []
 
-    def _evict_warned(self, node: Operator, deltas: list[Delta], emptied: set[Operator]) -> None:
+    def _evict_warned(self, node: Node, deltas: list[Delta], emptied: set[Node]) -> None:
         """A change that warns can change a query's warnings and not its rows. Readers must look."""
         consumers = [(node, node.key)] if isinstance(node, Stateful) else list(node.demands)
         for (place, delta), (consumer, columns) in product(enumerate(deltas), consumers):
@@ -111,7 +112,7 @@ class Propagation:
         if self._spent > WORK_BUDGET + WORK_PER_CHANGE * min(size, self._changes) + size:
             raise _OverBudget
 
-    def _reset(self, top: Operator, emptied: set[Operator]) -> None:
+    def _reset(self, top: Node, emptied: set[Node]) -> None:
         self.resets += 1
         pending = [top]
         while pending:
@@ -122,9 +123,7 @@ class Propagation:
                     node.clear()
 
 
-def _queue(
-    nodes: list[Operator], waiting: list[tuple[int, Operator]], queued: set[Operator]
-) -> None:
+def _queue(nodes: list[Node], waiting: list[tuple[int, Node]], queued: set[Node]) -> None:
     for node in nodes:
         if node not in queued:
             queued.add(node)

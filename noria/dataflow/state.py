@@ -1,17 +1,18 @@
-"""Partial state: operators that keep an entry for some keys, and have holes for the rest."""
+"""Partial state: nodes that keep an entry for some keys, and have holes for the rest."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
+from noria.dataflow.context import GraphContext
 from noria.dataflow.deltas import Delta, by_key, difference, without_added
-from noria.dataflow.lookups import Lookup, Route, key_getter
 from noria.dataflow.memory import Evictable, Memory, row_sizer
-from noria.dataflow.operator import Operator
-from noria.dataflow.ordering import sorting
-from noria.dataflow.source import Source
+from noria.dataflow.node import Lookup, Node
+from noria.execution.compiler import CompiledPlan, Run
+from noria.execution.keys import key_getter
 from noria.values.aggregation.aggregates import Exhausted
 from noria.values.evaluation import current
 from noria.values.rows import Picker
@@ -44,16 +45,19 @@ class Entry(Evictable):
 E = TypeVar("E", bound=Entry, covariant=True)
 
 
-class Stateful(Operator, Generic[E]):
-    """An operator whose rows for a key depend on its parent's rows for that key alone.
+class Stateful(Node, Generic[E]):
+    """A node whose rows for a key depend on its parent's rows for that key alone.
 
     At a hole, an exact node fetches the key and emits the true delta. A lossy one does that
     only if the key is filled below it, and otherwise drops the delta. So state is only a cache.
     """
 
+    most_rows: int | None = None
+    """For one key, if that is known."""
+
     def __init__(
         self,
-        parent: Operator,
+        parent: Node,
         types: Sequence[SqlType],
         origins: Mapping[int, int],
         key: tuple[int, ...],
@@ -71,30 +75,35 @@ class Stateful(Operator, Generic[E]):
         self.row_bytes = row_sizer(self.types)
         self._key_of_input = key_getter(parent.types, [self.origins[column] for column in key])
         self._key_bytes = row_sizer([self.types[column] for column in key])
-        self.upquery = Lookup(key).through(self.origins)
-        """What it asks its parent for at a hole, and what gives that key from its own."""
-        self.asked: list[tuple[Operator, tuple[int, ...] | None]] = []
+        self.lookup = Lookup(tuple([origins[column] for column in key]))
+        """What it asks its parent for at a hole."""
+        self.asked: list[tuple[Node, tuple[int, ...] | None]] = []
         """The demands that it has made of the nodes above."""
         self.above: list[tuple[Stateful[Entry], Picker]] = []
         """The next stateful nodes above that have the same key, each with what gives theirs."""
         self.below: list[tuple[Stateful[Entry], Picker]] = []
 
-    def compute(self, lookup: Lookup) -> Route:
-        """As `fetch`, with no state."""
-        raise NotImplementedError
+    @cached_property
+    def parent_plan(self) -> CompiledPlan:
+        """The upquery for a hole. Its key is in the order of `key`."""
+        return self.parent.upquery(self.lookup)
 
-    def evaluate(self, rows: list[Row], source: Source) -> Iterable[Row]:
+    @cached_property
+    def fetch_parent(self) -> Run:
+        return self.parent_plan.bind(())
+
+    def evaluate(self, rows: list[Row], context: GraphContext) -> list[Row]:
         """The output for a key, from a few rows of the parent in any order."""
         raise NotImplementedError
 
-    def build(self, rows: Iterable[Row], source: Source) -> E:
+    def build(self, rows: Iterable[Row], context: GraphContext) -> E:
         """An entry, from the parent's rows for its key."""
         raise NotImplementedError
 
     def output(self, entry: E) -> Iterable[Row]:  # type: ignore[misc]
         raise NotImplementedError
 
-    def apply(self, entry: E, delta: Delta, source: Source) -> Delta:  # type: ignore[misc]
+    def apply(self, entry: E, delta: Delta, context: GraphContext) -> Delta:  # type: ignore[misc]
         """Update an entry. `Exhausted` means that it kept too little; its output is then as was."""
         raise NotImplementedError
 
@@ -102,83 +111,65 @@ class Stateful(Operator, Generic[E]):
         """The bytes of an entry's contents, in constant time."""
         raise NotImplementedError
 
-    def fetch(self, lookup: Lookup) -> Route:
-        stateless = self.compute(lookup)
-        if not set(self.key).issubset(lookup.columns):
-            return stateless
-        compute, entries, whole = stateless.fetch, self.entries, Lookup(self.key)
-        theirs, their_key = self.upquery
-        input = self.parent.route(theirs)
-        fetch_input, is_cheap = input.fetch, input.setup + input.cost < _CHEAP_COST
+    def read(self, context: GraphContext, key: Key) -> Iterable[Row]:
+        if (entry := self.entries.get(key)) is not None:
+            entry.uses += 1
+            if self.warned:
+                self.recall_warnings(context, key)
+            return self.output(entry)
+        noticed = current().noticed
+        rows = self._input(context, key)
+        if self._is_cheap:
+            # Most keys have few rows and are never written. Their first write fills them.
+            few = list(islice(rows := iter(rows), FEW_ROWS))
+            if len(few) < FEW_ROWS:
+                return self.evaluate(few, context)
+            rows = chain(few, rows)
+        return self.output(self._make(context, key, rows, noticed))
 
-        def from_state(source: Source, key: Key) -> Iterable[Row]:
-            if not (source.stateful and self.demands):
-                return compute(source, key)
-            if (entry := entries.get(key)) is not None:
-                entry.uses += 1
-                if self.warned:
-                    self.recall_warnings(source, key)
-                return self.output(entry)
-            source.upqueries += 1
-            noticed = current().noticed
-            rows = fetch_input(source, their_key(key))
-            if is_cheap:
-                # Most keys have few rows and are never written. Their first write fills them.
-                few = list(islice(rows := iter(rows), FEW_ROWS))
-                if len(few) < FEW_ROWS:
-                    return self.evaluate(few, source)
-                rows = chain(few, rows)
-            return self.output(self._make(source, key, rows, noticed))
+    @cached_property
+    def _is_cheap(self) -> bool:
+        estimate = self.parent_plan.plan.estimate
+        return estimate.setup + estimate.cost < _CHEAP_COST
 
-        if lookup == whole:
-            return stateless._replace(fetch=from_state)
-        narrowed = self.narrow(lookup, whole, Route(from_state, 1, 1))
-        order = lookup.order[: stateless.ordered]
-        stored = (sorting(narrowed, self.types, order) if order else narrowed).fetch
-
-        def fetch(source: Source, key: Key) -> Iterable[Row]:
-            return (stored if source.stateful and self.demands else compute)(source, key)
-
-        return stateless._replace(fetch=fetch)
-
-    def push(self, deltas: Sequence[Delta], source: Source) -> Delta:
+    def push(self, deltas: Sequence[Delta], context: GraphContext) -> Delta:
         emitted: Delta = []
         for key, delta in by_key(deltas[0], self._key_of_input).items():
             entry = self.entries.get(key)
             if entry is None:
                 if self.lossy and not self.is_filled_below(key):
                     continue
-                entry = self._fill_as_before(source, key, delta)
+                entry = self._fill_as_before(context, key, delta)
             elif self.warned:
-                self.recall_warnings(source, key)
+                self.recall_warnings(context, key)
             entry.uses += 1
             try:
-                emitted += self.apply(entry, delta, source)
+                emitted += self.apply(entry, delta, context)
             except Exhausted:
                 before = list(self.output(entry))
                 self.evict(key)
                 if not self.lossy:
-                    emitted += difference(self.output(self.fill(source, key)), before)
+                    emitted += difference(self.output(self.fill(context, key)), before)
             else:
                 if (size := entry.key_size + self.measure(entry)) != entry.size:
                     self.memory.resize(entry, size)
         return emitted
 
-    def fill(self, source: Source, key: Key) -> E:
+    def fill(self, context: GraphContext, key: Key) -> E:
         noticed = current().noticed
-        return self._make(source, key, self._input(source, key), noticed)
+        return self._make(context, key, self._input(context, key), noticed)
 
-    def _make(self, source: Source, key: Key, rows: Iterable[Row], noticed: int) -> E:
-        entry = self.keep(key, self.build(rows, source))
+    def _make(self, context: GraphContext, key: Key, rows: Iterable[Row], noticed: int) -> E:
+        entry = self.keep(key, self.build(rows, context))
         if current().noticed != noticed and key in self.entries:
             self.warned.add(key)
-            self.recall_warnings(source, key)
+            self.recall_warnings(context, key)
         return entry
 
-    def recall_warnings(self, source: Source, key: Key) -> None:
+    def recall_warnings(self, context: GraphContext, key: Key) -> None:
         """Reading an entry counts as meeting the warnings that making it gave."""
         if key in self.warned:
-            (source.root or source).warned = True
+            context.warned = True
             current().noticed += 1
 
     def keep(self, key: Key, entry: E) -> E:  # type: ignore[misc]
@@ -231,13 +222,12 @@ class Stateful(Operator, Generic[E]):
                 node.discard(theirs)
                 node._release_above(theirs)
 
-    def _input(self, source: Source, key: Key) -> Iterable[Row]:
-        lookup, their_key = self.upquery
-        source.upqueries += 1
-        return self.parent.route(lookup).fetch(source, their_key(key))
+    def _input(self, context: GraphContext, key: Key) -> Iterable[Row]:
+        context.upqueries += 1
+        return self.fetch_parent(context, key)
 
-    def _fill_as_before(self, source: Source, key: Key, delta: Delta) -> E:
+    def _fill_as_before(self, context: GraphContext, key: Key, delta: Delta) -> E:
         """The parent already has the delta: take it out, so that it can be applied as usual."""
-        entry = self.build(without_added(self._input(source, key), delta), source)
-        self.apply(entry, [(row, -weight) for row, weight in delta if weight < 0], source)
+        entry = self.build(without_added(self._input(context, key), delta), context)
+        self.apply(entry, [(row, -weight) for row, weight in delta if weight < 0], context)
         return self.keep(key, entry)

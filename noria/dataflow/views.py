@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 from sys import getsizeof, maxsize
 from typing import Any
 
-from noria.dataflow.lookups import EVERYTHING
+from noria.dataflow.context import GraphContext
 from noria.dataflow.memory import Evictable, Memory, row_bytes
-from noria.dataflow.operator import Operator
-from noria.dataflow.operators.join import Join
-from noria.dataflow.operators.reader import Cached, ReaderEntry
-from noria.dataflow.operators.union import Union
-from noria.dataflow.operators.values import Values
-from noria.dataflow.source import Source
+from noria.dataflow.nodes.reader import ReaderEntry
+from noria.execution.compiler import CompiledPlan
+from noria.execution.operators.aggregates import HashAggregate
+from noria.execution.operators.rowwise import Projection
+from noria.execution.operators.scans import TableFunction
+from noria.execution.operators.sorts import WindowAggregate
 from noria.values.evaluation import MOST_LISTED, Condition, current
-from noria.values.types import Row
+from noria.values.types import Parameters, Row
 
 NEVER = maxsize
 """The `until` of an answer that is up to date: it is after every commit."""
@@ -25,6 +26,7 @@ _ANSWER_BYTES = 260
 _REPLY_BYTES = 230
 _WARNING_BYTES = 200
 _CHUNK = 1000
+_COMPUTING = Projection, HashAggregate, WindowAggregate, TableFunction
 _MOST_REPLIES = 16
 """Of one answer. A comment that names each request would otherwise add one for every read."""
 
@@ -143,10 +145,12 @@ class Answer(Evictable):
 
 
 class View:
-    def __init__(self, root: Operator, table_ids: frozenset[int], memory: Memory) -> None:
-        self.root, self.table_ids, self.memory = root, table_ids, memory
+    def __init__(
+        self, plan: Callable[[View], CompiledPlan], table_ids: frozenset[int], memory: Memory
+    ) -> None:
+        self._plan, self.table_ids, self.memory = plan, table_ids, memory
         self.answers: dict[Row, Answer] = {}
-        self._borrows_values = _only_selects(root)
+        self.plans: dict[None, CompiledPlan] = {}
         self.alive = True
         self.text = ""
         """The query, with no literal in it."""
@@ -157,8 +161,23 @@ class View:
         self.retry_at = 0.0
         """If it was dropped for its cost: when it may be made again."""
 
+    @cached_property
+    def answer_plan(self) -> CompiledPlan:
+        """What makes an answer from the readers' entries."""
+        self.plans[None] = compiled = self._plan(self)
+        self._borrows_values = _only_selects(compiled)
+        return compiled
+
+    def forget_plans(self) -> None:
+        vars(self).pop("answer_plan", None)
+
     def fill(
-        self, key: Row, source: Source, stamp: int, run_uncached: Callable[[Source], object]
+        self,
+        key: Row,
+        parameters: Parameters,
+        context: GraphContext,
+        stamp: int,
+        run_uncached: Callable[[], object],
     ) -> Answer:
         """Make the answer for a key. It is kept, and stamped, if all that it read still is.
 
@@ -168,13 +187,13 @@ class View:
         warnings = current().warnings
         earlier = len(warnings)
         try:
-            rows, size = self._run(source)
-            if source.warned:
+            rows, size = self._run(parameters, context)
+            if context.warned:
                 del warnings[earlier:]
-                run_uncached(source)
+                run_uncached()
             own = tuple(warnings[earlier:]) if warnings else ()
         except BaseException:
-            for entry in source.held:
+            for entry in context.held:
                 entry.let_go(None)
             raise
         finally:
@@ -182,7 +201,7 @@ class View:
         if own:
             size += 8 * len(own) + _WARNING_BYTES * min(len(own), MOST_LISTED)
         known = self.answers.get(key)
-        answer, entries = known or Answer(self, key), tuple(source.held)
+        answer, entries = known or Answer(self, key), tuple(context.held)
         answer.invalidate(0)
         for entry in answer.entries:
             entry.let_go(answer)
@@ -213,10 +232,10 @@ class View:
             answer.evict()
         self.answers.clear()
 
-    def _run(self, source: Source) -> tuple[tuple[Row, ...], int]:
-        stream = iter(self.root.route(EVERYTHING).fetch(source, ()))
+    def _run(self, parameters: Parameters, context: GraphContext) -> tuple[tuple[Row, ...], int]:
+        stream = iter(self.answer_plan.bind(parameters)(context))
         chunk = rows = tuple(islice(stream, _CHUNK))
-        if len(rows) < _CHUNK and self._borrows_values and not source.bypassed:
+        if len(rows) < _CHUNK and self._borrows_values and not context.bypassed:
             return rows, _ANSWER_BYTES + len(rows) * (getsizeof(rows[0]) + 8 if rows else 0)
         gathered, size = list[Row](), _ANSWER_BYTES
         while chunk:
@@ -225,14 +244,11 @@ class View:
             if not self.memory.has_room_for(size):
                 raise TooLarge
             if len(chunk) == _CHUNK:
-                source.tick()
+                context.tick()
             chunk = tuple(islice(stream, _CHUNK))
         return tuple(gathered), size
 
 
-def _only_selects(node: Operator) -> bool:
+def _only_selects(compiled: CompiledPlan) -> bool:
     """Its values are the readers' own, and are counted there."""
-    if isinstance(node, Cached | Values):
-        return True
-    passes_on = isinstance(node, Join | Union) or len(node.origins) == len(node.types)
-    return passes_on and all(map(_only_selects, node.parents))
+    return not any(isinstance(operator, _COMPUTING) for operator in compiled.plan.walk())

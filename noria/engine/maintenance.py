@@ -4,12 +4,12 @@ from collections.abc import Callable
 from time import monotonic
 
 from noria.dataflow.graph import Graph
-from noria.dataflow.operators.scan import Scan
 from noria.engine.admin.time_travel import release_if_old
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.ddl.indexes import add_automatic_index, drop_automatic_index
 from noria.engine.session import Session
 from noria.errors import SqlError
+from noria.execution.operators.scans import IndexScan
 
 REVIEW_SECONDS = 2.0
 UNUSED_INDEX_SECONDS = 600.0
@@ -19,7 +19,8 @@ REST_SECONDS = 600.0
 
 
 def indexes_in_use(graph: Graph) -> set[int]:
-    return {index for node in graph.nodes if isinstance(node, Scan) for index in node.indexes}
+    plans = [compiled.plan for vertex in graph.nodes for compiled in vertex.plans.values()]
+    return {each.index.id for plan in plans for each in plan.walk() if isinstance(each, IndexScan)}
 
 
 class Maintenance:
@@ -39,7 +40,7 @@ class Maintenance:
         """The indexes that other processes read."""
 
     def is_due(self, now: float) -> bool:
-        wanted = self._shared.graph.statistics.wanted_indexes
+        wanted = self._shared.statistics.wanted_indexes
         builds = bool(wanted) and now >= self._rests_until
         return (
             builds or now - self._reviewed >= REVIEW_SECONDS or self._cache_maintenance.is_due(now)
@@ -60,7 +61,7 @@ class Maintenance:
             self._session.warn(error)
 
     def _build_indexes(self) -> None:
-        wanted = self._shared.graph.statistics.wanted_indexes
+        wanted = self._shared.statistics.wanted_indexes
         while wanted:
             table_id, slots = next(iter(wanted))
             try:
@@ -82,7 +83,7 @@ class Maintenance:
             release_if_old(other, now)
             if other.transaction.expire_if_old(now):
                 other.disconnect()
-        self._choose_routes_again()
+        self._plan_again()
         self._drop_unused_indexes(now)
         shared.store.hold(published := shared.store.published)  # reads may still start from it
         try:
@@ -91,12 +92,12 @@ class Maintenance:
         finally:
             shared.store.release(published)
 
-    def _choose_routes_again(self) -> None:
+    def _plan_again(self) -> None:
         graph, catalog, before = self._shared.graph, self._shared.catalog, self._magnitudes
-        self._magnitudes = {t.id: graph.statistics.magnitude(t) for t in catalog.tables()}
+        self._magnitudes = {t.id: self._shared.statistics.magnitude(t) for t in catalog.tables()}
         for table_id, magnitude in self._magnitudes.items():
             if before.get(table_id) != magnitude and (table := catalog.table(table_id)):
-                # A paused upquery would go on with some old routes and some new ones.
+                # A paused upquery would go on with some old plans and some new ones.
                 self._session.wait_for_fills([table])
                 graph.redefine(table_id, catalog.table(table_id))
 

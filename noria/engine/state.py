@@ -22,6 +22,8 @@ from noria.engine.transactions.named_locks import NamedLocks
 from noria.engine.transactions.transaction import Transaction
 from noria.engine.variables.scopes import GlobalVariables, Variables
 from noria.errors import SqlError
+from noria.planner.statistics import Statistics
+from noria.planner.upqueries import Upqueries
 from noria.schema import Table
 from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
@@ -41,7 +43,8 @@ class Shared(ABC):
         self.catalog = Catalog(store)
         self.accounts = Accounts(store)
         self.schema_history = SchemaHistory(store, self.catalog, self.accounts)
-        self.graph = Graph(store, memory)
+        self.statistics = Statistics(store)
+        self.graph = Graph(store, Upqueries(self.statistics), memory)
         self.locks = Locks()
         self.renamed_at: dict[int, int] = {}
         """By table id: the commit that gave it its name, if that was since the server started."""

@@ -6,7 +6,7 @@ from html import escape
 from itertools import islice
 from textwrap import wrap
 
-from noria.engine.caches.nodes import VIEW, Node
+from noria.engine.caches.nodes import VIEW, GraphRow
 from noria.insight import units
 from noria.insight.layout import Box, arrange
 
@@ -33,7 +33,7 @@ _STYLE = """
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def draw(nodes: Iterable[Node], view_count: int, most: int = MOST_NODES) -> str:
+def draw(nodes: Iterable[GraphRow], view_count: int, most: int = MOST_NODES) -> str:
     """The first views that fit in `most` nodes, of the `view_count` that there are."""
     chosen = list(islice(nodes, most))
     while chosen and chosen[-1].mode != VIEW:
@@ -74,7 +74,7 @@ def plain(text: str) -> str:
     return escape(_NOT_IN_XML.sub("\ufffd", text))
 
 
-def _label(node: Node) -> list[str]:
+def _label(node: GraphRow) -> list[str]:
     state = f"{units.counted(node.keys or 0, 'key')}, {units.size(node.bytes or 0)}"
     if node.mode == VIEW:
         query = wrap(node.query or "", _QUERY_CHARACTERS, max_lines=_QUERY_LINES, placeholder=" …")
@@ -85,7 +85,7 @@ def _label(node: Node) -> list[str]:
     return [s if len(s) <= _LABEL_CHARACTERS else s[: _LABEL_CHARACTERS - 1] + "…" for s in lines]
 
 
-def _node(node: Node, lines: list[str], box: Box) -> str:
+def _node(node: GraphRow, lines: list[str], box: Box) -> str:
     hint = node.query or (f"{node.operator}, by {node.key}" if node.key else node.operator)
     texts = [
         f'<text x="{_PADDING}" y="{(row + 1) * _LINE}" class="{"detail" if row else "name"}">'

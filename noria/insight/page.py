@@ -6,7 +6,7 @@ from importlib.resources import files
 from string import Template
 
 from noria.engine.caches.listing import Listed
-from noria.engine.caches.nodes import Node
+from noria.engine.caches.nodes import GraphRow
 from noria.insight import units
 from noria.insight.drawing import draw, plain
 from noria.values.types import Value
@@ -15,7 +15,7 @@ COSTLIEST = 15
 _WRITER_ONLY = "The totals include the workers. The queries and the graph are the writer's alone."
 
 
-def render(status: Mapping[str, Value], caches: Sequence[Listed], nodes: Iterable[Node]) -> str:
+def render(status: Mapping[str, Value], caches: Sequence[Listed], nodes: Iterable[GraphRow]) -> str:
     costliest = nlargest(COSTLIEST, caches, key=_cost)
     highest = max(map(_cost, costliest), default=0.0) or 1.0
     nothing = (

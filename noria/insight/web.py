@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from noria.engine.caches.listing import list_caches
-from noria.engine.caches.nodes import Node, list_nodes
+from noria.engine.caches.nodes import GraphRow, list_nodes
 from noria.engine.database import Database
 from noria.engine.state import TIME_SLICE
 from noria.insight import metrics, page
@@ -97,7 +97,7 @@ class _Server(ThreadingHTTPServer):
         with self._drawing:
             return draw(self._nodes(), self._status()["Noria_views"])
 
-    def _nodes(self) -> list[Node]:
+    def _nodes(self) -> list[GraphRow]:
         return self._gather(lambda: islice(list_nodes(self._database.graph), MOST_NODES))
 
     def _status(self) -> dict[str, Value]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from noria.dataflow.conditions import columns_in, equality, operands, volatile
 from noria.errors import SqlError
+from noria.planner.conditions import columns_in, equality, operands, volatile
 from noria.planner.trees import children, expressions, ids, nodes, remembered
 from noria.sql.plan import (
     Aggregate,
@@ -11,6 +11,7 @@ from noria.sql.plan import (
     Frontier,
     Join,
     Limit,
+    Materialized,
     Plan,
     Project,
     Recursive,
@@ -21,10 +22,25 @@ from noria.sql.plan import (
 from noria.values.compiler import compile_predicate
 from noria.values.evaluation import apart
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, substitute, walk
-from noria.values.keys import same_domain
+from noria.values.keys import canonical, same_domain
 from noria.values.types import Value
 
-_NULL_IF_ANY_IS = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "LIKE", "NOT", "IN LIST"}
+_NULL_IF_ANY_IS = {
+    "=",
+    "<>",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "+",
+    "-",
+    "*",
+    "/",
+    "LIKE",
+    "NOT",
+    "IN LIST",
+    "HAS KEY",
+}
 
 
 def frontier_id(name: int) -> int:
@@ -46,6 +62,24 @@ def free_columns(plan: Plan) -> set[int]:
     elif isinstance(plan, Recursive):
         free.discard(frontier_id(plan.name))
     return free
+
+
+@remembered
+def is_volatile(plan: Plan) -> bool:
+    """It calls a function such as RAND(), so each run may give other rows."""
+    if isinstance(plan, Materialized) and not free_columns(plan):
+        return False
+    return any(map(volatile, expressions(plan))) or any(map(is_volatile, children(plan)))
+
+
+def is_steady(plan: Plan) -> bool:
+    """Each run of it in one statement gives the same rows, so they can be remembered."""
+    return not (free_columns(plan) or is_volatile(plan))
+
+
+@remembered
+def kinds_in(plan: Plan) -> set[type]:
+    return set[type]([type(plan)]).union(*map(kinds_in, children(plan)))
 
 
 def is_dependent(join: Join) -> bool:
@@ -159,6 +193,16 @@ def identity(plan: Plan) -> tuple[Column, ...] | None:
     return None
 
 
+def has_spellings(plan: Aggregate) -> bool:
+    """Whether one group can have unequal values, as 'Ann' and 'ann' are."""
+    groups = set(plan.groups)
+    spelled = {column for column in groups if canonical(column.type) is not None}
+    for node in nodes(plan.input) if spelled else ():
+        if isinstance(node, Scan) and is_unique_on(node, columns_in(*groups)):
+            spelled -= set(node.columns)
+    return bool(spelled)
+
+
 def never_null(plan: Plan, expression: Expr) -> bool:
     """It is a NOT NULL column of a table that no outer join in the plan pads."""
     match plan:
@@ -173,6 +217,21 @@ def never_null(plan: Plan, expression: Expr) -> bool:
             on_right = not plan.outer and never_null(plan.right, expression)
             return on_right or never_null(plan.left, expression)
     return False
+
+
+def selects_groups(test: Expr, keys: Sequence[Column], local: set[int]) -> bool:
+    """It keeps or drops each group whole. One that tells 'a' from 'A' would split a group."""
+    named = columns_in(test) & local
+    if not keys or not named <= columns_in(*keys):
+        return False
+    if all(canonical(key.type) is None for key in keys if key.id in named):
+        return True
+    match test:
+        case Call("IN LIST", (Column() as column, candidates)):
+            test = Call("=", (column, candidates), test.type)
+        case Call("IS NULL" | "HAS KEY OR NULL", (Column(), *_)):
+            return True
+    return equality(test, lambda column: column.id in local) is not None
 
 
 def is_constant(plan: Plan, columns: Sequence[Column]) -> bool:

@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
-from noria.dataflow.conditions import columns_in
 from noria.errors.queries import TOO_DEEP
-from noria.planner.aggregate_early import aggregate_early
-from noria.planner.decorrelate import decorrelate
+from noria.planner.conditions import columns_in
 from noria.planner.facts import identity, is_unique_on, leads_an_index
-from noria.planner.first_rows import number_first_rows
-from noria.planner.indexed_expressions import use_indexed_expressions
-from noria.planner.prune import prune
-from noria.planner.push_filters import push_filters
-from noria.planner.row_order import order_rows
+from noria.planner.rewrites.aggregate_early import aggregate_early
+from noria.planner.rewrites.decorrelate import decorrelate
+from noria.planner.rewrites.factor_disjunctions import factor_disjunctions
+from noria.planner.rewrites.first_rows import number_first_rows
+from noria.planner.rewrites.indexed_expressions import use_indexed_expressions
+from noria.planner.rewrites.prune import prune
+from noria.planner.rewrites.push_filters import push_filters
+from noria.planner.rewrites.row_order import order_rows
+from noria.planner.rewrites.unnest import unnest
 from noria.planner.trees import height, nodes
-from noria.planner.unnest import unnest
 from noria.sql.plan import ALL_ROWS, Aggregate, Join, Limit, Plan, Project, Window
 from noria.sql.statements import Query
 from noria.values.expressions import Ordering
@@ -26,7 +27,7 @@ def optimize(query: Query) -> Query:
     plan = unnest(query.plan)
     if height(plan) > MAX_HEIGHT:
         raise TOO_DEEP()
-    plan = use_indexed_expressions(push_filters(plan))
+    plan = use_indexed_expressions(push_filters(factor_disjunctions(plan)))
     query = order_rows(replace(query, plan=plan))
     plan = query.plan
     kinds = set(map(type, nodes(plan)))

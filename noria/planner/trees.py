@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import wraps
 from typing import TypeVar
 
-from noria.dataflow.conditions import conjunction
+from noria.planner.conditions import conjunction
 from noria.sql.plan import (
     Aggregate,
     Filter,
+    Frontier,
     Generate,
     Join,
     Limit,
@@ -98,6 +99,7 @@ def expressions(plan: Plan) -> Sequence[Expr]:
             return [value for row in plan.rows for value in row]
         case Aggregate():
             orders = [ordering.expression for call in plan.calls for ordering in call.order]
+            orders += [ordering.expression for ordering in plan.ties]
             return [*plan.groups, *(a for call in plan.calls for a in call.arguments), *orders]
         case Window():
             orders = [ordering.expression for ordering in plan.order + plan.ties]
@@ -110,10 +112,6 @@ def expressions(plan: Plan) -> Sequence[Expr]:
         case Recursive() if plan.max_rows is not None:
             return (plan.max_rows,)
     return ()
-
-
-def map_order(order: Iterable[Ordering], change: Change) -> tuple[Ordering, ...]:
-    return tuple([Ordering(change(item.expression), item.descending) for item in order])
 
 
 def map_leaves(plan: Plan, leaves: Mapping[Expr, Expr]) -> Plan:
@@ -169,6 +167,29 @@ def with_new_columns(subquery: Subquery) -> Subquery:
     copy = map_leaves(whole, {column: new_column(column.type) for column in defined})
     assert isinstance(copy, Filter) and isinstance(copy.predicate, Subquery)
     return copy.predicate
+
+
+def with_new_ids(plan: Plan, given: Mapping[Column, Column]) -> Plan:
+    """A copy that can stand beside the original. `given` renames the columns from outside it."""
+    return map_leaves(plan, {c: given.get(c) or new_column(c.type) for c in _columns_named(plan)})
+
+
+def canonical(plan: Plan) -> tuple[Plan, dict[Column, Column]]:
+    """A copy that equals that of any plan of the same shape, and each column's name in it."""
+    renamed = {old: Column(number, old.type) for number, old in enumerate(_columns_named(plan))}
+    names: dict[int, int] = {}
+
+    def renumbered(node: Plan) -> Plan:
+        if isinstance(node, Recursive | Frontier):
+            node = replace(node, name=names.setdefault(node.name, len(names)))
+        return map_children(node, renumbered)
+
+    return renumbered(map_leaves(plan, dict[Expr, Expr](renamed.items()))), renamed
+
+
+def _columns_named(plan: Plan) -> Iterable[Column]:
+    roots = (root for node in nodes(plan) for root in (*node.columns, *expressions(node)))
+    return dict.fromkeys(part for root in roots for part in walk(root) if isinstance(part, Column))
 
 
 def _defined_by(plan: Plan) -> Iterable[Column]:

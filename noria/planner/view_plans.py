@@ -8,17 +8,18 @@ over readers of the largest parts of the plan that name none.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from noria.dataflow.conditions import columns_in, equality, operands, parameters_in
 from noria.dataflow.graph import Graph
 from noria.dataflow.views import View
 from noria.planner import trees
-from noria.planner.facts import equated, free_columns, is_dependent, is_unique_on
-from noria.planner.lift import Wanted, empty_results, lift, lift_through_aggregate
-from noria.planner.lower import Lowered, Lowering
+from noria.planner.conditions import columns_in, equality, operands, parameters_in
+from noria.planner.facts import equated, free_columns, is_dependent, is_unique_on, kinds_in
+from noria.planner.lower import with_nodes
 from noria.planner.optimize import finish, key_order, optimize
+from noria.planner.rewrites.lift import Wanted, empty_results, lift, lift_through_aggregate
 from noria.sql.plan import (
     ONE_ROW,
     Aggregate,
+    External,
     Filter,
     Join,
     Limit,
@@ -61,28 +62,22 @@ def plan_view(
     # A reader's rows are in no order, so the result's sort comes after it.
     last_steps = [finished, *(n for n in trees.children(finished) if isinstance(n, Limit))]
 
-    def cache(part: Plan, wanted: set[int]) -> Lowered | None:
-        if any(part is node for node in last_steps) or not _is_maintained(part):
-            return None
-        node, layout = Lowering(graph).lower(part, wanted)
-        return Lowered(graph.cached(node), layout)
+    def is_cached(part: Plan) -> bool:
+        return all(part is not step for step in last_steps) and _is_maintained(part)
 
-    return graph.view(Lowering(graph, cache).exact(finished))
+    answer, _ = trees.canonical(with_nodes(finished, is_cached, graph))
+    inputs = [node.source for node in trees.nodes(answer) if isinstance(node, External)]
+    return graph.view(answer, inputs)
 
 
 def _is_maintained(plan: Plan) -> bool:
     """It reads a table, is the same for all parameters, and has a delta rule."""
-    kinds = _kinds(plan)
+    kinds = kinds_in(plan)
     return (
         Scan in kinds
         and Recursive not in kinds
         and not (_has_parameters(plan) or free_columns(plan))
     )
-
-
-@trees.remembered
-def _kinds(plan: Plan) -> set[type]:
-    return set[type]([type(plan)]).union(*map(_kinds, trees.children(plan)))
 
 
 @trees.remembered

@@ -11,7 +11,7 @@ import enum
 from dataclasses import dataclass
 from functools import cached_property
 from sys import maxsize
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from noria.schema import Table
 from noria.values.expressions import AggregateCall, Column, Constant, Expr, Ordering, WindowCall
@@ -78,6 +78,8 @@ class Aggregate:
     groups: tuple[Column, ...]
     results: tuple[Column, ...] = ()
     calls: tuple[AggregateCall, ...] = ()
+    ties: tuple[Ordering, ...] = ()
+    """Set by the planner: says which row is first, for a group that has both 'Ann' and 'ann'."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -176,6 +178,14 @@ class Generate:
     """If given, the value is instead a reader of the change log, and these are read from it."""
 
 
+@dataclass(frozen=True)
+class External:
+    """Set by the planner: rows that a node of the dataflow graph gives."""
+
+    source: Any
+    columns: tuple[Column, ...]
+
+
 Plan: TypeAlias = (
     Scan
     | Values
@@ -190,6 +200,7 @@ Plan: TypeAlias = (
     | Frontier
     | Materialized
     | Generate
+    | External
 )
 
 ONE_ROW = Values((), ((),))

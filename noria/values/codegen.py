@@ -26,7 +26,7 @@ _MAX_DEPTH = 16
 """Deeper parts become functions of their own: Python's parser limits nesting."""
 _MAX_REMEMBERED_SOURCE = 8192
 _HOISTED = """\
-  row, evaluation = None, current()
+  row, context, evaluation = None, None, current()
   noticed, kept = evaluation.noticed, len(evaluation.warnings)
   try:
 {}
@@ -68,6 +68,10 @@ def some(conditions: Iterable[str]) -> str:
     return f"({' or '.join(conditions) or 'False'})"
 
 
+def as_tuple(parts: Iterable[str]) -> str:
+    return "(" + "".join([part + ", " for part in parts]) + ")"
+
+
 def guards_of(codes: Iterable[Code]) -> tuple[str, ...]:
     return tuple([guard for code in codes for guard in code.guards])
 
@@ -85,7 +89,10 @@ class Emitter:
         self._constants: list[Any] = []
         self._parameters: set[int] = set()
         self._hoisted: list[str] = []
-        self._deferred: list[tuple[str, Call, bool]] = []
+        self.statements: list[str] = []
+        """Definitions of functions, which `result` may use."""
+        self.result = ""
+        """What `bind` returns."""
         self._fixed: dict[int, tuple[bool, Expr]] = {}
         self._names = 0
         self._depth = 0
@@ -94,26 +101,35 @@ class Emitter:
         self._constants.append(value)
         return f"c{len(self._constants) - 1}"
 
-    def temporary(self) -> str:
+    def temporary(self, letter: str = "t") -> str:
         self._names += 1
-        return f"t{self._names}"
+        return f"{letter}{self._names}"
+
+    def column(self, id: int) -> str:
+        return f"row[{id:d}]"
+
+    def subexpression(self, call: Call) -> str:
+        """The call, as a function of its own."""
+        name = self.temporary("f")
+        self.statements.append(f"def {name}(row): return {self.code(call).value}")
+        return f"{name}(row)"
 
     def code(self, expression: Expr) -> Code:
         if isinstance(expression, Column):
-            return Code(f"row[{expression.id:d}]", nullable=True)
+            return Code(self.column(expression.id), nullable=True)
         if isinstance(expression, Constant):
             return Code(self.constant(expression.value), nullable=expression.value is None)
         if isinstance(expression, Parameter):
             self._parameters.add(expression.index)
-            return Code(_parameter_name(expression.index), nullable=True)
+            return Code(f"p{expression.index:d}", nullable=True)
         if not isinstance(expression, Call) or expression.function not in self._emitters:
             raise NOT_SUPPORTED(getattr(expression, "function", "a subquery in this place"))
         if self._hoisting and self.is_fixed(expression):
             return self._hoist(lambda: self.code(expression))
         if self._depth >= _MAX_DEPTH:
-            name = self.temporary()
-            self._deferred.append((name, expression, self._hoisting))
-            return Code(f"{name}(row)", nullable=True)
+            self._depth = 0
+            text, self._depth = self.subexpression(expression), _MAX_DEPTH
+            return Code(text, nullable=True)
         self._depth += 1
         code = self._emitters[expression.function](self, expression)
         self._depth -= 1
@@ -169,25 +185,25 @@ class Emitter:
                 known[id(part)] = fixed and not self._is_volatile(part.function), part
         return known[id(expression)][0]
 
-    def finish(self, result: str, unhoisted: Callable[..., Any]) -> Any:
-        """The function that binds parameters, and gives the function from a row to `result`.
-
-        If a hoisted part fails or warns, `unhoisted` binds instead: the part may never be reached.
-        """
-        functions = []
-        while self._deferred:
-            name, call, self._hoisting = self._deferred.pop()
-            functions.append(f"  def {name}(row): return {self.code(call).value}")
+    def source(self) -> str:
         lines = [
             "def make(constants, unhoisted):",
             f" [{', '.join([f'c{at}' for at in range(len(self._constants))])}] = constants",
             " def bind(parameters):",
-            *[f"  {_parameter_name(at)} = parameters[{at}]" for at in sorted(self._parameters)],
-            *functions,
+            *[f"  p{at} = parameters[{at}]" for at in sorted(self._parameters)],
+            *["  " + statement for statement in self.statements],
+            *([_HOISTED.format("\n".join(self._hoisted))] if self._hoisted else []),
+            f"  return {self.result}",
+            " return bind",
         ]
-        if self._hoisted:
-            lines.append(_HOISTED.format("\n".join(self._hoisted)))
-        source = "\n".join([*lines, f"  return lambda row: {result}", " return bind"])
+        return "\n".join(lines)
+
+    def load(self, unhoisted: Callable[..., Any] | None) -> Any:
+        """The function that binds parameters and gives `result`.
+
+        If a hoisted part fails or warns, `unhoisted` binds instead: the part may never be reached.
+        """
+        source = self.source()
         load = _load_remembered if len(source) <= _MAX_REMEMBERED_SOURCE else _load
         return load(source)(self._constants, unhoisted)
 
@@ -200,14 +216,9 @@ class Emitter:
         return Code(name, nullable=True)
 
 
-def _parameter_name(index: int) -> str:
-    """A subquery counts the values of its enclosing row from the end."""
-    return f"p{index:d}" if index >= 0 else f"outer{-index:d}"
-
-
 def _load(source: str) -> Any:
-    namespace: dict[str, Any] = {"SqlError": SqlError, "current": current}
-    exec(compile(source, "<expression>", "exec"), namespace)
+    namespace: dict[str, Any] = {"SqlError": SqlError, "current": current, "partial": partial}
+    exec(compile(source, "<generated>", "exec"), namespace)
     return namespace["make"]
 
 

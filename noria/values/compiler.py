@@ -1,11 +1,11 @@
 """Compiles expressions to Python functions, in which `Column.id` is a position in the row."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
-from noria.values.codegen import Code, Emitter
+from noria.values.codegen import Code, Emitter, as_tuple
 from noria.values.expressions import Call, Column, Constant, Expr, Ordering, Parameter
 from noria.values.functions import is_volatile
 from noria.values.functions.logic import condition
@@ -23,7 +23,7 @@ Compiled: TypeAlias = Callable[[Parameters], Callable[[Row], T]]
 def compile_value(expression: Expr) -> Compiled[Value]:
     if isinstance(expression, Column):
         return _always(itemgetter(expression.id))
-    return _compile(lambda emitter: _result(emitter, expression).value)
+    return _compile(lambda emitter: emit_result(emitter, expression).value)
 
 
 def compile_predicate(expression: Expr) -> Compiled[object]:
@@ -35,7 +35,9 @@ def compile_row(expressions: Sequence[Expr]) -> Compiled[Row]:
     positions = [each.id for each in expressions if isinstance(each, Column)]
     if len(positions) == len(expressions):
         return _always(picker(positions))
-    return _compile(lambda emitter: _tuple(_result(emitter, each).value for each in expressions))
+    return _compile(
+        lambda emitter: as_tuple(emit_result(emitter, each).value for each in expressions)
+    )
 
 
 def compile_key(expressions: Sequence[Expr]) -> Compiled[Key]:
@@ -46,24 +48,24 @@ def compile_key(expressions: Sequence[Expr]) -> Compiled[Key]:
     def part(emitter: Emitter, expression: Expr) -> str:
         key = canonical(expression.type)
         if key is None:
-            return _result(emitter, expression).value
+            return emit_result(emitter, expression).value
         if emitter.is_fixed(expression):
             return emitter.operand(expression, key).value
         return emitter.apply(key, [expression]).value
 
-    return _compile(lambda emitter: _tuple(part(emitter, each) for each in expressions))
+    return _compile(lambda emitter: as_tuple(part(emitter, each) for each in expressions))
 
 
 def compile_sort_key(orderings: Sequence[Ordering]) -> Compiled[Key]:
     def part(emitter: Emitter, ordering: Ordering) -> str:
-        type, value = ordering.expression.type, _result(emitter, ordering.expression).value
+        type, value = ordering.expression.type, emit_result(emitter, ordering.expression).value
         key = sort_key(type, ordering.descending)
         if type.kind not in (Kind.INTEGER, Kind.DOUBLE):
             return f"{emitter.constant(key)}({value})"
         name, sign = emitter.temporary(), "-" if ordering.descending else ""
         return f"({emitter.constant(key(None))} if ({name} := {value}) is None else {sign}{name})"
 
-    return _compile(lambda emitter: _tuple(part(emitter, each) for each in orderings))
+    return _compile(lambda emitter: as_tuple(part(emitter, each) for each in orderings))
 
 
 def evaluate(expression: Expr, parameters: Parameters = ()) -> Value:
@@ -72,14 +74,15 @@ def evaluate(expression: Expr, parameters: Parameters = ()) -> Value:
         return expression.value
     if isinstance(expression, Parameter):
         return parameters[expression.index]
-    bind = _compile(lambda emitter: _result(emitter, expression).value, hoisting=False)
+    bind = _compile(lambda emitter: emit_result(emitter, expression).value, hoisting=False)
     return bind(parameters)(())
 
 
 def _compile(emit: Callable[[Emitter], str], hoisting: bool = True) -> Compiled[Any]:
     unhoisted = cache(lambda: _compile(emit, hoisting=False))
     emitter = Emitter(EMITTERS, is_volatile, hoisting)
-    bind: Compiled[Any] = emitter.finish(emit(emitter), lambda values: unhoisted()(values))
+    emitter.result = f"lambda row: {emit(emitter)}"
+    bind: Compiled[Any] = emitter.load(lambda values: unhoisted()(values))
     return bind
 
 
@@ -87,7 +90,7 @@ def _always(function: Callable[[Row], T]) -> Compiled[T]:
     return lambda parameters: function
 
 
-def _result(emitter: Emitter, expression: Expr) -> Code:
+def emit_result(emitter: Emitter, expression: Expr) -> Code:
     """A computed DECIMAL gets exactly its scale as it leaves the expression, if it hides none."""
     type = expression.type
     is_computed = isinstance(expression, Call) and expression.function != "CAST"
@@ -95,7 +98,3 @@ def _result(emitter: Emitter, expression: Expr) -> Code:
         scale = type.scale
         return emitter.operand(expression, lambda value: round_decimal(value, scale))
     return emitter.code(expression)
-
-
-def _tuple(parts: Iterable[str]) -> str:
-    return "(" + "".join([part + ", " for part in parts]) + ")"

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import Any, TypeVar, cast
 
 from noria.values.types import SqlType, Value
 
 FIRST_COLUMN_ID = 1 << 20
 """Smaller ids are positions in a row."""
+T = TypeVar("T")
+
 _column_ids = count(FIRST_COLUMN_ID)
 
 
@@ -123,6 +126,24 @@ def rewrite(expression: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
         arguments = tuple([rewrite(argument, change) for argument in expression.arguments])
         return replace(expression, arguments=arguments)
     return expression
+
+
+def substitute_in(part: T, change: Callable[[Expr], Expr | None]) -> T:
+    """As `rewrite`, for each expression in tuples, orderings and aggregate or window calls."""
+    changed: Any
+    match part:
+        case Expr():
+            changed = rewrite(part, change)
+        case tuple():
+            changed = tuple([substitute_in(item, change) for item in part])
+        case Ordering():
+            changed = Ordering(rewrite(part.expression, change), part.descending)
+        case AggregateCall():
+            arguments, order = substitute_in((part.arguments, part.order), change)
+            changed = replace(part, arguments=arguments, order=order)
+        case WindowCall():
+            changed = replace(part, arguments=substitute_in(part.arguments, change))
+    return cast("T", changed)
 
 
 def substitute(expression: Expr, leaves: Mapping[Expr, Expr]) -> Expr:

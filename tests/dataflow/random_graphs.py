@@ -2,26 +2,34 @@
 
 import random
 from collections import Counter
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from noria.dataflow import state
-from noria.dataflow.lookups import Lookup
-from noria.dataflow.operators import aggregate
-from noria.dataflow.operators.aggregate import EXISTS, Aggregate
-from noria.dataflow.operators.apply import Apply, Input, Reach
-from noria.dataflow.operators.filter import Filter
-from noria.dataflow.operators.join import Join, JoinKey
-from noria.dataflow.operators.project import Project
-from noria.dataflow.operators.reader import Reader
-from noria.dataflow.operators.top_k import TopK
-from noria.dataflow.operators.union import Union
-from noria.dataflow.operators.window import Window
-from noria.dataflow.source import Source
+from noria.dataflow.context import GraphContext
+from noria.dataflow.nodes.aggregate import AggregateNode
+from noria.dataflow.nodes.apply import ApplyNode, Correlation
+from noria.dataflow.nodes.filter import FilterNode
+from noria.dataflow.nodes.join import JoinKey, JoinNode
+from noria.dataflow.nodes.project import ProjectNode
+from noria.dataflow.nodes.reader import Reader
+from noria.dataflow.nodes.top_k import TopKNode
+from noria.dataflow.nodes.union import UnionNode
+from noria.dataflow.nodes.window import WindowNode
 from noria.dataflow.views import NEVER
 from noria.engine.database import Database
+from noria.execution.compiler import CompiledPlan
+from noria.execution.grouping import EXISTS
+from noria.execution.keys import key_getter
+from noria.planner import trees
+from noria.planner.conditions import conjunction
+from noria.planner.definitions import FromState, definition, new_columns
+from noria.planner.physical import Planner, Request
+from noria.sql.plan import Aggregate, External, Filter, Limit
 from noria.values.aggregation.aggregates import aggregate_call
 from noria.values.aggregation.windows import window_call
-from noria.values.expressions import Column, Constant, Ordering, Parameter
+from noria.values.compiler import compile_predicate
+from noria.values.expressions import Column, Constant, Ordering, Parameter, new_column
 from noria.values.functions import call
 from noria.values.settings import Settings
 from noria.values.types import BIGINT, Kind
@@ -37,6 +45,12 @@ def no_tick():
     pass
 
 
+def without_state(plan):
+    if isinstance(plan, External):
+        plan = definition(plan.source, plan.columns)
+    return trees.map_children(plan.input if isinstance(plan, FromState) else plan, without_state)
+
+
 class World:
     def __init__(self, seed, budget=1 << 30):
         self.random = random.Random(seed)
@@ -44,7 +58,7 @@ class World:
         self.graph, self.sql = self.database.graph, Inline(self.database)
         for name, keys in TABLES.items():
             self.sql(f"CREATE TABLE {name} (id INT PRIMARY KEY, a INT, b INT, s CHAR(1), {keys})")
-        self.nodes, self.views = [], []
+        self.nodes, self.views, self.stateless = [], [], {}
         for _ in range(4):
             self.commit()
 
@@ -69,52 +83,58 @@ class World:
     def add_view(self):
         node = self.node(self.random.randint(1, 4))
         key = self.columns(node, self.random.choice([0, 1, 1, 1, 2]))
-        root = self.graph.cached(node)
-        if key:
-            tests = [call("=", (c, Parameter(i, c.type)), SETTINGS) for i, c in enumerate(key)]
-            root = self.graph.node(Filter, root, tuple(tests))
-        if root not in self.graph.views:
-            self.views.append((self.graph.view(root), key))
+        tests = [call("=", (c, Parameter(i, c.type)), SETTINGS) for i, c in enumerate(key)]
+        columns = tuple(Column(place, type) for place, type in enumerate(node.types))
+        plan = trees.filtered(External(node, columns), tests)
+        if plan not in self.graph.views:
+            self.views.append((self.graph.view(plan, [node]), key, node, conjunction(tests)))
 
     def drop_view(self):
         self.graph.drop(self.views.pop(self.random.randrange(len(self.views)))[0])
 
     def read(self):
-        view, key = self.random.choice(self.views)
+        view, key, *_ = self.random.choice(self.views)
         choices = [TEXTS if column.type.kind is Kind.TEXT else NUMBERS for column in key]
         parameters = tuple(map(self.random.choice, choices))
-        view.fill(parameters, self.source(parameters, stateful=True), 0, lambda source: None)
+        view.fill(parameters, parameters, self.context(), 0, no_tick)
 
     def evict(self):
         entries = [entry for node in self.graph.stateful() for entry in node.entries.values()]
-        entries += [answer for view, _ in self.views for answer in view.answers.values()]
+        entries += [answer for view, *_ in self.views for answer in view.answers.values()]
         if entries:
             self.random.choice(entries).evict()
 
-    def source(self, parameters=(), stateful=False):
-        return Source(self.database.store.latest(no_tick), parameters, no_tick, stateful)
+    def context(self):
+        return GraphContext(self.database.store.latest(no_tick), no_tick)
+
+    def all_rows(self, node):
+        """From the tables, with no state."""
+        if node not in self.stateless:
+            plan = without_state(definition(node, new_columns(node)))
+            physical = Planner(self.database.statistics).plan(plan, Request())
+            self.stateless[node] = CompiledPlan(physical, plan.columns).bind(())
+        return list(self.stateless[node](self.context()))
 
     def check(self):
         memory = self.graph.memory
         assert memory.used <= memory.limit
         counted = 0
         for node in self.graph.stateful():
-            fetch = (
-                (node.parent if isinstance(node, Reader) else node).route(Lookup(node.key)).fetch
-            )
+            rows = node.entries and self.all_rows(node.parent if isinstance(node, Reader) else node)
+            key_of = key_getter(node.types, node.key)
             assert node.demands or isinstance(node, Reader) or not node.entries
             for key, entry in node.entries.items():
                 counted += entry.size
                 stored = entry.rows if isinstance(node, Reader) else node.output(entry)
                 assert all(weight > 0 for weight in Counter(stored).values())
-                assert Counter(stored) == Counter(fetch(self.source(), key)), "filled means right"
-        for view, key in self.views:
-            cached = view.root.parents[0] if key else view.root
-            whole = Filter(cached.parents[0], view.root.tests) if key else cached.parents[0]
+                right = [row for row in rows if key_of(row) == key]
+                assert Counter(stored) == Counter(right), "filled means right"
+        for view, _, node, condition in self.views:
+            rows, holds = view.answers and self.all_rows(node), compile_predicate(condition)
             for parameters, answer in view.answers.items():
                 counted += answer.size
                 if answer.until == NEVER:
-                    right = whole.route(Lookup()).fetch(self.source(parameters), ())
+                    right = filter(holds(parameters), rows)
                     assert Counter(answer.rows) == Counter(right), "a stamped answer is right"
         assert counted == memory.used
 
@@ -148,11 +168,11 @@ class World:
 
     def filter(self, parent, depth):
         test = self.comparison(self.number(parent), Constant(self.random.randrange(3), BIGINT))
-        return self.graph.node(Filter, parent, (test,))
+        return self.graph.node(FilterNode, parent, test)
 
     def project(self, parent, depth):
         total = call("+", (self.number(parent), self.number(parent)), SETTINGS)
-        return self.graph.node(Project, parent, (total, *self.columns(parent, 2)[::-1]))
+        return self.graph.node(ProjectNode, parent, (total, *self.columns(parent, 2)[::-1]))
 
     def join(self, left, depth):
         right = self.node(self.random.randrange(depth))
@@ -164,7 +184,11 @@ class World:
         residual = None
         if not keys or self.random.random() < 0.25:
             residual = self.comparison(self.number(left), self.number(right, len(left.types)))
-        return self.graph.node(Join, left, right, tuple(keys), residual, self.padding(right))
+        precondition = None
+        if self.random.random() < 0.2:
+            precondition = self.comparison(self.number(left), Constant(1, BIGINT))
+        tests = precondition, residual
+        return self.graph.node(JoinNode, left, right, tuple(keys), *tests, self.padding(right))
 
     def padding(self, node):
         zero = self.random.choice([0, None])
@@ -179,15 +203,15 @@ class World:
             distinct = self.random.random() < 0.2
             calls.append(aggregate_call(name, (self.number(parent),), SETTINGS, distinct))
         calls = self.random.sample(calls, self.random.randint(0 if groups else 1, 2))
-        return self.graph.node(Aggregate, parent, groups, tuple(calls), key, self.graph.memory)
+        return self.graph.node(
+            AggregateNode, parent, groups, tuple(calls), (), key, self.graph.memory
+        )
 
     def top_k(self, parent, depth):
         partition = tuple(c.id for c in self.columns(parent, self.random.randint(0, 1)))
-        count, offset = (Constant(self.random.randint(*n), BIGINT) for n in ((1, 3), (0, 1)))
+        span = self.random.randint(1, 3), self.random.randint(0, 1)
         order = self.order(parent) or (Ordering(Column(0, parent.types[0])),)
-        return self.graph.node(
-            TopK, parent, partition, order, count, offset, False, self.graph.memory
-        )
+        return self.graph.node(TopKNode, parent, partition, order, *span, self.graph.memory)
 
     def window(self, parent, depth):
         partition = tuple(c.id for c in self.columns(parent, self.random.randint(0, 1)))
@@ -195,14 +219,14 @@ class World:
         calls = (
             window_call(self.random.choice(["RANK", "ROW_NUMBER"]), (), None, order, SETTINGS),
         )
-        return self.graph.node(Window, parent, partition, order, (), calls, self.graph.memory)
+        return self.graph.node(WindowNode, parent, partition, order, (), calls, self.graph.memory)
 
     def union(self, first, depth):
         branches = [
-            self.graph.node(Project, node, (self.number(node), self.number(node)))
+            self.graph.node(ProjectNode, node, (self.number(node), self.number(node)))
             for node in (first, self.node(depth - 1))
         ]
-        return self.graph.node(Union, tuple(branches), (BIGINT, BIGINT))
+        return self.graph.node(UnionNode, tuple(branches), (BIGINT, BIGINT))
 
     def apply(self, left, depth):
         outer = self.columns(left, 1, [Kind.INTEGER])
@@ -210,17 +234,24 @@ class World:
             return left
         input = self.node(self.random.randrange(depth))
         column = self.number(input)
-        test = self.comparison(column, Parameter(-1, BIGINT))
-        inner = self.graph.node(Filter, self.graph.node(Input, input), (test,))
-        inner = self.random.choice([self.aggregate, self.top_k])(inner, 0)
+        own = tuple(Column(place, type) for place, type in enumerate(input.types))
+        given = new_column(BIGINT)
+        test = self.comparison(column, given)
+        inner = Filter(External(input, own), test)
+        if self.random.random() < 0.5:
+            total = aggregate_call("SUM", (self.number(input),), SETTINGS)
+            inner = Aggregate(inner, (), (new_column(total.type),), (total,))
+        else:
+            inner = Limit(inner, self.order(input) or (Ordering(own[0]),), Constant(2, BIGINT))
         keyed = test.function == "=" and isinstance(column, Column)
-        reach = Reach(input, *(((column.id,), (outer[0].id,)) if keyed else ((), ())))
-        return self.graph.node(Apply, left, inner, (outer[0].id,), (reach,), self.padding(inner))
+        use = Correlation(input, *(((column.id,), (outer[0].id,)) if keyed else ((), ())))
+        padding = self.padding(SimpleNamespace(types=[c.type for c in inner.columns]))
+        return self.graph.node(ApplyNode, left, inner, ((given, outer[0].id),), (use,), padding)
 
 
 def explore(seed, steps=60, budget=1 << 30):
     # The tables are tiny, so the size from which a read keeps an entry has to be too.
-    with patch.object(state, "FEW_ROWS", seed % 4), patch.object(aggregate, "FEW_ROWS", seed % 4):
+    with patch.object(state, "FEW_ROWS", seed % 4):
         world = World(seed, budget)
         for _ in range(steps):
             world.step()

@@ -1,6 +1,6 @@
 import pytest
 
-from noria.dataflow.operators import join
+from noria.dataflow.nodes import join
 from noria.dataflow.state import Stateful
 from tests.dataflow.random_graphs import explore
 

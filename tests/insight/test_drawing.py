@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from noria.engine.caches.nodes import VIEW, Node, list_nodes
+from noria.engine.caches.nodes import VIEW, GraphRow, list_nodes
 from noria.insight.drawing import draw
 from noria.insight.layout import arrange
 
@@ -25,8 +25,8 @@ def test_each_node_shows_its_mode_key_and_size(sql):
 
 
 def test_names_stay_text():
-    scan = Node(1, "Scan <script>&\x01", "exact", "</text>", 1, 1, "")
-    view = Node(2, "View", VIEW, None, 0, 0, "1", "SELECT `]]><a>`")
+    scan = GraphRow(1, "Scan <script>&\x01", "exact", "</text>", 1, 1, "")
+    view = GraphRow(2, "View", VIEW, None, 0, 0, "1", "SELECT `]]><a>`")
     lines = texts(draw([scan, view], 1))
     assert {"Scan <script>&\ufffd", "exact, by </text>", "SELECT `]]><a>`"} <= set(lines)
 
@@ -34,8 +34,8 @@ def test_names_stay_text():
 def test_an_endless_graph_is_cut_after_a_whole_view():
     def nodes():
         for id in count(1, 2):
-            yield Node(id, "Scan t", "idle", None, None, None, "")
-            yield Node(id + 1, "View", VIEW, None, 0, 0, str(id), "SELECT a FROM t")
+            yield GraphRow(id, "Scan t", "idle", None, None, None, "")
+            yield GraphRow(id + 1, "View", VIEW, None, 0, 0, str(id), "SELECT a FROM t")
 
     caption = texts(draw(nodes(), 5000, most=7))[-1]
     assert caption == "3 views: the most read of 5,000"

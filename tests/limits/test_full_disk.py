@@ -126,7 +126,7 @@ def test_an_automatic_index_that_fills_the_disk_is_erased_and_waits(tmp_path, di
 
     disk.room = None
     sql("UPDATE t SET a = -1 WHERE id = 1")
-    assert sql.database.graph.statistics.wanted_indexes
+    assert sql.database.statistics.wanted_indexes
     keeper.run(monotonic())
     assert stored(sql.database.store) == before
     keeper.run(monotonic() + maintenance.REST_SECONDS)

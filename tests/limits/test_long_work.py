@@ -22,7 +22,10 @@ BULK_VALUES = "INSERT INTO copy VALUES " + listed("({i}, {i}, 'a longer text')",
 QUERIES = {
     "scan": ("SELECT COUNT(*) FROM big WHERE a % 7 = 9", "reading.py"),
     "list of keys": (f"SELECT a FROM big WHERE id IN ({listed('-{i}', ROWS)})", "_stretches"),
-    "cross join": ("SELECT COUNT(*) FROM big x, big y WHERE x.id < 99 AND y.id < 99", "join.py"),
+    "cross join": (
+        "SELECT COUNT(*) FROM big x, big y WHERE x.id < 99 AND y.id < 99",
+        "<generated>",
+    ),
     "sort": ("SELECT id FROM big ORDER BY s, a", "_merged_runs"),
     "aggregate": ("SELECT a, COUNT(*) FROM big GROUP BY a", "_stretches"),
     "window": ("SELECT SUM(a) OVER (ROWS 2 PRECEDING) FROM big", "_stretches"),
@@ -30,11 +33,11 @@ QUERIES = {
     "table function": (f"SELECT SUM(a) FROM {IN_MEMORY}", "_stretches"),
     "recursion": (
         "WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE n < 99) TABLE r",
-        "recursive.py",
+        "recursion.py",
     ),
     "subquery": (
-        "SELECT (SELECT a FROM big y WHERE y.id > x.id LIMIT 1) FROM big x WHERE id < 99",
-        "apply.py",
+        "SELECT (SELECT a FROM big y WHERE y.id > x.id LIMIT 1) FROM big x WHERE id < 999",
+        "<generated>",
     ),
 }
 WRITES = {
@@ -54,7 +57,7 @@ class Killed(Inline):
 
     def pause(self):
         frame = sys._getframe(2)
-        while frame.f_code.co_name == "tick":  # one tick may wrap another, as an upquery's does
+        while frame.f_code.co_name in ("tick", "watch"):  # one tick may wrap another
             frame = frame.f_back
         if self.place in (frame.f_code.co_name, Path(frame.f_code.co_filename).name):
             self.session.interrupt()

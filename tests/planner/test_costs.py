@@ -42,7 +42,7 @@ class Counting:
 
 
 def rows_read(sql, text):
-    executable = Executable(sql.session.bind(text).statement.query, sql.database.graph)
+    executable = Executable(sql.session.bind(text).statement.query, sql.database.statistics)
     rows = Counting(sql.database.store.latest(lambda: None))
     assert list(executable.run(rows, [], lambda: None)), "the query must find something"
     return rows.count
@@ -196,9 +196,41 @@ def test_a_write_reads_no_whole_table_for_a_join_with_no_plain_key(blog, join, m
     query = f"SELECT b.id FROM post a JOIN post b ON {join} WHERE a.id = ? ORDER BY b.id LIMIT 2"
     blog("FLUSH CACHES")
     before = blog.cached(query, 40)
-    source = blog.database.graph.propagation.source
-    monkeypatch.setattr(source, "rows", rows := Counting(source.rows))
-    blog("INSERT INTO post VALUES (5000, 1, 1, 1, 1)")
-    blog("DELETE FROM post WHERE id = 5000")
-    assert rows.count <= 40
+    writes = "INSERT INTO post VALUES (5000, 1, 1, 1, 1)", "DELETE FROM post WHERE id = 5000"
+    assert rows_read_by_writes(blog, monkeypatch, *writes) <= 40
     assert blog(query, 40) == before
+
+
+def rows_read_by_writes(blog, monkeypatch, *writes):
+    propagation = blog.database.graph.propagation
+    monkeypatch.setattr(propagation, "_newest", rows := Counting(propagation._newest))
+    for write in writes:
+        blog(write)
+    return rows.count
+
+
+def test_a_key_that_all_branches_of_an_or_share_joins_by_deltas(blog, monkeypatch):
+    query = """SELECT SUM(p.day) FROM post p, mark m
+               WHERE (m.post = p.id AND tag = 1) OR (p.id = m.post AND author = 2)"""
+    assert rows_read(blog, query) <= 2 * POSTS
+    blog("FLUSH CACHES")
+    ((before,),) = blog.cached(query)
+    assert rows_read_by_writes(blog, monkeypatch, "INSERT INTO mark VALUES (40, 1)") <= 40
+    assert (blog(query), blog.session.served) == ([(before + 10,)], "hit")
+    blog("DELETE FROM mark WHERE post = 40 AND tag = 1")
+
+
+def test_a_left_join_tests_the_left_row_before_it_probes(blog, monkeypatch):
+    query = "SELECT COUNT(*) FROM post a LEFT JOIN post b ON b.live = a.live AND a.live <> 1"
+    assert rows_read(blog, query) == POSTS
+    blog("FLUSH CACHES")
+    assert blog.cached(query) == [(POSTS,)]
+    writes = "INSERT INTO post VALUES (5000, 1, 1, 1, 1)", "DELETE FROM post WHERE id = 5000"
+    assert rows_read_by_writes(blog, monkeypatch, *writes) <= 5
+
+
+def test_the_newest_rows_of_a_rare_tag_are_found_from_the_tag(blog):
+    query = """SELECT p.id FROM post p LEFT JOIN mark m ON m.post = p.id
+               WHERE m.tag IN (3) AND (p.live = 1 OR p.live = 2)
+               GROUP BY p.id ORDER BY p.day DESC LIMIT 10"""
+    assert rows_read(blog, query) <= 40

@@ -72,7 +72,7 @@ class NoriaFollower(Follower):
         return account.name
 
     def _probe(self, link: UpstreamLink) -> Callable[[], bool]:
-        wanted = self.graph.statistics.wanted_indexes
+        wanted = self.statistics.wanted_indexes
         while wanted:
             (table_id, slots), _ = wanted.popitem()
             link.rows(f"REPLICATE INDEX {table_id} ({', '.join(map(str, slots))})")

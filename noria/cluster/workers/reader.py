@@ -85,7 +85,7 @@ class ReaderDatabase(Database):
         status = self.status()
         counters = {name: status[name] for name in (*_SUMMED, *self.counts)}
         oldest = min([self.store.published, *self.store.log.holds])
-        wanted = self.graph.statistics.wanted_indexes
+        wanted = self.statistics.wanted_indexes
         used = indexes_in_use(self.graph)
         pins = self.pins.by_key.items()
         uses = {(key, pin.definition.created): pin.used for key, pin in pins}
@@ -185,7 +185,7 @@ class _ReaderMaintenance(Maintenance):
         super().run(now)
 
     def _build_indexes(self) -> None:
-        if self._database.graph.statistics.wanted_indexes:
+        if self._database.statistics.wanted_indexes:
             self._database.report()
 
     def _drop_unused_indexes(self, now: float) -> None:

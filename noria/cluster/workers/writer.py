@@ -154,7 +154,7 @@ class ReaderProcess:
         return guest
 
     def _note(self, report: Report) -> None:
-        store, statistics = self._database.store, self._database.graph.statistics
+        store, statistics = self._database.store, self._database.statistics
         self.counters, self.used_indexes = report.counters, report.used_indexes
         statistics.wanted_indexes.update(dict.fromkeys(report.wanted_indexes))
         before, self._held = self._held, max(report.oldest_commit, store.log.floor)

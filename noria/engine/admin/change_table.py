@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from math import ceil, floor
 
-from noria.dataflow.operators.log_scan import Bounds
 from noria.engine.admin.schema_changes import Event, schema_events
 from noria.engine.catalog.schema_history import Past, record_of
 from noria.engine.state import SessionState
 from noria.errors import SqlError
+from noria.execution.operators.log_scan import Bounds
 from noria.schema import Table
 from noria.storage.log import Record
 from noria.values.json.documents import dump, from_sql, key_order

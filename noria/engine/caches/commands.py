@@ -12,7 +12,7 @@ from noria.dataflow.views import View
 from noria.engine.admin.session_values import session_value_type
 from noria.engine.caches.cache_maintenance import end_finished_pins
 from noria.engine.caches.listing import Listed, list_caches
-from noria.engine.caches.nodes import Node, list_nodes
+from noria.engine.caches.nodes import GraphRow, list_nodes
 from noria.engine.caches.pins import MOST_PINS, PinDefinition, Pins, metadata_key
 from noria.engine.caches.shapes import MOST_CHARACTERS, shape_of
 from noria.engine.caches.warming import let_writers_by
@@ -47,7 +47,7 @@ _CACHES = tuple(
 )
 _NODES = tuple(
     ResultColumn(name, BIGINT if name in ("id", "keys", "bytes") else _TEXT)
-    for name in Node._fields
+    for name in GraphRow._fields
 )
 
 

@@ -1,42 +1,44 @@
-"""EXPLAIN: how a query's result is kept up to date, and the operators that do it."""
+"""EXPLAIN: how a query's result is kept up to date, and the plan that computes it."""
 
 import json
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from noria import errors
 from noria.dataflow.graph import Graph
-from noria.dataflow.lookups import Lookup
-from noria.dataflow.operator import Operator
-from noria.dataflow.operators.aggregate import Aggregate
-from noria.dataflow.operators.apply import Apply
-from noria.dataflow.operators.reader import Cached
-from noria.dataflow.operators.recursive import Recursive
-from noria.dataflow.operators.scan import Scan
-from noria.dataflow.operators.window import Window
+from noria.dataflow.operators import ReaderLookup, StateLookup, UpqueryCall
+from noria.engine.reads.select import Read
 from noria.engine.results import Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.engine.state import run_command
 from noria.errors import admin
-from noria.schema import TableColumn
+from noria.execution.compiler import OperatorCounters
+from noria.execution.context import ExecutionContext
+from noria.execution.operators.aggregates import HashAggregate
+from noria.execution.operators.recursion import Recursion
+from noria.execution.operators.sorts import WindowAggregate
+from noria.execution.plan import PhysicalPlan
+from noria.planner.upqueries import Upqueries
 from noria.sql.commands.caches import Explain, ExplainLast, FlushCaches
 from noria.sql.statements import RequiredPrivilege, ResultColumn
-from noria.values.types import Row, varchar
+from noria.values.types import Row, Value, varchar
 
 _PLAN = tuple(ResultColumn(name, varchar(1024)) for name in ("operator", "maintenance", "detail"))
 _TEXT = (ResultColumn("EXPLAIN", varchar(16_383)),)
 _LAST = tuple(ResultColumn(name, varchar(1024)) for name in ("served", "reason", "statement"))
 
-_RECOMPUTED_FOR: dict[type[Operator], str] = {
-    Recursive: "recursion has no delta rule",
-    Aggregate: "an aggregate depends on a parameter that is not a key",
-    Window: "a window depends on a parameter that is not a key",
-    Apply: "a subquery depends on a parameter that is not a key",
+_RECOMPUTED_FOR: dict[type[PhysicalPlan], str] = {
+    Recursion: "recursion has no delta rule",
+    HashAggregate: "an aggregate depends on a parameter that is not a key",
+    WindowAggregate: "a window depends on a parameter that is not a key",
 }
 
 
 @run_command.register
 def _explain(command: Explain, session: Session) -> Result:
-    rows = _plan(command.statement, session)
+    read, parameters = _query(command.statement, session)
+    rows = list((_analyzed if command.analyze else _planned)(read, parameters, session))
     if command.format == "TREE":
         lines = (f"{name} ({': '.join(filter(None, notes))})" for name, *notes in rows)
         return ResultSet(_TEXT, [("\n".join(lines),)])
@@ -47,10 +49,9 @@ def _explain(command: Explain, session: Session) -> Result:
     return ResultSet(_PLAN, rows)
 
 
-def _plan(statement: str, session: Session) -> list[Row]:
+def _query(statement: str, session: Session) -> tuple[Read, list[Value]]:
     template, parameters = session.find(statement, None)
-    read = template.read
-    if read is None:
+    if template.read is None:
         raise errors.NOT_SUPPORTED("EXPLAIN of a statement other than SELECT")
     account = session.shared.accounts.rights_of(session.account)
     # A plan names what is behind a SQL view, so the definer's rights are not enough.
@@ -59,17 +60,33 @@ def _plan(statement: str, session: Session) -> list[Row]:
         for need in template.bound.needs
     ):
         raise admin.VIEW_NOT_EXPLAINED()
+    return template.read, parameters
+
+
+def _planned(read: Read, parameters: list[Value], session: Session) -> Iterator[Row]:
     if read.obstacle is not None:
-        summary = "Query", "uncached", f"It runs at each read: {read.obstacle}."
-        return [summary, *_lines(read.executable.root, "uncached")]
+        yield "Query", "uncached", f"It runs at each read: {read.obstacle}."
+        yield from _lines(read.executable.plan_for(parameters).plan, "uncached")
+        return
     # A graph of its own, so that explaining a query does not give it a view.
-    root = read.variants(parameters).plan(parameters, Graph(session.shared.store)).root
-    root.route(Lookup())
-    summary = "Query", "deltas", "It is maintained by deltas."
-    if reasons := sorted({_RECOMPUTED_FOR[k] for k in _on_read(root) if k in _RECOMPUTED_FOR}):
+    graph = Graph(session.shared.store, Upqueries(session.shared.statistics))
+    plan = read.variants(parameters).plan(parameters, graph).answer_plan.plan
+    if reasons := sorted({_RECOMPUTED_FOR[k] for k in _on_read(plan) if k in _RECOMPUTED_FOR}):
         detail = f"It runs again over cached inputs when one changes: {'; '.join(reasons)}."
-        summary = "Query", "recomputed", detail
-    return [summary, *_lines(root, "on read")]
+        yield "Query", "recomputed", detail
+    else:
+        yield "Query", "deltas", "It is maintained by deltas."
+    yield from _lines(plan, "on read")
+
+
+def _analyzed(read: Read, parameters: list[Value], session: Session) -> Iterator[Row]:
+    counters: dict[PhysicalPlan, OperatorCounters] = {}
+    compiled = replace(read.executable.plan_for(parameters), counters=counters)
+    rows, _ = read.snapshot(session)
+    context = ExecutionContext(rows, session.tick)
+    deque(compiled.bind(parameters)(context), maxlen=0)
+    yield "Query", "uncached", "It was run from storage, as it is when no view has its result."
+    yield from _lines(compiled.plan, "", counters)
 
 
 @run_command.register
@@ -87,25 +104,33 @@ def _flush(command: FlushCaches, session: Session) -> Result:
     return Done()
 
 
-def _on_read(node: Operator) -> Iterator[type[Operator]]:
-    if not isinstance(node, Cached):
-        yield type(node)
-        for used in node.uses:
-            yield from _on_read(used)
+def _on_read(plan: PhysicalPlan) -> Iterator[type[PhysicalPlan]]:
+    if not isinstance(plan, ReaderLookup):
+        yield type(plan)
+        for input in plan.inputs():
+            yield from _on_read(input)
 
 
-def _column_name(column: TableColumn) -> str:
-    return column.name or ("row id" if column.row_id else "indexed expression")
-
-
-def _lines(node: Operator, maintenance: str, depth: int = 1) -> Iterator[Row]:
-    name, detail = node.describe(), ""
-    if isinstance(node, Cached):
-        name, maintenance = "Reader", "deltas"
-    elif isinstance(node, Scan):
-        columns = [_column_name(node.table.by_slot[slot]) for slot in node.slots]
-        indexes = [index.name for index in node.indexes.values()]
-        detail = f"columns: {', '.join(columns) or 'none'}; indexes: {', '.join(indexes)}"
-    yield "  " * depth + name, maintenance, detail
-    for used in node.uses:
-        yield from _lines(used, maintenance, depth + 1)
+def _lines(
+    plan: PhysicalPlan,
+    maintenance: str,
+    counters: Mapping[PhysicalPlan, OperatorCounters] | None = None,
+    depth: int = 1,
+) -> Iterator[Row]:
+    """Under a lookup in the graph's state comes the upquery that fills a hole there."""
+    name, detail = plan.describe()
+    inputs = plan.inputs()
+    if isinstance(plan, ReaderLookup):
+        maintenance, inputs = "deltas", [plan.open_reader().parent_plan.plan]
+    elif isinstance(plan, StateLookup):
+        inputs = [plan.node.parent_plan.plan]
+    elif isinstance(plan, UpqueryCall):
+        inputs = [plan.upquery.plan]
+    rows, cost, _, setup, *_ = plan.estimate
+    notes = [detail, f"estimated rows: {max(rows, 1):.0f}", f"cost: {cost + setup:.0f}"]
+    if counters is not None:
+        actual = counters.get(plan, OperatorCounters())
+        notes += f"rows: {actual.rows}", f"loops: {actual.runs}", f"ms: {actual.seconds * 1e3:.3f}"
+    yield "  " * depth + name, maintenance, "; ".join(filter(None, notes))
+    for input in inputs:
+        yield from _lines(input, maintenance, counters, depth + 1)

@@ -5,19 +5,20 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from noria.dataflow.graph import Graph
-from noria.dataflow.operator import Operator
-from noria.dataflow.operators.reader import Cached
-from noria.dataflow.operators.scan import Scan
+from noria.dataflow.node import Node
+from noria.dataflow.nodes.scan import ScanNode
+from noria.dataflow.operators import ReaderLookup
 from noria.dataflow.state import Stateful
-from noria.dataflow.views import View
 from noria.engine.caches.pins import reads_of
 from noria.engine.caches.shapes import shown
+from noria.execution.operators.joins import Padded
+from noria.execution.plan import PhysicalPlan
 
 VIEW = "view"
 _SAMPLE = 1000
 
 
-class Node(NamedTuple):
+class GraphRow(NamedTuple):
     id: int
     operator: str
     mode: str
@@ -30,54 +31,49 @@ class Node(NamedTuple):
     query: str | None = None
 
 
-def list_nodes(graph: Graph) -> Iterator[Node]:
+def list_nodes(graph: Graph) -> Iterator[GraphRow]:
     """View by view, the most read first, and parents first. The caller may pause between items."""
-    ids: dict[Operator | View, int] = {}
-    on_read: set[Operator] = set()
+    ids: dict[object, int] = {}
+    found: list[GraphRow] = []
 
-    def add(item: Operator | View, parents: Iterable[Operator]) -> tuple[int, str]:
+    def add(item: object, parents: Iterable[int]) -> tuple[int, str]:
+        listed = ",".join(map(str, dict.fromkeys(parents)))
         ids[item] = len(ids) + 1
-        return ids[item], ",".join(str(ids[parent]) for parent in parents)
+        return ids[item], listed
 
-    def visit(node: Operator, found: list[Node]) -> None:
+    def visit(node: Node) -> int:
         if node not in ids:
-            parents = _shown_in_place_of(node.uses)
-            for parent in parents:
-                visit(parent, found)
-            if any(isinstance(used, Cached) or used in on_read for used in node.uses):
-                on_read.add(node)
-            found.append(_describe(node, *add(node, parents), node in on_read))
+            found.append(_describe(node, *add(node, list(map(visit, node.parents)))))
+        return ids[node]
+
+    def visit_answer(plan: PhysicalPlan) -> list[int]:
+        if isinstance(plan, ReaderLookup):
+            return [visit(plan.open_reader())]
+        parents = [id for input in plan.inputs() for id in visit_answer(input)]
+        if not parents or isinstance(plan, Padded):
+            return parents
+        id, listed = add(plan, parents)
+        found.append(GraphRow(id, plan.describe()[0], "stateless", None, None, None, listed))
+        return [id]
 
     for view in sorted(graph.views.values(), key=reads_of, reverse=True):
         if view.alive:
-            found: list[Node] = []
-            roots = _shown_in_place_of([view.root])
-            for root in roots:
-                visit(root, found)
-            id, parents = add(view, roots)
-            yield from found
+            id, parents = add(view, visit_answer(view.answer_plan.plan))
             text = shown(view.text)
-            yield Node(id, "View", VIEW, None, len(view.answers), view.bytes, parents, text)
+            found.append(
+                GraphRow(id, "View", VIEW, None, len(view.answers), view.bytes, parents, text)
+            )
+            yield from found
+            found.clear()
 
 
-def _shown_in_place_of(nodes: Iterable[Operator]) -> list[Operator]:
-    """A `Cached` only chooses among its readers, so they stand for it."""
-    shown_nodes: list[Operator] = []
-    for node in nodes:
-        if isinstance(node, Cached):
-            shown_nodes += list(node.readers.values()) or node.parents
-        else:
-            shown_nodes.append(node)
-    return list(dict.fromkeys(shown_nodes))
-
-
-def _describe(node: Operator, id: int, parents: str, runs_on_read: bool) -> Node:
-    if runs_on_read or not isinstance(node, Stateful):
-        mode = "stateless" if runs_on_read or node.demands else "idle"
-        return Node(id, node.describe(), mode, None, None, None, parents)
+def _describe(node: Node, id: int, parents: str) -> GraphRow:
+    if not isinstance(node, Stateful):
+        mode = "stateless" if node.demands else "idle"
+        return GraphRow(id, node.describe(), mode, None, None, None, parents)
     mode = "idle" if not node.asked else "lossy" if node.lossy else "exact"
     key = ", ".join(_column_name(node, column) for column in node.key)
-    return Node(id, node.describe(), mode, key, len(node.entries), _bytes(node), parents)
+    return GraphRow(id, node.describe(), mode, key, len(node.entries), _bytes(node), parents)
 
 
 def _bytes(node: Stateful[Any]) -> int:
@@ -88,11 +84,11 @@ def _bytes(node: Stateful[Any]) -> int:
     return sum(sizes) * len(entries) // max(len(sizes), 1)
 
 
-def _column_name(node: Operator, column: int) -> str:
-    while not isinstance(node, Scan):
+def _column_name(node: Node, column: int) -> str:
+    while not isinstance(node, ScanNode):
         traced = ((parent, node.trace(place, column)) for place, parent in enumerate(node.parents))
         source = next(((parent, origin) for parent, origin in traced if origin is not None), None)
         if source is None:
             return "expression"
         node, column = source
-    return node.table.by_slot[node.slots[column]].name or "row id"
+    return node.table.by_slot[node.slots[column]].shown_name

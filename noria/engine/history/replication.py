@@ -60,7 +60,7 @@ def _records(command: syntax.ReplicateAfter, session: SessionState) -> Result:
 def _index(command: syntax.ReplicateIndex, session: SessionState) -> Result:
     """A follower cannot commit, so the indexes that its upqueries want are built here."""
     _check_right(session)
-    session.shared.graph.statistics.wanted_indexes[command.table_id, command.slots] = None
+    session.shared.statistics.wanted_indexes[command.table_id, command.slots] = None
     return Done()
 
 

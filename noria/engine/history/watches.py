@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from time import monotonic
 from typing import Any, NoReturn
 
-from noria.dataflow.operators.reader import ReaderEntry
-from noria.dataflow.source import Source
+from noria.dataflow.context import GraphContext
+from noria.dataflow.nodes.reader import ReaderEntry
 from noria.dataflow.views import NEVER, Answer, View
 from noria.engine.scheduling import Signal
 from noria.engine.state import Shared
@@ -141,8 +141,8 @@ class Watch:
             nothing = _NoStorage()
             try:
                 with apart():
-                    source = Source(nothing, self._key, nothing.read, True)
-                    answer = view.fill(self._key, source, commit, nothing.read)
+                    context = GraphContext(nothing, nothing.read)
+                    answer = view.fill(self._key, self._key, context, commit, nothing.read)
             except Exception:  # The subscriber runs the query itself, and meets any error there.
                 return None
         answer.uses += 1

@@ -31,7 +31,7 @@ def prepare_locking_read(
             origins.append(RowOrigin(scan.table, key_of(scan.table, slots, positions)))
             outputs += _key_columns(scan)
         query = replace(query, plan=plan, outputs=outputs)
-    executable = Executable(query, shared.graph, may_have_view=False)
+    executable = Executable(query, shared.statistics, may_have_view=False)
 
     def read(session: SessionState, parameters: Parameters) -> list[Row]:
         results = session.transaction.locking_read(

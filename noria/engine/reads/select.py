@@ -9,7 +9,7 @@ from itertools import islice
 from time import monotonic
 from typing import Any, Protocol
 
-from noria.dataflow.source import Source
+from noria.dataflow.context import GraphContext
 from noria.dataflow.views import Answer, TooLarge, View
 from noria.engine.reads.fills import Fills
 from noria.engine.reads.locking import prepare_locking_read
@@ -57,7 +57,7 @@ class Read:
         shared: Shared,
     ) -> None:
         self.select, self.bound, self.origin = select, bound, origin
-        self._views, self._fills = views, fills
+        self._views, self._fills, self._statistics = views, fills, shared.statistics
         self._table_ids = [table.id for table in bound.tables if not table.virtual]
         self.named_at = max([shared.renamed_at.get(id, 0) for id in self._table_ids], default=0)
         """In an earlier snapshot, one of its tables' names meant another table."""
@@ -72,7 +72,7 @@ class Read:
 
     @cached_property
     def executable(self) -> Executable:
-        return Executable(self.select.query, self._views.graph)
+        return Executable(self.select.query, self._statistics)
 
     def run(
         self, session: SessionState, parameters: list[Value], outcome: ReadOutcome, wanted: bool
@@ -139,18 +139,13 @@ class Read:
         self, session: SessionState, parameters: list[Value], outcome: ReadOutcome, reason: str
     ) -> Iterable[Row]:
         outcome.served = reason
-        shared, transaction = session.shared, session.transaction
-        point = shared.store.last_commit
-        if self._table_ids and transaction.locks_reads():
+        if self._table_ids and session.transaction.locks_reads():
             return self._serializable_read(session, parameters)
-        if self._table_ids:
-            self._may_read(session)
-            point = transaction.read_point()
-            shared.counts["Noria_uncached_reads"] += 1
-            if point < shared.schema_history.last:
-                shared.schema_history.require_readable(self.bound.tables, point, session.tick)
-        rows = shared.store.snapshot(point, session.tick, transaction.writes)
-        stream = iter(self.executable.run(rows, parameters, session.tick))
+        rows, point = self.snapshot(session)
+        if self.bound.volatile or not self._table_ids:
+            stream = iter(self.executable.run(rows, parameters, session.tick))
+        else:
+            stream = self.executable.run_adaptively(rows, parameters, session.tick, _STREAM_AFTER)
         first = list(islice(stream, _STREAM_AFTER))
         if self.select.counts_all_rows:
             first += stream
@@ -171,6 +166,18 @@ class Read:
     def _count_all_rows(self, session: SessionState, rows: Rows, parameters: list[Value]) -> None:
         with apart():  # it has given its warnings
             session.rows_found = sum(1 for _ in self._unlimited.run(rows, parameters, session.tick))
+
+    def snapshot(self, session: SessionState) -> tuple[Rows, int]:
+        """The stored rows as the session's transaction sees them, and the commit they are at."""
+        shared, transaction = session.shared, session.transaction
+        point = shared.store.last_commit
+        if self._table_ids:
+            self._may_read(session)
+            point = transaction.read_point()
+            shared.counts["Noria_uncached_reads"] += 1
+            if point < shared.schema_history.last:
+                shared.schema_history.require_readable(self.bound.tables, point, session.tick)
+        return shared.store.snapshot(point, session.tick, transaction.writes), point
 
     def _may_read(self, session: SessionState) -> int | None:
         """Wait for table locks, and give the commit that the read must see, if that is fixed."""
@@ -245,14 +252,17 @@ class Read:
         def tick() -> None:
             if outcome and fills.hold_up_writers and monotonic() - started > _WRITERS_PATIENCE:
                 self._give_way_once(key)
-            fills.pause(source, view, key)
+            fills.pause(context, view, key)
             shared.graph.settle()
             session.tick()
 
-        source = Source(shared.store.latest(tick), parameters, tick, stateful=True)
+        def run_for_warnings() -> None:
+            deque(self.executable.run(shared.store.latest(tick), parameters, tick), maxlen=0)
+
+        context = GraphContext(shared.store.latest(tick), tick)
         started = monotonic()
         try:
-            answer = view.fill(key, source, stamp, self._run_for_warnings)
+            answer = view.fill(key, parameters, context, stamp, run_for_warnings)
         except _GaveWay:
             return "writers were waiting for its upquery"
         except TooLarge:
@@ -265,13 +275,13 @@ class Read:
             return "an expression failed"
         finally:
             if fills.paused:
-                fills.end(source)
-            source.tick = source.rows = None  # type: ignore[assignment]  # breaks the cycle
+                fills.end(context)
+            context.tick = context.read = None  # type: ignore[assignment]  # breaks the cycle
         answer.moment = moment
         if outcome is None:
             view.miss_seconds = view.miss_seconds or monotonic() - started
-        elif source.upqueries:
-            shared.counts["Noria_upqueries"] += source.upqueries
+        elif context.upqueries:
+            shared.counts["Noria_upqueries"] += context.upqueries
             view.misses += 1
             view.miss_seconds += monotonic() - started
             outcome.served = "miss"
@@ -280,9 +290,6 @@ class Read:
             view.hits += 1
             outcome.served = "hit"
         return answer
-
-    def _run_for_warnings(self, source: Source) -> None:
-        deque(self.executable.run(source.rows, source.parameters, source.tick), maxlen=0)
 
     def _give_way_once(self, key: Row) -> None:
         """A long upquery keeps writers waiting only for a key that has been asked for before."""
@@ -321,7 +328,7 @@ class Read:
     @cached_property
     def _unlimited(self) -> Executable:
         query = replace(self.select.query, order=(), count=None, offset=None)
-        return Executable(query, self._views.graph)
+        return Executable(query, self._statistics)
 
     def _clock_parameter(self, count: int) -> Parameter | None:
         assert self._clock is not None

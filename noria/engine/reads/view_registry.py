@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Protocol
 
 from noria.dataflow.graph import Graph
-from noria.dataflow.operator import Operator
+from noria.dataflow.node import Node
 from noria.dataflow.views import View
 from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep
 from noria.sql.statements import Bound, Query, RequiredPrivilege
@@ -58,7 +58,7 @@ class _Record:
     spent: float | None = None
     debt: float = 0.0
     """The seconds that writes have spent on it and that hits have not paid back."""
-    nodes: Sequence[Operator] = ()
+    nodes: Sequence[Node] = ()
 
 
 class Views:
@@ -114,7 +114,7 @@ class Views:
     def write_seconds(self, view: View) -> float:
         """What writes have spent on it. Views share the cost of a shared node."""
         record = self._records[view]
-        record.nodes = record.nodes or self.graph.above(view.root)
+        record.nodes = record.nodes or self.graph.above(view)
         return sum(node.write_seconds / max(len(node.demands), 1) for node in record.nodes)
 
     def review(self, view: View, now: float) -> None:

@@ -22,7 +22,7 @@ class QuerySource:
     """Any query. The rows of the targets are locked for writing."""
 
     def __init__(self, query: Query, targets: Sequence[WriteTarget], shared: Shared) -> None:
-        self._executable = Executable(query, shared.graph, may_have_view=False)
+        self._executable = Executable(query, shared.statistics, may_have_view=False)
         self._locking = Locking(True, frozenset(target.table.id for target in targets))
         self._origins = []
         for target in targets:

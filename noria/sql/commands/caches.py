@@ -47,6 +47,7 @@ class FlushCaches(Command):
 class Explain(Command):
     statement: str
     format: str = "TRADITIONAL"
+    analyze: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,9 @@ def _explain(parser: Parser) -> Command:
         return ShowList("COLUMNS", False, database, table, like)
     if parser.accept("LAST STATEMENT"):
         return ExplainLast()
+    analyze = bool(parser.accept("ANALYZE"))
     format = parser.accept("FORMAT =") and parser.expect("TRADITIONAL", "TREE", "JSON")
-    if option := parser.accept("ANALYZE", "FOR CONNECTION"):
-        raise errors.NOT_SUPPORTED(f"EXPLAIN {option}")
-    return Explain(statement_text(parser), format or "TRADITIONAL")
+    if parser.accept("FOR CONNECTION"):
+        raise errors.NOT_SUPPORTED("EXPLAIN FOR CONNECTION")
+    format = format or ("TREE" if analyze else "TRADITIONAL")
+    return Explain(statement_text(parser), format, analyze)

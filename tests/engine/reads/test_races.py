@@ -4,7 +4,7 @@
 
 import pytest
 
-from noria.dataflow.operators import reader
+from noria.dataflow.nodes import reader
 from tests.engine.history.conftest import subscribe  # noqa: F401
 from tests.engine.interleaving import a, b, client, pause_at_every_tick  # noqa: F401
 

@@ -1,7 +1,7 @@
 import pytest
 
 from noria.dataflow import propagation
-from noria.dataflow.operators import reader
+from noria.dataflow.nodes import reader
 from noria.engine.database import Database
 from noria.engine.reads import select, view_registry
 from noria.errors import SqlError

@@ -17,6 +17,7 @@ from noria.values.settings import Settings
         ("SUBSCRIBE AFTER 7 SELECT 1", Subscribe("SELECT 1", 7)),
         ("EXPLAIN LAST STATEMENT", ExplainLast()),
         ("DESC (SELECT 1)", Explain("(SELECT 1)")),
+        ("EXPLAIN ANALYZE SELECT 1", Explain("SELECT 1", "TREE", analyze=True)),
         ("EXPLAIN last", ShowList("COLUMNS", table="last")),
     ],
 )
@@ -29,7 +30,7 @@ def test_a_statement_is_parsed(text, command):
     [
         ("CREATE CACHE c FROM", 1064),
         ("CREATE CACHE TTL 0 FROM SELECT 1", 1210),
-        ("EXPLAIN ANALYZE SELECT 1", 1235),
+        ("EXPLAIN FOR CONNECTION 1", 1235),
         ("XA START 'x'", 1235),
         ("SELCT 1", 1064),
     ],

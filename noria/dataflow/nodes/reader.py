@@ -1,0 +1,176 @@
+"""The leaves of the graph, which answers are made from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import Protocol
+
+from noria.dataflow import demand
+from noria.dataflow.context import GraphContext
+from noria.dataflow.deltas import Delta
+from noria.dataflow.memory import Memory
+from noria.dataflow.node import Lookup, Node, same_columns
+from noria.dataflow.state import Entry, Stateful
+from noria.values.types import Key, Row
+
+MOST_ROWS = 10_000
+MOST_ROWS_TO_NARROW = 1_000
+"""Past this, a range or a page is cheaper to read from an index than from an entry."""
+MOST_ENTRIES = 2_000
+"""An answer that looks up more keys than this depends on the whole relation instead."""
+_SHORT = 32
+
+
+class Watcher(Protocol):
+    def invalidate(self, commit: int) -> None:
+        """The entry changes with this commit. 0 means that it is gone."""
+
+
+class ReaderEntry(Entry):
+    """It lives as long as an answer holds it.
+
+    If it would be too large it has no rows, and only tells its watchers of changes.
+    """
+
+    __slots__ = ("bytes", "holders", "rows", "watchers")
+
+    def __init__(self, rows: list[Row] | Counter[Row] | None, bytes: int = 0) -> None:
+        self.rows = rows
+        """A list while it is short, as a list is smaller and quicker to read."""
+        self.bytes = bytes
+        self.holders = 0
+        self.watchers: Watcher | set[Watcher] | None = None
+
+    def watch(self, watcher: Watcher) -> None:
+        if self.watchers is None:
+            self.watchers = watcher
+        elif isinstance(self.watchers, set):
+            self.watchers.add(watcher)
+        elif self.watchers is not watcher:
+            self.watchers = {self.watchers, watcher}
+
+    def unwatch(self, watcher: Watcher | None) -> None:
+        if self.watchers is watcher:
+            self.watchers = None
+        elif isinstance(self.watchers, set) and watcher is not None:
+            self.watchers.discard(watcher)
+
+    def let_go(self, watcher: Watcher | None) -> None:
+        if self.watchers is not None:
+            self.unwatch(watcher)
+        self.holders -= 1
+        if not self.holders and self.size:
+            self.evict()
+
+    def notify(self, commit: int) -> None:
+        watchers, self.watchers = self.watchers, None
+        if isinstance(watchers, set):
+            for watcher in watchers:
+                watcher.invalidate(commit)
+        elif watchers is not None:
+            watchers.invalidate(commit)
+
+    def release(self) -> None:
+        self.rows = None
+        self.notify(0)
+
+
+class Owner(Protocol):
+    """What a reader needs of the graph."""
+
+    memory: Memory
+    emptied: set[Reader]
+
+    def reader_of_all(self, reader: Reader) -> Reader: ...
+
+
+class Reader(Stateful[ReaderEntry]):
+    """The parent's rows for the keys that have been read. It is always lossy."""
+
+    def __init__(self, parent: Node, lookup: Lookup, capacity: int, owner: Owner) -> None:
+        columns = same_columns(len(parent.types))
+        super().__init__(parent, parent.types, columns, lookup.columns, owner.memory)
+        self.is_queued = False
+        self.lookup, self.lossy, self.capacity, self._owner = lookup, True, capacity, owner
+        self._fills = 0
+
+    def read(self, context: GraphContext, key: Key) -> Iterable[Row]:
+        rows = self.held_rows(context, key)
+        return self.fetch_parent(context, key) if rows is None else rows
+
+    def held_rows(self, context: GraphContext, key: Key) -> Iterable[Row] | None:
+        """None if it does not hold them. Either way, the answer hears when they change."""
+        if len(context.held) < MOST_ENTRIES:
+            rows = self.hold(context, key).rows
+        else:
+            rows = self._owner.reader_of_all(self).hold(context, ()).rows
+        if rows is None:
+            context.upqueries += 1
+            context.bypassed = True
+            return None
+        return rows if isinstance(rows, list) else rows.elements()
+
+    def hold(self, context: GraphContext, key: Key) -> ReaderEntry:
+        entry = self.entries.get(key)
+        if entry is None:
+            if not self.asked:
+                demand.subscribe(self)
+            self._fills += 1
+            try:
+                entry = (
+                    self.fill(context, key) if self.capacity else self.keep(key, ReaderEntry(None))
+                )
+            finally:
+                self._fills -= 1
+                if not self.entries:
+                    self._owner.emptied.add(self)
+        elif self.warned:
+            self.recall_warnings(context, key)
+        if entry not in context.held:
+            context.held[entry] = None
+            entry.holders += 1
+        return entry
+
+    def retire_if_empty(self) -> None:
+        if self.asked and not self.entries and not self._fills:
+            demand.unsubscribe(self)
+
+    def discard(self, key: Key) -> None:
+        super().discard(key)
+        if not self.entries:
+            self._owner.emptied.add(self)
+
+    def build(self, rows: Iterable[Row], context: GraphContext) -> ReaderEntry:
+        first = list(islice(rows, self.capacity + 1))
+        size = sum(map(self.row_bytes, first))
+        fits = len(first) <= self.capacity and self.memory.has_room_for(size)
+        return ReaderEntry(first, size) if fits else ReaderEntry(None)
+
+    def measure(self, entry: ReaderEntry) -> int:
+        if entry.rows is None:
+            return 0
+        return entry.bytes + 90 + len(entry.rows) * (8 if isinstance(entry.rows, list) else 50)
+
+    def apply(self, entry: ReaderEntry, delta: Delta, context: GraphContext) -> Delta:
+        entry.notify(context.commit)
+        rows = entry.rows
+        if rows is None:
+            return []
+        if isinstance(rows, list) and len(rows) + len(delta) > _SHORT:
+            rows = entry.rows = Counter(rows)
+        for row, weight in delta:
+            entry.bytes += weight * self.row_bytes(row)
+            if not isinstance(rows, list):
+                rows[row] += weight
+                if not rows[row]:
+                    del rows[row]
+            elif weight > 0:
+                rows += [row] * weight
+            else:
+                for _ in range(-weight):
+                    rows.remove(row)
+        if len(rows) > 2 * self.capacity or not self.memory.has_room_for(entry.bytes):
+            entry.rows = None
+        return []

@@ -1,0 +1,100 @@
+"""Expressions whose values are canonical keys, as indexes and hash tables take them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from noria.execution.plan import Writer
+from noria.values.codegen import Code, Emitter, as_tuple, guards_of
+from noria.values.compiler import compile_key
+from noria.values.expressions import Call, Column, Expr
+from noria.values.functions.registry import Implementation, implements, inlined
+from noria.values.keys import as_keys, canonical, like_bounds
+from noria.values.rows import picker
+from noria.values.types import BOOLEAN, NULL, Key, Kind, Row, SqlType
+
+KEY = SqlType(Kind.NULL, "key")
+"""The type of a value that is a canonical key already."""
+
+
+def key_getter(types: Sequence[SqlType], columns: Sequence[int]) -> Callable[[Row], Key]:
+    if all(canonical(types[column]) is None for column in columns):
+        return picker(columns)
+    return compile_key([Column(column, types[column]) for column in columns])(())
+
+
+def keyed(code: Writer, key: Sequence[tuple[Expr, bool]], lookup: Callable[[str], str]) -> str:
+    """The code of a lookup. A part that is NULL finds no rows, unless its flag says that it may."""
+    parts = [(code.key(value), matches_null) for value, matches_null in key]
+    rows = lookup(as_tuple([part.value if nullable else part.text for part, nullable in parts]))
+    guards = guards_of(part for part, nullable in parts if not nullable)
+    return f"({rows} if {' and '.join(guards)} else ())" if guards else rows
+
+
+def has_key(value: Expr, key: Expr, matches_null: bool) -> Expr:
+    return Call("HAS KEY OR NULL" if matches_null else "HAS KEY", (value, key), BOOLEAN)
+
+
+@inlined("HAS KEY", "HAS KEY OR NULL")
+def _has_key(emitter: Emitter, call: Call) -> Code:
+    value, key = (emitter.operand(each, canonical(each.type)) for each in call.arguments)
+    if call.function == "HAS KEY":
+        return Code(f"({value.text} == {key.text})", value.guards + key.guards, boolean=True)
+    return Code(f"({value.value} == {key.value})", boolean=True)
+
+
+def keys_of_list(column: SqlType, candidates: Expr) -> Expr | None:
+    """For an IN LIST: the keys that can match, sorted and each in a row. None if no index helps."""
+    if as_keys(column, candidates) is None:
+        return None
+    return Call("KEYS OF LIST", (candidates,), NULL, (column,))
+
+
+@implements("KEYS OF LIST")
+def _keys_of_list(call: Call) -> Implementation:
+    (column,) = call.options
+    assert isinstance(column, SqlType)
+    keys = as_keys(column, call.arguments[0])
+    assert keys is not None
+    return lambda values: [*zip(sorted(keys(values)))]
+
+
+def keys_of_values(values: Sequence[Expr]) -> Expr:
+    """As `keys_of_list`, for values that are of the column's own type."""
+    return Call("KEYS OF VALUES", tuple(values), NULL)
+
+
+@implements("KEYS OF VALUES", accepts_null=True)
+def _keys_of_values(call: Call) -> Implementation:
+    keys = _keys(call)
+    return lambda *values: [*zip(sorted({*keys(values)} - {None}))]
+
+
+def loosest(bounds: Sequence[Expr], upper: bool) -> Expr:
+    """The bound that lets through all that any of these does. NULL is no bound."""
+    return bounds[0] if len(bounds) == 1 else Call("LOOSEST BOUND", tuple(bounds), KEY, (upper,))
+
+
+@implements("LOOSEST BOUND")
+def _loosest(call: Call) -> Implementation:
+    keys, pick = _keys(call), max if call.options[0] else min
+    return lambda *values: pick(keys(values))
+
+
+def prefix_bound(column: SqlType, like: Call, upper: bool) -> Expr | None:
+    """A bound on the keys that can match a LIKE pattern. None if no index helps."""
+    if like_bounds(column, like) is None:
+        return None
+    return Call("PREFIX BOUND", (like.arguments[1],), KEY, (column, like, upper))
+
+
+@implements("PREFIX BOUND")
+def _prefix_bound(call: Call) -> Implementation:
+    column, like, upper = call.options
+    assert isinstance(column, SqlType) and isinstance(like, Call)
+    bounds = like_bounds(column, like)
+    assert bounds is not None
+    return lambda pattern: bounds(pattern)[bool(upper)]
+
+
+def _keys(call: Call) -> Callable[[Row], Sequence[Any]]:
+    return key_getter([value.type for value in call.arguments], range(len(call.arguments)))

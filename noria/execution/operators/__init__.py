@@ -1,0 +1,1 @@
+"""The physical operators. The planner chooses among them; they only run."""

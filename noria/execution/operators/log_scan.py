@@ -1,0 +1,44 @@
+"""The change log, as a relation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from noria.execution.plan import RowSource, Writer
+from noria.values.codegen import as_tuple
+from noria.values.expressions import Expr
+from noria.values.types import Row
+
+Bounds: TypeAlias = tuple[Any, Any]
+"""Inclusive. None is no bound."""
+
+COMMIT, SEQUENCE, TIME = range(3)
+"""The first slots of the log's rows. SEQUENCE numbers the rows of one commit."""
+
+
+class LogReader(Protocol):
+    def read(
+        self, slots: tuple[int, ...], commits: Bounds, times: Bounds, descending: tuple[bool, bool]
+    ) -> Iterable[Row]:
+        """Lazily, by commit and then by sequence. Rows just outside `times` may be given too."""
+
+
+@dataclass(frozen=True, eq=False)
+class LogScan(RowSource):
+    reader: Expr
+    """Its value is a `LogReader`."""
+    slots: tuple[int, ...]
+    commits: tuple[Expr | None, Expr | None]
+    times: tuple[Expr | None, Expr | None]
+    descending: tuple[bool, bool]
+
+    def describe(self) -> tuple[str, str]:
+        return "Scan of the change log", ""
+
+    def rows(self, code: Writer) -> str:
+        commits, times = (
+            as_tuple([code.value(end) if end else "None" for end in bounds])
+            for bounds in (self.commits, self.times)
+        )
+        slots, descending = code.constant(self.slots), code.constant(self.descending)
+        return f"{code.value(self.reader)}.read({slots}, {commits}, {times}, {descending})"

@@ -1,0 +1,82 @@
+"""The search: it passes a request down the logical plan, and each rule weighs its own choices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Any
+
+from noria.errors import SqlError
+from noria.execution.operators.rowwise import OneTimeFilter
+from noria.execution.plan import PhysicalPlan
+from noria.planner import trees
+from noria.planner.conditions import columns_in, conjunction, parameters_in, split, volatile
+from noria.planner.facts import is_steady
+from noria.planner.physical.filters import hashed, selected
+from noria.planner.physical.requests import Request, estimated
+from noria.planner.statistics import VARIES, Statistics
+from noria.sql.plan import Plan
+from noria.values.compiler import evaluate
+from noria.values.evaluation import apart
+from noria.values.expressions import Expr
+from noria.values.keys import canonical
+from noria.values.types import Parameters
+
+_MOST_STEPS = 1000
+"""After so many, rules stop trying alternatives, which nesting would make exponential."""
+_WORTH_REMEMBERING = 10.0
+
+
+@singledispatch
+def implement(plan: Plan, request: Request, planner: Planner) -> PhysicalPlan:
+    """A rule. Its result has at least the plan's columns. It calls `planner.plan` for inputs."""
+    raise NotImplementedError(type(plan).__name__)
+
+
+@dataclass
+class Planner:
+    statistics: Statistics
+    parameters: Parameters | None = None
+    """If given, the plan is made to suit these values. It stays right for any others."""
+    fills_state: bool = False
+    """The plan is an upquery. It runs for many keys, so it asks for the indexes that it lacks."""
+    open_reader: Callable[..., Any] | None = None
+    """Set when the plan makes a view's answers: it gives the reader for a kind of lookup."""
+    steps: int = 0
+
+    @property
+    def has_time(self) -> bool:
+        return self.steps < _MOST_STEPS
+
+    def for_upquery(self) -> Planner:
+        return Planner(self.statistics, fills_state=True, steps=self.steps)
+
+    def plan(self, plan: Plan, request: Request) -> PhysicalPlan:
+        self.steps += 1
+        local = trees.ids(plan)
+        last, conjuncts = split(request.conjuncts, volatile)
+        first, conjuncts = split(conjuncts, lambda test: local.isdisjoint(columns_in(test)))
+        if first or last:
+            input = self.plan(plan, request._replace(conjuncts=tuple(conjuncts)))
+            if first:
+                input = OneTimeFilter(input.columns, input.estimate, input, conjunction(first))
+            return selected(input, last)
+        if (
+            request.repeated
+            and not (request.stops_early or request.varies(local))
+            and is_steady(plan)
+        ):
+            once = self.plan(plan, request._replace(repeated=False))
+            return hashed(once, ()) if once.estimate.cost > _WORTH_REMEMBERING else once
+        made = implement(plan, request, self)
+        return estimated(made, ordered=len(request.order)) if made.estimate.unique else made
+
+    def known(self, expression: Expr) -> Any:
+        """An expression's canonical key, if that can be told before the plan runs. Else VARIES."""
+        if not columns_in(expression) and (self.parameters or not parameters_in(expression)):
+            with suppress(SqlError), apart(is_strict=True):  # the plan will meet the error again
+                value, key = evaluate(expression, self.parameters or ()), canonical(expression.type)
+                return value if key is None or value is None else key(value)
+        return VARIES
