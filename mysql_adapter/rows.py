@@ -1,7 +1,7 @@
 """Row encoders, generated for a result's types so that a row costs no dispatch on them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date, datetime, timedelta
+from datetime import timedelta
 from functools import lru_cache
 from struct import Struct
 from types import CodeType
@@ -12,6 +12,7 @@ from mysql_mimic.types import ColumnType, uint_len
 from mysql_adapter.columns import column_charset, wire_type
 from mysql_adapter.packets import HEADER, MAX_FRAME, ONE_BYTE_LIMIT, frame
 from noria.values.rendering import mark_remover, text_renderer
+from noria.values.temporal.invalid_dates import ZERO_DATE, ZERO_DATETIME, AnyDate, AnyDatetime
 from noria.values.text.collations import Charset
 from noria.values.types import Kind, Row, SqlType, Value
 
@@ -133,11 +134,15 @@ def _packer(type: SqlType) -> Callable[[Value], bytes] | None:
     return _TEMPORAL_PACKERS.get(type.kind)
 
 
-def _date(value: date) -> bytes:
+def _date(value: AnyDate) -> bytes:
+    if not value.day and value == ZERO_DATE:
+        return b"\0"  # drivers know the zero date by its having no fields
     return _pack_date(4, value.year, value.month, value.day)
 
 
-def _datetime(value: datetime) -> bytes:
+def _datetime(value: AnyDatetime) -> bytes:
+    if not value.day and value == ZERO_DATETIME:
+        return b"\0"
     length = 11 if value.microsecond else 7
     clock = value.hour, value.minute, value.second, value.microsecond
     return _pack_datetime(length, value.year, value.month, value.day, *clock)[: length + 1]

@@ -10,6 +10,7 @@ from typing import Any
 from noria.embedded.exceptions import BAD_PARAMETER, DataError, ProgrammingError
 from noria.values.numeric import MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
 from noria.values.temporal.datetimes import zone
+from noria.values.temporal.invalid_dates import InvalidDate
 from noria.values.types import Row, Value
 
 PLAIN = frozenset({int, bool, str, bytes, NoneType, date, datetime, timedelta})
@@ -60,6 +61,8 @@ def adapt(value: Any, time_zone: str) -> Value:
             raise DataError(1367, f"SQL has no value for {value!r}; bind None for NULL", "22007")
         case date():
             return date(value.year, value.month, value.day)
+        case InvalidDate():
+            return str(value)  # the statement checks it, as it would the same literal
         case timedelta():
             return timedelta(value.days, value.seconds, value.microseconds)
         case time() if value.tzinfo is None:

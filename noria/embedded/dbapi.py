@@ -30,6 +30,7 @@ from noria.embedded.exceptions import (
     Warning,
 )
 from noria.embedded.views import View
+from noria.values.temporal.invalid_dates import InvalidDate, InvalidDatetime
 
 apilevel = "2.0"
 threadsafety = 2
@@ -52,6 +53,8 @@ __all__ = [
     "IntegrityError",
     "InterfaceError",
     "InternalError",
+    "InvalidDate",
+    "InvalidDatetime",
     "NotSupportedError",
     "OperationalError",
     "ProgrammingError",

@@ -7,9 +7,10 @@ from typing import Any, Protocol, TypeAlias
 
 from noria.schema import Index, Table
 from noria.storage import codec, keyspace
-from noria.storage.backend import Backend, past
+from noria.storage.backend import Backend
 from noria.storage.entries import IndexEntries, joiner, part_key, primary_key_length
 from noria.storage.layout import fields_of, parts_of
+from noria.values.key_encoding import past_key
 from noria.values.keys import key_encoder
 from noria.values.rows import picker
 from noria.values.types import Key, Kind, Row
@@ -82,9 +83,9 @@ class Access:
     def span(self, key: Key, low: Any, high: Any) -> tuple[bytes, bytes]:
         head, bound = self.locate(key), self._bound
         if bound is None or (low is None and high is None):
-            return head, past(head)
+            return head, past_key(head)
         start = head if low is None else head + bound(low)
-        return start, past(head if high is None else head + bound(high))
+        return start, past_key(head if high is None else head + bound(high))
 
     def fetch(
         self, backend: Backend, start: bytes, stop: bytes, limit: int, brief: bool = True

@@ -12,6 +12,7 @@ from noria.storage.codec import encode
 from noria.storage.entries import IndexEntries, TableWriter, primary_key_length
 from noria.storage.layout import parts_of
 from noria.storage.tombstones import Chunk, cross
+from noria.values.key_encoding import past_key
 from noria.values.rendering import text_renderer
 from noria.values.rows import picker
 from noria.values.types import Row
@@ -88,7 +89,7 @@ def check_unique(
 def _check_head(
     backend: Backend, table: Table, index: Index, entries: IndexEntries, head: bytes
 ) -> None:
-    items = backend.items(head, past(head), 2)
+    items = backend.items(head, past_key(head), 2)
     if len(items) == 2:
         stored = backend.get(keyspace.rows(table.id) + items[1][0][len(head) :])
         assert stored is not None
@@ -105,7 +106,7 @@ def check_new_rows(backend: Backend, table: Table, writer: TableWriter, rows: li
         if index.unique:
             head_of, values = writer.indexes[index.id].head, picker(index.slots)
             heads = [(head_of(row), row) for row in rows if None not in values(row)]
-            found = ((head, row, backend.items(head, past(head), 1)) for head, row in heads)
+            found = ((head, row, backend.items(head, past_key(head), 1)) for head, row in heads)
             _check_keys(table, index, found)
 
 

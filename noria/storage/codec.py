@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import msgspec
 from msgspec.msgpack import Decoder, Encoder
 
+from noria.values.temporal.invalid_dates import InvalidDate, InvalidDatetime
 from noria.values.types import Kind, Row, SqlType, Value
 
 Change: TypeAlias = tuple[Row | None, Row | None]
@@ -20,8 +21,8 @@ _LETTERS = {Kind.DECIMAL: "n", Kind.DATE: "d", Kind.DATETIME: "s", Kind.TIME: "t
 _TYPES: dict[str, Any] = {
     PLAIN: Any,
     "n": Decimal | None,
-    "d": date | None,
-    "s": datetime | None,
+    "d": date | InvalidDate | None,
+    "s": datetime | InvalidDatetime | None,
     "t": timedelta | None,
 }
 

@@ -35,6 +35,7 @@ from noria.storage.rocks import RocksBackend
 from noria.storage.tables import StoredTable, Tables
 from noria.storage.undo import Undos
 from noria.storage.watermark import Watermark, require_synced_commits
+from noria.values.key_encoding import past_key
 from noria.values.types import Key, Row
 
 __all__ = ["Change", "Changes", "Store"]
@@ -229,7 +230,7 @@ class Store:
         start, stop = access.prefix, past(access.prefix)
         while rows := access.fetch(self._backend, start, stop, 1, brief=False)[0]:
             yield (key := key_of(rows[0]))
-            start = past(access.locate(key))
+            start = past_key(access.locate(key))
 
     def hold(self, commit: int) -> None:
         """Keep the data readable as of this commit until a matching `release`."""

@@ -1,12 +1,13 @@
 """Column types as they are declared, and as MySQL shows them."""
 
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import timedelta
 
 from noria.errors import NOT_SUPPORTED, SYNTAX
 from noria.errors import values as errors
 from noria.values import numeric, types
 from noria.values.rendering import sql_literal
+from noria.values.temporal.invalid_dates import ZERO_DATE, ZERO_DATETIME
 from noria.values.text.collations import COLLATIONS, charset_of
 from noria.values.types import Kind, SqlType, Value
 
@@ -213,7 +214,7 @@ def describe(type: SqlType) -> str:
 
 
 def implicit_default(type: SqlType) -> Value:
-    """What a NOT NULL column gets for want of a value. The earliest date stands for zero."""
+    """What a NOT NULL column gets for want of a value."""
     match type.kind:
         case Kind.DECIMAL:
             return numeric.round_decimal(0, type.scale)
@@ -221,8 +222,6 @@ def implicit_default(type: SqlType) -> Value:
             return bytes(type.length if type.name == "binary" else 0)
         case Kind.ENUM:
             return type.members[0]
-        case Kind.DATETIME if type.name == "timestamp":
-            return datetime(1970, 1, 1, 0, 0, 1)
     return _ZEROS[type.kind]
 
 
@@ -233,8 +232,8 @@ _ZEROS: dict[Kind, Value] = {
     Kind.DOUBLE: 0.0,
     Kind.TEXT: "",
     Kind.SET: "",
-    Kind.DATE: date.min,
-    Kind.DATETIME: datetime.min,
+    Kind.DATE: ZERO_DATE,
+    Kind.DATETIME: ZERO_DATETIME,
     Kind.TIME: timedelta(),
     Kind.JSON: "null",
 }

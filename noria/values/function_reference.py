@@ -35,7 +35,6 @@ _DIFFERENCES = """\
 | Not built | Spatial, XML, full-text, encryption and replication functions, `LOAD_FILE`, \
 `BENCHMARK`, `JSON_SCHEMA_VALID` and `JSON_STORAGE_FREE`. |
 | Formats of dates | One of over 4,096 characters fails with error 1210. |
-| Zero dates | A date with a zero year, month or day is NULL, also from `STR_TO_DATE`. |
 | Locales | Names of days and months are English. |
 | Time zones | Named zones need no tables. `SYSTEM` is UTC. |
 | Regular expressions | The engine is Python's `regex`, not ICU. A call that runs for 0.75 s \

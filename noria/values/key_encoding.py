@@ -1,6 +1,8 @@
 """Canonical keys as bytes that sort as the keys do. This is a format on disk: never change it.
 
-NULL is a zero byte, and no other key starts with one. No encoding is a prefix of another.
+NULL is a zero byte, and no other key starts with one. No key starts with the byte 0xFF either.
+An invalid date is the key of the last real value before it, then 0xFF, then its fields. Otherwise,
+no encoding is a prefix of another.
 """
 
 import struct
@@ -10,17 +12,24 @@ from decimal import Decimal
 from typing import Any
 
 from noria.values.temporal.datetimes import MICROSECOND
+from noria.values.temporal.invalid_dates import AnyDate, AnyDatetime, InvalidDate
 from noria.values.types import Kind, SqlType
 
 _NULL = b"\0"
 _INTEGER_ZERO = 0x80 << 64
 _INTEGER_FLOOR, _INTEGER_CEILING = -(1 << 66), 1 << 66
 _COMPLEMENT = bytes(range(255, -1, -1))
+_MICROSECONDS_IN_A_DAY = 86_400_000_000
 _DOUBLE = struct.Struct(">d")
 
 
 def key_encoder(type: SqlType) -> Callable[[Any], bytes]:
     return _ENCODERS[type.kind]
+
+
+def past_key(encoded: bytes) -> bytes:
+    """Above all that start with these encoded columns, and below any with greater ones."""
+    return encoded + b"\xff"
 
 
 def reversed_bytes(key: bytes) -> bytes:
@@ -64,12 +73,23 @@ def _encode_bytes(key: bytes | None) -> bytes:
     return b"\x01" + key.replace(b"\0", b"\0\xff") + b"\0\0"
 
 
-def _encode_date(key: date | None) -> bytes:
-    return _NULL if key is None else (key.toordinal() + (1 << 24)).to_bytes(4)
+def _encode_date(key: AnyDate | None) -> bytes:
+    if isinstance(key, date):
+        return (key.toordinal() + (1 << 24)).to_bytes(4)
+    return _NULL if key is None else _after((key.previous_ordinal() + (1 << 24)).to_bytes(4), key)
 
 
-def _encode_datetime(key: datetime | None) -> bytes:
-    return _NULL if key is None else ((key - datetime.min) // MICROSECOND + (1 << 60)).to_bytes(8)
+def _encode_datetime(key: AnyDatetime | None) -> bytes:
+    if isinstance(key, datetime):
+        return ((key - datetime.min) // MICROSECOND + (1 << 60)).to_bytes(8)
+    if key is None:
+        return _NULL
+    previous = key.previous_ordinal() * _MICROSECONDS_IN_A_DAY - 1
+    return _after((previous + (1 << 60)).to_bytes(8), key)
+
+
+def _after(previous: bytes, key: InvalidDate) -> bytes:
+    return past_key(previous) + key.packed().to_bytes(8)
 
 
 def _encode_time(key: timedelta | None) -> bytes:

@@ -13,6 +13,7 @@ from noria.values.coercion.domains import canonical, comparison_type
 from noria.values.expressions import Call, Expr
 from noria.values.key_encoding import key_encoder, reversed_bytes
 from noria.values.numeric import EXACT
+from noria.values.temporal.invalid_dates import Between, InvalidDate
 from noria.values.text import patterns
 from noria.values.text.collations import COLLATIONS
 from noria.values.types import Kind, SqlType, Value
@@ -117,9 +118,10 @@ def sort_key(type: SqlType, descending: bool) -> Callable[[Value], Any]:
         case Kind.TEXT | Kind.BINARY | Kind.JSON:
             order = reversed_bytes if descending else b"\0".__add__
             null = b"\xff" if descending else b""
-        case Kind.DATE | Kind.DATETIME | Kind.TIME:
-            origin = {Kind.DATE: date.min, Kind.DATETIME: datetime.min}.get(type.kind, timedelta())
-            order = origin.__sub__ if descending else lambda moment: moment - origin
+        case Kind.DATE | Kind.DATETIME:
+            return _date_sort_key(date.min if type.kind is Kind.DATE else datetime.min, descending)
+        case Kind.TIME:
+            order = timedelta.__neg__ if descending else None
             null = timedelta.max if descending else timedelta.min
         case Kind.DECIMAL:
             order = EXACT.minus if descending else None
@@ -133,6 +135,20 @@ def sort_key(type: SqlType, descending: bool) -> Callable[[Value], Any]:
     if key is None:
         return lambda value: null if value is None else order(value)
     return lambda value: null if value is None else order(key(value))
+
+
+def _date_sort_key(origin: Value, descending: bool) -> Callable[[Value], Any]:
+    null, real = timedelta.max if descending else timedelta.min, type(origin)
+
+    def otherwise(value: InvalidDate | None) -> timedelta | Between:
+        if value is None:
+            return null
+        near, rank = timedelta(value.previous_ordinal(), microseconds=-1), value.packed() + 1
+        return Between(-near, -rank) if descending else Between(near, rank)
+
+    if descending:
+        return lambda value: origin - value if value.__class__ is real else otherwise(value)
+    return lambda value: value - origin if value.__class__ is real else otherwise(value)
 
 
 def _widened(expression: Expr, domain: SqlType) -> Expr:

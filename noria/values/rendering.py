@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from noria.values.numeric import EXACT, round_decimal
 from noria.values.temporal import datetimes
+from noria.values.temporal.invalid_dates import InvalidDate, InvalidDatetime
 from noria.values.types import Kind, SqlType, Value
 
 JSON_TAG = "\t"
@@ -96,9 +97,9 @@ def sql_literal(value: Value) -> str:
             return text if "e" in text else text + "e0"
         case Decimal():
             return format(value, "f")
-        case datetime():
+        case datetime() | InvalidDatetime():
             return f"'{datetimes.format_datetime(value, 6 if value.microsecond else 0)}'"
-        case date():
+        case date() | InvalidDate():
             return f"'{value.isoformat()}'"
         case timedelta():
             return f"'{datetimes.format_time(value, 6 if value.microseconds else 0)}'"

@@ -1,9 +1,10 @@
 """The session variables that change what a statement means."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from noria.values.expressions import Expr
+from noria.values.temporal.modes import TemporalMode, temporal_mode
 from noria.values.types import DEFAULT_COLLATION
 
 NO_SELECT_LIMIT = (1 << 64) - 1
@@ -38,3 +39,15 @@ class Settings:
     @property
     def strict(self) -> bool:
         return not self.sql_mode.isdisjoint(("STRICT_TRANS_TABLES", "STRICT_ALL_TABLES"))
+
+    @property
+    def temporal_mode(self) -> TemporalMode:
+        return temporal_mode(self.sql_mode)
+
+    def allowing_any_date(self) -> "Settings":
+        """For a column's default, which was checked when it was declared."""
+        modes = self.sql_mode - {"NO_ZERO_DATE", "NO_ZERO_IN_DATE"} | {"ALLOW_INVALID_DATES"}
+        return replace(self, sql_mode=modes)
+
+    def without_modes(self, *modes: str) -> "Settings":
+        return replace(self, sql_mode=self.sql_mode.difference(modes))

@@ -24,8 +24,8 @@ class Kind(enum.Enum):
     DOUBLE = "double"  # float, finite; FLOAT too
     TEXT = "text"  # str
     BINARY = "binary"  # bytes
-    DATE = "date"  # date
-    DATETIME = "datetime"  # naive datetime; a TIMESTAMP column is stored in UTC
+    DATE = "date"  # date, or InvalidDate
+    DATETIME = "datetime"  # naive datetime, or InvalidDatetime; a TIMESTAMP is stored in UTC
     TIME = "time"  # timedelta
     ENUM = "enum"  # str: the member, as declared
     SET = "set"  # str: the members in declared order, joined by commas

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import pairwise, product
 
@@ -11,11 +11,18 @@ from noria.values.compiler import compile_key, compile_sort_key, compile_value, 
 from noria.values.declarations import declared_type
 from noria.values.expressions import Column, Constant, Ordering
 from noria.values.functions import call
+from noria.values.key_encoding import past_key
 from noria.values.settings import Settings
+from noria.values.temporal.invalid_dates import combine, date_of
 from noria.values.text import weights
 from noria.values.text.collations import COLLATIONS
 
 SETTINGS = Settings()
+DAYS = [
+    *(date_of(0, 0, 0), date_of(0, 3, 5), date.min, date(2018, 12, 31), date_of(2019, 0, 0)),
+    *(date_of(2019, 0, 5), date_of(2019, 1, 0), date(2019, 1, 1), date(2019, 2, 28)),
+    *(date_of(2019, 2, 30), date_of(2019, 3, 0), date(2019, 3, 1)),
+]
 ASCENDING = [
     (types.BIGINT, [-(1 << 90), -(1 << 63), -1, 0, 1, 256, (1 << 64) - 1, 1 << 70, 1 << 90]),
     (types.decimal(6, 2), [Decimal(n) for n in ("-10", "-1.25", "-1.2", "0", "0.05", "1.2", "10")]),
@@ -26,6 +33,8 @@ ASCENDING = [
     (types.varchar(9, "latin1_swedish_ci"), ["a", "Z", "å", "Ä", "ö"]),
     (types.varbinary(), [b"", b"\0", b"\0\0", b"\0\1", b"a", b"\xff", b"\xff\xff"]),
     (types.DATE, [date.min, date(2020, 1, 2), date.max]),
+    (types.DATE, DAYS),
+    (types.datetime(6), [combine(day, clock) for day in DAYS for clock in (time.min, time.max)]),
     (
         types.datetime(6),
         [datetime.min, datetime(2020, 1, 2), datetime(2020, 1, 2, 3), datetime.max],
@@ -76,10 +85,10 @@ def probes_for(type):
 
 
 @pytest.mark.parametrize(("type", "values"), ASCENDING)
-def test_encoded_keys_sort_as_values_and_none_is_a_prefix(type, values):
+def test_encoded_keys_sort_as_values_whatever_columns_follow(type, values):
     encode = keys.key_encoder(type)
     encoded = [encode(key_of(Constant(value, type))) for value in [None, *values]]
-    assert all(low < high and not high.startswith(low) for low, high in pairwise(encoded))
+    assert all(past_key(low) < high and high[0] != 0xFF for low, high in pairwise(encoded))
 
 
 @pytest.mark.parametrize(("type", "values"), ASCENDING)

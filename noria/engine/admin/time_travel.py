@@ -1,5 +1,6 @@
 """`SET noria_as_of`: a session reads the data as it was at an earlier commit."""
 
+from datetime import datetime
 from time import monotonic
 
 from noria.engine.state import SessionState
@@ -56,6 +57,6 @@ def _is_number(text: str) -> bool:
 
 def _time(session: SessionState, text: str) -> float:
     time = datetimes.parse_datetime(text)
-    if time is None:
+    if not isinstance(time, datetime):
         raise admin.WRONG_VARIABLE_VALUE(_NAME, text[:200])
     return time.replace(tzinfo=datetimes.zone(session.settings.time_zone)).timestamp()

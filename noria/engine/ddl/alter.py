@@ -130,7 +130,7 @@ def _change_in_place(change: SchemaChange, old: Table, revision: Revision) -> Ta
     is_empty = change.store.row_count(old.id) == 0
 
     def with_fill(column: TableColumn) -> TableColumn:
-        # A date may have no value to start from, which matters only if there are rows.
+        # The SQL mode may forbid the zero date to start from, which matters only if there are rows.
         if column.slot in old.by_slot or (is_empty and column.type.kind in _DATES):
             return column
         value = _starting_value(column, maker)
@@ -149,9 +149,10 @@ def _change_in_place(change: SchemaChange, old: Table, revision: Revision) -> Ta
 def _starting_value(added: TableColumn, maker: RowMaker, row: Sequence[Value] = ()) -> Value:
     if added.default is not None or added.type.nullable or added.type.kind is Kind.ENUM:
         return maker.default(added, row)
-    if added.type.kind in _DATES:
-        raise INCORRECT_TEMPORAL(added.type.name, "0000-00-00", added.name, maker.number)
-    return implicit_default(added.type)
+    value = implicit_default(added.type)
+    if added.type.kind in _DATES and not maker.rules.settings.temporal_mode.zero_date:
+        maker.tolerate(INCORRECT_TEMPORAL(added.type.kind.value, value, added.name, maker.number))
+    return value
 
 
 def rewrite(change: SchemaChange, old: Table, definition: Table, next_id: int | None) -> Table:

@@ -1,11 +1,10 @@
 """Turn a column as it was written into a column of a table."""
 
-import re
 from dataclasses import replace
 
 from noria.engine.ddl.names import checked_name
 from noria.engine.state import SessionState
-from noria.errors import NOT_SUPPORTED, SqlError
+from noria.errors import SqlError
 from noria.errors import schema as errors
 from noria.errors.values import COLLATION_MISMATCH, WRONG_COLUMN_SPECIFIER
 from noria.schema import Index, Table, TableColumn
@@ -20,7 +19,6 @@ from noria.values.text.collations import COLLATIONS, find_charset, find_collatio
 from noria.values.types import Kind, SqlType
 
 _NO_COLUMNS = Table(0, "", "", (), 0, Index(0, "", ()))
-_ZERO_DATE = re.compile(r"'0000-00-00( 00:00:00(\.0*)?)?'")
 
 
 def choose_collation(charset: str | None, collation: str | None, inherited: str) -> str:
@@ -102,12 +100,8 @@ def _literal(column: TableColumn, text: str, session: SessionState) -> str | Non
             raise errors.LONG_COLUMN_DEFAULT(column.name)
         session.warn(errors.LONG_COLUMN_DEFAULT(column.name))
         return None
-    allows_zero = "NO_ZERO_DATE" not in settings.sql_mode or not settings.strict
-    if type.kind in (Kind.DATE, Kind.DATETIME) and allows_zero and _ZERO_DATE.fullmatch(text):
-        # Old schemas declare this default and give every row a real date. One that relies on it
-        # is refused when it is written.
-        session.warn(NOT_SUPPORTED(f"zero dates: give every row a value for {column.name}"))
-        return text
+    if not settings.strict:
+        settings = settings.without_modes("NO_ZERO_DATE", "NO_ZERO_IN_DATE")
     expression, _ = bind_row_expression(text, _NO_COLUMNS, settings)
     try:
         value = storer(type, column.name, settings, expression.type)(evaluate(expression), 1)

@@ -33,8 +33,6 @@ Accepted: {built}.
 
 Refused with error 1235: {refused}.
 
-A date with a zero month or day cannot be stored in any mode.
-
 ## Read-only variables
 
 {read_only}

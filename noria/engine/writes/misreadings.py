@@ -12,6 +12,7 @@ from noria.errors.writes import FIELD_MISREAD
 from noria.schema import TableColumn
 from noria.values import numeric
 from noria.values.temporal import datetimes
+from noria.values.temporal.modes import ANY_DATE
 from noria.values.types import Kind, Value
 
 _SHORT_YEAR = re.compile(r"\s*\d{1,2}\D")
@@ -45,7 +46,8 @@ def _has_short_year(text: str) -> bool:
 
 
 def _is_no_date(text: str) -> bool:
-    moment = datetimes.parse_datetime(text) if len(text) > len("2000-01-01") else None
+    has_more = len(text) > len("2000-01-01")
+    moment = datetimes.parse_datetime(text, mode=ANY_DATE) if has_more else None
     return _has_short_year(text) or (moment is not None and moment.time() != time())
 
 

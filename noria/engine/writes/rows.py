@@ -19,12 +19,14 @@ from noria.errors.values import DATA_TOO_LONG, DATA_TRUNCATED
 from noria.schema import Table, TableColumn
 from noria.sql.binder import bind_row_expression
 from noria.sql.statements import SessionValue
+from noria.values.coercion.conversions import DATES
 from noria.values.coercion.storing import Adjusted, storer
 from noria.values.compiler import compile_value
 from noria.values.declarations import implicit_default
 from noria.values.expressions import Constant, Expr, Parameter, rewrite
 from noria.values.functions import call
-from noria.values.settings import Settings
+from noria.values.settings import DEFAULT_SQL_MODE, Settings
+from noria.values.temporal.modes import TEMPORAL_MODES
 from noria.values.types import Kind, Parameters, Row, SqlType, Value
 
 Compute: TypeAlias = Callable[[Any], Value]
@@ -97,7 +99,11 @@ class RowRules:
         """Of a column that declares one. Bind it with `RowMaker.bind`."""
         if column.slot not in self._defaults:
             text = column.default_in(self.settings.time_zone) or "NULL"
-            self._defaults[column.slot] = self._defined(column, text)
+            expression, formula = self._defined(column, text)
+            if column.type.kind in DATES and isinstance(expression, Constant):
+                store = storer(column.type, column.name, self.settings.allowing_any_date())
+                formula = formula._replace(field=(column.slot, store, not column.type.nullable))
+            self._defaults[column.slot] = expression, formula
         return self._defaults[column.slot]
 
     def starting_row(
@@ -149,20 +155,22 @@ class RowRules:
         return Formula(field, compile_value(expression))
 
     def _defined(
-        self, column: TableColumn, text: str, in_utc: bool = False
+        self, column: TableColumn, text: str, is_indexed: bool = False
     ) -> tuple[Expr, Formula]:
-        expression = self._bind(text, in_utc)
+        expression = self._bind(text, is_indexed)
         return expression, self._formula(column, expression)
 
     def _violation(self, condition: str) -> Compiled:
         return compile_value(call("NOT", (self._bind(condition),), self.settings))
 
-    def _bind(self, text: str, in_utc: bool = False) -> Expr:
-        """An indexed expression is in UTC, so that its key is the same whoever writes the row."""
+    def _bind(self, text: str, is_indexed: bool = False) -> Expr:
+        """An indexed expression reads dates by the defaults, so that all writers give one key."""
         # The catalog's text is read the same way whatever the session's SQL mode is.
-        settings = Settings(self.table.database, self.settings.sql_mode & _MODES_OF_WARNINGS)
-        if not in_utc:
-            settings = replace(settings, time_zone=self.settings.time_zone)
+        modes, zone = self.settings.sql_mode, self.settings.time_zone
+        of_dates = (DEFAULT_SQL_MODE if is_indexed else modes) & TEMPORAL_MODES
+        settings = Settings(self.table.database, (modes & _MODES_OF_WARNINGS) | of_dates)
+        if not is_indexed:
+            settings = replace(settings, time_zone=zone)
         expression, wanted = bind_row_expression(text, self.table, settings)
         self.session_values += [value for value in wanted if value not in self.session_values]
 
@@ -223,7 +231,7 @@ class RowMaker:
                 if self.lenient and adjusted.code == DATA_TOO_LONG.code:
                     self.warn(DATA_TRUNCATED(self.rules.table.by_slot[slot].name, number))
                 else:
-                    self.tolerate(adjusted)
+                    self.tolerate(adjusted.warning if self.lenient else adjusted)
                 row[slot] = adjusted.value
 
     def assign(
@@ -283,8 +291,7 @@ class RowMaker:
         )
 
     def _implicit_default(self, column: TableColumn, error: SqlError, allowed: bool) -> Value:
-        # A date has none here, since the zero date cannot be stored.
-        if not allowed or column.type.kind in (Kind.DATE, Kind.DATETIME):
+        if not allowed:
             raise error
         self.warn(error)
         return "" if column.type.kind is Kind.ENUM else implicit_default(column.type)

@@ -32,7 +32,7 @@ from noria.values.functions import call, constant_arguments, is_volatile, needs
 from noria.values.functions.json_table import ERROR, Fallback
 from noria.values.settings import Settings
 from noria.values.temporal import datetimes
-from noria.values.types import Kind
+from noria.values.types import Kind, Value
 
 _NAME = types.varchar(288, "utf8mb3_general_ci")
 _SESSION_FUNCTIONS = {
@@ -137,12 +137,14 @@ def bind_default(column: TableColumn, block: Block) -> Expr:
             raise NO_DEFAULT(column.name)
         return NULL
     value = block.bind(parse_expression(Source.of_text(default)))
-    return cast(value, column.type, block.settings)
+    return cast(value, column.type, block.settings.allowing_any_date())
 
 
 def bind_temporal_literal(node: exp.Expr, block: Block) -> Expr:
     kind, text, settings = node.args["kind"], node.this, block.settings
-    value = datetimes.parse_time(text) if kind == "TIME" else datetimes.parse_datetime(text)
+    value: Value = datetimes.parse_time(text) if kind == "TIME" else None
+    if kind != "TIME":
+        value = datetimes.parse_datetime(text, mode=settings.temporal_mode)
     has_time = ":" in text or len(text.strip()) > 10
     if value is None or (kind != "TIME" and has_time != (kind == "TIMESTAMP")):
         if node.args.get("or_text"):

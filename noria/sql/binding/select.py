@@ -23,6 +23,7 @@ from noria.sql.binding.select_list import bind_items
 from noria.sql.binding.switches import without_switches
 from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
 from noria.sql.binding.windows import declare_windows
+from noria.sql.binding.zero_dates import with_zero_as_null
 from noria.sql.plan import Aggregate, Window
 from noria.values.aggregation.aggregates import aggregate_call
 from noria.values.coercion.casts import rounded
@@ -91,7 +92,8 @@ def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, PlanBui
     block.computes_deferred = True
     if where := node.args.get("where"):
         block.clause = Clause.WHERE
-        pipeline.filter(without_switches(block.bind(where.this), block.context))
+        condition = with_zero_as_null(block.bind(where.this), block)
+        pipeline.filter(without_switches(condition, block.context))
     return block, pipeline
 
 

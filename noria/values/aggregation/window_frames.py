@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date, datetime
+from datetime import date
 from decimal import MAX_PREC, Context, Decimal
 from functools import cached_property
 from typing import TypeVar
@@ -10,7 +10,9 @@ from typing import TypeVar
 from noria.errors import functions as errors
 from noria.values.expressions import Frame, Ordering
 from noria.values.rows import paced
+from noria.values.temporal.datetimes import midnight
 from noria.values.temporal.intervals import UNITS, add_interval, counts_months, interval_size
+from noria.values.temporal.invalid_dates import InvalidDate, has_zero_part
 from noria.values.types import Key, Kind, Row, Value
 
 T = TypeVar("T")
@@ -96,8 +98,8 @@ class Partition:
         values = [
             value for value in map(self._order_value, self.paced(self.rows)) if value is not None
         ]
-        if values and type(values[0]) is date:
-            values = [datetime(day.year, day.month, day.day) for day in values]
+        if values and type(values[0]) in (date, InvalidDate):
+            values = list(map(midnight, values))
         if self._descending:
             values.reverse()
             found = _search(values, -size, unit, not is_stop, self._tick)
@@ -110,12 +112,18 @@ class Partition:
         return edges
 
 
+def _moved(value: Value, size: int, unit: str) -> Value:
+    """A date with a zero part is no distance from any other, and has only its peers in range."""
+    stays = isinstance(value, InvalidDate) and has_zero_part(value)
+    return value if stays else add_interval(value, size, unit)
+
+
 def _search(
     values: list[Value], size: Value, unit: str | None, after_equals: bool, tick: Callable[[], None]
 ) -> list[int]:
     """Where each of the ascending values would go if it were moved by `size`."""
     if unit is not None:
-        targets = [add_interval(value, size, unit) for value in paced(values, tick)]
+        targets = [_moved(value, size, unit) for value in paced(values, tick)]
     elif isinstance(size, float) or (values and isinstance(values[0], float)):
         targets = [float(value) + float(size) for value in values]
     else:

@@ -12,6 +12,8 @@ from noria.values.coercion.conversions import DATES, NUMBERS, STRINGS, TEMPORALS
 from noria.values.expressions import Call, Column, Expr
 from noria.values.numeric import INTEGER_BITS, MAX_DIGITS, MAX_SCALE
 from noria.values.settings import Settings
+from noria.values.temporal.invalid_dates import InvalidDate, InvalidDatetime
+from noria.values.temporal.modes import DEFAULT_MODE
 from noria.values.text.collations import LITERAL, NUMERIC, winning_collation
 from noria.values.types import Kind, SqlType, Value
 
@@ -40,7 +42,7 @@ def type_signature(value: Value) -> Hashable:
         magnitude = value.adjusted()
         scale = min(numeric.scale_of(value), MAX_SCALE)
         return Decimal, scale, magnitude < 20, magnitude > _LARGEST_EXPONENT
-    if kind is datetime:
+    if kind is datetime or kind is InvalidDatetime:
         return datetime, not value.microsecond
     if kind is timedelta:
         return timedelta, not value.microseconds
@@ -69,9 +71,9 @@ def type_of(value: Value, settings: Settings) -> SqlType:
         case bytes():
             is_hex = isinstance(value, HexBytes)
             found = replace(types.varbinary(), coercibility=LITERAL, hexadecimal=is_hex)
-        case datetime():
+        case datetime() | InvalidDatetime():
             found = types.datetime(6 if value.microsecond else 0)
-        case date():
+        case date() | InvalidDate():
             found = types.DATE
         case timedelta():
             found = types.time(6 if value.microseconds else 0)
@@ -113,8 +115,18 @@ def rounded(expression: Expr) -> Expr:
 def _conversion(function: str, expression: Expr, type: SqlType, settings: Settings) -> Expr:
     if type.kind in DATES or type.name == "year":
         expression = on_today(expression, settings)
-    argument = in_session_zone(expression, settings) if type.kind in TEMPORALS else expression
-    return Call(function, (argument,), _result(argument.type, type))
+    if type.kind not in TEMPORALS:
+        return Call(function, (expression,), _result(expression.type, type))
+    argument, mode = in_session_zone(expression, settings), settings.temporal_mode
+    # Sessions share a conversion, and an index on it, unless the mode can change its result.
+    heeds_mode = mode.truncates or (mode != DEFAULT_MODE and argument.type.kind not in TEMPORALS)
+    return Call(function, (argument,), _result(argument.type, type), (mode,) if heeds_mode else ())
+
+
+def complete_date(moment: Expr, source: SqlType) -> Expr:
+    """NULL for a zero month or day. That warns if it was read from a `source` that is no date."""
+    warns = source.kind not in TEMPORALS
+    return Call("COMPLETE DATE", (moment,), replace(moment.type, nullable=True), (warns,))
 
 
 def on_today(moment: Expr, settings: Settings) -> Expr:

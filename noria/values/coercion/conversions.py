@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from functools import partial
+from operator import methodcaller
 from typing import TypeAlias
 
 from noria.errors import NOT_SUPPORTED, SqlError
@@ -17,6 +18,8 @@ from noria.values.json import documents
 from noria.values.lengths import refuses
 from noria.values.rendering import EMPTY_MARK, mark_remover, text_renderer
 from noria.values.temporal import datetimes
+from noria.values.temporal.invalid_dates import AnyDatetime
+from noria.values.temporal.modes import DEFAULT_MODE, TemporalMode
 from noria.values.text.collations import IMPLICIT, charset_of
 from noria.values.types import Kind, SqlType, Value
 
@@ -30,14 +33,15 @@ STRINGS = (*TEXTS, Kind.BINARY)
 DATES = (Kind.DATE, Kind.DATETIME)
 TEMPORALS = (*DATES, Kind.TIME)
 
-_MIDNIGHT = datetime.min.time()
 _SEPARATORS = re.compile(r"(?<=\d)[-: ]")
 _WRITTEN_TEMPORAL = re.compile(
     r"\d{4}-\d\d-\d\d|(?:\d{4}-\d\d-\d\d |-?\d?)\d\d:\d\d:\d\d(?:\.\d+)?"
 )
 
 
-def converter(source: SqlType, target: SqlType, report: Report = warn) -> Converter | None:
+def converter(
+    source: SqlType, target: SqlType, report: Report = warn, mode: TemporalMode = DEFAULT_MODE
+) -> Converter | None:
     """None if there is nothing to do. `report` is told of text that is not wholly a value."""
     if source.kind is Kind.NULL:
         return None
@@ -49,7 +53,7 @@ def converter(source: SqlType, target: SqlType, report: Report = warn) -> Conver
         case Kind.BINARY:
             return _to_bytes(source)
         case Kind.DATE | Kind.DATETIME | Kind.TIME:
-            return _to_temporal(source, target.kind, report)
+            return _to_temporal(source, target.kind, report, mode)
         case Kind.JSON:
             return _to_json(source)
     return None
@@ -87,10 +91,6 @@ def plain_text(source: SqlType) -> Callable[[Value], str]:
     if source.kind is Kind.BINARY:
         return lambda value: value.decode("latin-1")
     return documents.unquote if source.kind is Kind.JSON else str
-
-
-def midnight(day: Value) -> datetime:
-    return datetime.combine(day, _MIDNIGHT)
 
 
 def _clamp_integer(value: int) -> int:
@@ -228,29 +228,34 @@ def _to_bytes(source: SqlType) -> Converter | None:
     return lambda value: str(render(value)).encode(codec, "replace")
 
 
-def _to_temporal(source: SqlType, wanted: Kind, report: Report) -> Converter | None:
+def _to_temporal(
+    source: SqlType, wanted: Kind, report: Report, mode: TemporalMode
+) -> Converter | None:
     if source.kind is wanted:
         return None
     if source.kind is Kind.TIME:
         raise NOT_SUPPORTED("a TIME where a date is wanted")
     if source.kind is Kind.DATE:
-        return midnight if wanted is Kind.DATETIME else lambda day: timedelta()
+        return datetimes.midnight if wanted is Kind.DATETIME else lambda day: timedelta()
     if source.kind is Kind.DATETIME:
-        return datetime.date if wanted is Kind.DATE else datetimes.time_of_day
+        return methodcaller("date") if wanted is Kind.DATE else datetimes.time_of_day
     if wanted is Kind.TIME:
-        return time_reader(source, report)
-    return chain(datetime_reader(source, report), _to_temporal(types.datetime(), wanted, report))
+        return time_reader(source, report, mode.truncates)
+    read = datetime_reader(source, report, mode)
+    return chain(read, _to_temporal(types.datetime(), wanted, report, mode))
 
 
-def datetime_reader(source: SqlType, report: Report = warn) -> Converter:
+def datetime_reader(
+    source: SqlType, report: Report = warn, mode: TemporalMode = DEFAULT_MODE
+) -> Converter:
     as_text, is_number = plain_text(source), source.kind in (*NUMBERS, Kind.BIT)
 
-    def read(value: Value) -> datetime | None:
+    def read(value: Value) -> AnyDatetime | None:
         if is_number:
-            found = datetimes.number_to_datetime(value)
-        elif found := datetimes.parse_datetime(text := as_text(value)):
+            found = datetimes.number_to_datetime(value, mode)
+        elif found := datetimes.parse_datetime(text := as_text(value), mode=mode):
             return found
-        elif found := datetimes.parse_datetime(text, lenient=True):
+        elif found := datetimes.parse_datetime(text, lenient=True, mode=mode):
             report(errors.TRUNCATED_VALUE("datetime" if ":" in text else "date", text[:128]))
         if found is None and source.kind is Kind.JSON:
             report(errors.JSON_NOT_CONVERTIBLE("DATE/TIME/DATETIME/TIMESTAMP"))
@@ -261,18 +266,19 @@ def datetime_reader(source: SqlType, report: Report = warn) -> Converter:
     return read
 
 
-def time_reader(source: SqlType, report: Report = warn) -> Converter:
+def time_reader(source: SqlType, report: Report = warn, truncates: bool = False) -> Converter:
     as_text, is_number = plain_text(source), source.kind in (*NUMBERS, Kind.BIT)
 
     def read(value: Value) -> timedelta | None:
-        found = (
-            datetimes.number_to_time(value) if is_number else datetimes.parse_time(as_text(value))
-        )
+        if is_number:
+            found = datetimes.number_to_time(value, truncates)
+        else:
+            found = datetimes.parse_time(as_text(value), truncates=truncates)
         if found is not None and abs(found) <= datetimes.MAX_TIME:
             return found
         report(errors.TRUNCATED_VALUE("time", as_text(value)[:128]))
         if found is None and not is_number:
-            found = datetimes.parse_time(as_text(value), lenient=True)
+            found = datetimes.parse_time(as_text(value), lenient=True, truncates=truncates)
         return found and datetimes.clamp_time(found)
 
     return read
@@ -287,7 +293,9 @@ def _to_json(source: SqlType) -> Converter | None:
     return lambda value: documents.from_sql(value, source)
 
 
-def cast_converter(source: SqlType, target: SqlType) -> Converter | None:
+def cast_converter(
+    source: SqlType, target: SqlType, mode: TemporalMode = DEFAULT_MODE
+) -> Converter | None:
     """What CAST does: convert, then wrap, round, clamp, cut or pad to the target's size."""
     if source.kind is Kind.NULL:
         return None
@@ -295,10 +303,10 @@ def cast_converter(source: SqlType, target: SqlType) -> Converter | None:
         return lambda day: _fit_year(day.year)
     if target.kind is Kind.INTEGER and not warns_as_number(source):
         source = replace(source, name="varchar")  # this cast alone warns of any text
-    return chain(converter(source, target), _fitter(source, target))
+    return chain(converter(source, target, mode=mode), _fitter(source, target, mode.truncates))
 
 
-def _fitter(source: SqlType, target: SqlType) -> Converter | None:
+def _fitter(source: SqlType, target: SqlType, truncates: bool) -> Converter | None:
     length, scale = target.length, target.scale
     is_string = source.kind in (Kind.TEXT, Kind.BINARY) and not source.hexadecimal
     match target.kind:
@@ -321,7 +329,7 @@ def _fitter(source: SqlType, target: SqlType) -> Converter | None:
         case Kind.DOUBLE if target.name == "float":
             return numeric.fit_float
         case Kind.DATETIME | Kind.TIME:
-            return lambda value: datetimes.round_seconds(value, scale)
+            return lambda value: datetimes.round_seconds(value, scale, truncates)
         case Kind.TEXT if target.name == "char":
             return lambda text: _cut(text, length)
         case Kind.BINARY if target.name == "binary":

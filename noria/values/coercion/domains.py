@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
+from operator import methodcaller
 from typing import Any
 
 from noria.errors import SqlError
@@ -23,7 +24,6 @@ from noria.values.coercion.conversions import (
     converter,
     invalid_member,
     member_number,
-    midnight,
     plain_text,
     time_reader,
     warns_as_number,
@@ -33,10 +33,16 @@ from noria.values.expressions import Constant, Expr, Parameter
 from noria.values.json import documents
 from noria.values.rendering import mark_remover
 from noria.values.settings import Settings
+from noria.values.temporal.datetimes import midnight
+from noria.values.temporal.invalid_dates import ZERO_DATETIME
+from noria.values.temporal.modes import TemporalMode
 from noria.values.text.collations import COLLATIONS, LITERAL, charset_of
 from noria.values.types import Kind, SqlType, Value
 
 EXACT_NUMBER = replace(types.decimal(numeric.MAX_DIGITS, numeric.MAX_SCALE), hidden_digits=True)
+
+COMPARED_DATES = TemporalMode(zero_date=True, zero_parts=True)
+"""A column may hold zeros from a session in another SQL mode, so any session can look for them."""
 
 _DIGITS_OF_A_DOUBLE = 15
 _LAST_PACKED_DATETIME = 99991231235959
@@ -130,19 +136,18 @@ def _datetime_reader(source: SqlType, report: Report, is_fixed: bool) -> Convert
     """What is not a date compares as the zero date does, but such a literal is an error."""
     is_number, as_text = source.kind in NUMBERS, plain_text(source)
     is_literal = is_fixed and source.coercibility == LITERAL
-    read = converter(source, types.datetime(6), report if is_fixed or not is_number else _ignore)
+    report = report if is_fixed or not is_number else _ignore
+    read = converter(source, types.datetime(6), report, COMPARED_DATES)
     assert read is not None
 
     def read_or_extreme(value: Value) -> Value:
-        if not value if is_number else as_text(value).startswith("0000-00-00"):
-            return datetime.min
         if found := read(value):
             return found
         if is_number:
-            return datetime.max if value > _LAST_PACKED_DATETIME else datetime.min
+            return datetime.max if value > _LAST_PACKED_DATETIME else ZERO_DATETIME
         if is_literal:
             raise INCORRECT_VALUE("DATETIME", as_text(value)[:128])
-        return datetime.min
+        return ZERO_DATETIME
 
     return read_or_extreme
 
@@ -216,5 +221,5 @@ def bounder(column: SqlType, domain: SqlType, upper: bool) -> Converter | None:
         case Kind.DOUBLE:
             return float
         case Kind.DATE if domain.kind is Kind.DATETIME:
-            return datetime.date
+            return methodcaller("date")
     return None

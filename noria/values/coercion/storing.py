@@ -16,13 +16,20 @@ from noria.values.coercion.conversions import (
     NUMBERS,
     converter,
     invalid_member,
-    midnight,
     plain_text,
 )
+from noria.values.declarations import implicit_default
 from noria.values.json import documents
 from noria.values.rendering import EMPTY_MARK
 from noria.values.settings import Settings
 from noria.values.temporal import datetimes
+from noria.values.temporal.invalid_dates import (
+    ZERO_DATETIME,
+    AnyDatetime,
+    InvalidDate,
+    InvalidDatetime,
+)
+from noria.values.temporal.modes import ANY_DATE, TemporalMode
 from noria.values.text.collations import COLLATIONS, charset_of
 from noria.values.types import Kind, SqlType, Value
 
@@ -37,9 +44,9 @@ _WORDS = (Kind.TEXT, Kind.BINARY)
 class Adjusted(SqlError):
     """An error in strict mode. Otherwise, and under IGNORE, a warning, and `value` is stored."""
 
-    def __init__(self, error: SqlError, value: Value) -> None:
+    def __init__(self, error: SqlError, value: Value, warning: SqlError | None = None) -> None:
         super().__init__(error.code, error.sqlstate, error.message)
-        self.value = value
+        self.value, self.warning = value, warning or error
 
 
 def storer(
@@ -82,6 +89,7 @@ class _Column:
     ) -> None:
         self.type, self.name, self.settings = type, name, settings
         self.source = None if source is None or source.kind is Kind.NULL else source
+        self.temporal_mode = settings.temporal_mode
         self.natural_types: dict[Hashable, SqlType] = {}
         self.fit: Callable[[Value, SqlType, int], Value] = {
             Kind.INTEGER: self.year if type.name == "year" else self.integer,
@@ -158,9 +166,8 @@ class _Column:
         return self.within(_rounded(number), *numeric.integer_range(self.type), error, row)
 
     def year(self, value: Value, source: SqlType, row: int) -> Value:
-        number, error = (
-            (value.year, None) if isinstance(value, date) else self.number(value, source, row)
-        )
+        is_date = isinstance(value, (date, InvalidDate))
+        number, error = (value.year, None) if is_date else self.number(value, source, row)
         year = _rounded(number)
         is_short_text = source.kind is Kind.TEXT and len(value) != 4 and error is None
         if 0 < year < 100 or (year == 0 and is_short_text):
@@ -254,40 +261,65 @@ class _Column:
         return number
 
     def moment(self, value: Value, source: SqlType, row: int) -> Value:
-        """There is no zero date to fall back on, so a bad date is always an error."""
-        moment: datetime | None
-        if isinstance(value, date):
-            moment = value if isinstance(value, datetime) else midnight(value)
-        elif isinstance(value, timedelta):
-            moment = midnight(datetime.now(datetimes.zone(self.settings.time_zone))) + value
-        elif source.kind in (*NUMBERS, Kind.BIT):
-            moment = datetimes.number_to_datetime(value)
-        else:
-            moment = datetimes.parse_datetime(
-                plain_text(source)(value), False, self.settings.time_zone
-            )
+        moment = self.read_moment(value, source, self.temporal_mode)
         if moment is None:
-            raise self.incorrect_temporal(value, source, row)
-        moment = datetimes.round_seconds(moment, self.type.scale)
-        if self.type.name == "timestamp":
+            raise self.bad_moment(value, source, row)
+        stored = self.fit_moment(moment)
+        if stored is None:
+            error = self.incorrect_temporal(value, source, row)
+            warning = errors.COLUMN_OUT_OF_RANGE(self.name, row)
+            raise Adjusted(error, implicit_default(self.type), warning)
+        return stored
+
+    def read_moment(
+        self, value: Value, source: SqlType, mode: TemporalMode, lenient: bool = False
+    ) -> AnyDatetime | None:
+        zone = self.settings.time_zone
+        if isinstance(value, datetime):
+            return value
+        if isinstance(value, (date, InvalidDate)):
+            moment = value if isinstance(value, InvalidDatetime) else datetimes.midnight(value)
+            return moment if mode.allows(moment) else None
+        if isinstance(value, timedelta):
+            return datetime.combine(datetime.now(datetimes.zone(zone)), datetime.min.time()) + value
+        if source.kind in (*NUMBERS, Kind.BIT):
+            return datetimes.number_to_datetime(value, mode)
+        return datetimes.parse_datetime(plain_text(source)(value), lenient, zone, mode)
+
+    def fit_moment(self, moment: AnyDatetime) -> Value:
+        """None if it is outside the range of a TIMESTAMP."""
+        moment = datetimes.round_seconds(moment, self.type.scale, self.temporal_mode.truncates)
+        if self.type.name == "timestamp" and moment != ZERO_DATETIME:
+            if isinstance(moment, InvalidDatetime):
+                return None
             zone = datetimes.zone(self.settings.time_zone)
             moment = moment if zone == UTC else datetimes.move_zone(moment, zone, UTC)
             if not _FIRST_TIMESTAMP <= moment <= _LAST_TIMESTAMP:
-                raise self.incorrect_temporal(value, source, row)
+                return None
         return moment.date() if self.type.kind is Kind.DATE else moment
 
+    def bad_moment(self, value: Value, source: SqlType, row: int) -> Adjusted:
+        """Outside strict mode, the date that the text starts with is stored, or else zero."""
+        start = self.read_moment(value, source, self.temporal_mode, lenient=True)
+        stored = (start and self.fit_moment(start)) or implicit_default(self.type)
+        is_date = self.read_moment(value, source, ANY_DATE) and source.kind not in NUMBERS
+        warning = errors.COLUMN_OUT_OF_RANGE if is_date or value == 0 else errors.DATA_TRUNCATED
+        error = self.incorrect_temporal(value, source, row)
+        return Adjusted(error, stored, warning(self.name, row))
+
     def time(self, value: Value, source: SqlType, row: int) -> Value:
+        truncates = self.temporal_mode.truncates
         if source.kind in (*NUMBERS, Kind.BIT):
-            time = datetimes.number_to_time(value)
+            time = datetimes.number_to_time(value, truncates)
         elif isinstance(value, str | bytes):
-            time = datetimes.parse_time(plain_text(source)(value))
+            time = datetimes.parse_time(plain_text(source)(value), truncates=truncates)
         else:
             time = self.convert(value, source, self.type)
         if time is None:
             raise Adjusted(self.incorrect_temporal(value, source, row), timedelta())
         if abs(time) > datetimes.MAX_TIME:
             raise Adjusted(self.incorrect_temporal(value, source, row), datetimes.clamp_time(time))
-        return datetimes.round_seconds(time, self.type.scale)
+        return datetimes.round_seconds(time, self.type.scale, truncates)
 
     def incorrect_temporal(self, value: Value, source: SqlType, row: int) -> SqlError:
         text = plain_text(source)(value)[:128]

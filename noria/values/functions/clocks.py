@@ -9,6 +9,7 @@ from noria.errors.values import PRECISION_TOO_BIG
 from noria.values import types
 from noria.values.coercion import casts
 from noria.values.coercion.conversions import converter
+from noria.values.coercion.domains import COMPARED_DATES
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.date_arithmetic import duration
 from noria.values.functions.registry import (
@@ -23,6 +24,8 @@ from noria.values.functions.registry import (
 )
 from noria.values.functions.results import finest_scale, seconds_scale
 from noria.values.temporal.datetimes import MICROSECOND, convert_zone, move_zone, zone
+from noria.values.temporal.intervals import add_interval
+from noria.values.temporal.invalid_dates import AnyDatetime
 from noria.values.types import Kind, SqlType, Value
 
 _EPOCH = datetime(1970, 1, 1)
@@ -128,11 +131,11 @@ def _seconds_type(site: CallSite) -> SqlType:
 def _unix_seconds(call: Call) -> Implementation:
     source, is_whole = zone(str(call.options[0])), call.type.kind is Kind.INTEGER
 
-    read = converter(call.arguments[0].type, types.datetime(6))
+    read = converter(call.arguments[0].type, types.datetime(6), mode=COMPARED_DATES)
 
     def seconds(value: Value) -> Value:
         moment = read(value) if read else value
-        instant = move_zone(moment, source, UTC) if moment else _EPOCH
+        instant = move_zone(moment, source, UTC) if isinstance(moment, datetime) else _EPOCH
         count = (instant - _EPOCH) // MICROSECOND if _EPOCH < instant < _END_OF_UNIX_TIME else 0
         return count // 1_000_000 if is_whole else Decimal(count).scaleb(-6)
 
@@ -165,12 +168,14 @@ def _unix_moment(call: Call) -> Implementation:
 
 @function(
     "CONVERT_TZ",
-    takes=(Takes.DATETIME, Takes.TEXT),
+    takes=(Takes.COMPLETE_DATETIME, Takes.TEXT),
     returns=lambda site: types.datetime(seconds_scale(site.written[0])),
     constant_arguments=(0,),
 )
-def convert_tz(moment: datetime, source: str, target: str) -> datetime | None:
+def convert_tz(moment: AnyDatetime, source: str, target: str) -> AnyDatetime | None:
     """A datetime moved from one time zone to another, or NULL if either is unknown."""
+    if not isinstance(moment, datetime):
+        moment = add_interval(moment, 0, "SECOND") or moment  # February 30 becomes March 2
     try:
         instant = convert_zone(moment, source, "UTC")
         converted = convert_zone(instant, "UTC", target)

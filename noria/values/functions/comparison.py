@@ -9,7 +9,7 @@ from noria.values import numeric, types
 from noria.values.codegen import Code, Emitter, guards_of
 from noria.values.coercion import casts
 from noria.values.coercion.conversions import DATES, NUMBERS, STRINGS, Converter, chain, converter
-from noria.values.coercion.domains import comparison_key, comparison_type, widener
+from noria.values.coercion.domains import COMPARED_DATES, comparison_key, comparison_type, widener
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.functions.logic import NEVER_NULL, connect, truth_type
 from noria.values.functions.registry import (
@@ -53,17 +53,19 @@ def comparison(site: CallSite) -> Expr:
 def _read_constants(site: CallSite) -> tuple[Expr, ...]:
     """The arguments, with constants read as the YEAR or DATETIME that they are compared with.
 
-    Text may end with an offset, which `widener` reads for a session in UTC.
+    `widener` reads text for a session in UTC that does not allow invalid days.
     """
-    zone = site.settings.time_zone
+    zone, invalid_days = site.settings.time_zone, site.settings.temporal_mode.invalid_days
     has_year = any(type.name == "year" for type in site.types)
-    is_local = zone != "+00:00" and any(type.kind is Kind.DATETIME for type in site.types)
+    kinds = {type.kind for type in site.types}
+    is_local = zone != "+00:00" and Kind.DATETIME in kinds
+    is_local = is_local or (invalid_days and not kinds.isdisjoint(DATES))
 
     def read(argument: Expr) -> Expr:
         if not isinstance(argument, Constant | Parameter):
             return argument
         if is_local and argument.type.kind is Kind.TEXT:
-            return Call("LOCAL DATETIME", (argument,), types.datetime(6), (zone,))
+            return Call("LOCAL DATETIME", (argument,), types.datetime(6), (zone, invalid_days))
         if has_year and argument.type.kind in (*NUMBERS, Kind.TEXT):
             return Call("FULL YEAR", (argument,), argument.type)
         return argument
@@ -179,7 +181,8 @@ def _for_each(read: Converter) -> Converter:
 def read_local_datetime(call: Call) -> Converter:
     otherwise, zone = widener(call.arguments[0], call.type), str(call.options[0])
     assert otherwise is not None
-    return lambda text: datetimes.parse_datetime(text, time_zone=zone) or otherwise(text)
+    mode = COMPARED_DATES._replace(invalid_days=bool(call.options[1]))
+    return lambda text: datetimes.parse_datetime(text, time_zone=zone, mode=mode) or otherwise(text)
 
 
 @inlined(*_PYTHON_OPERATORS, "<=>")

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
-from noria.errors.values import COLLATION_MISMATCH
+from noria.errors.values import COLLATION_MISMATCH, NOT_A_TEMPORAL
 from noria.values.codegen import Code, Emitter
 from noria.values.coercion import casts, domains
-from noria.values.coercion.conversions import Converter, cast_converter, converter, midnight
+from noria.values.coercion.conversions import Converter, cast_converter, converter
+from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
 from noria.values.functions.registry import CallSite, implements, inlined, rewritten
 from noria.values.temporal import datetimes
+from noria.values.temporal.invalid_dates import AnyDate, AnyDatetime, has_zero_part
+from noria.values.temporal.modes import DEFAULT_MODE
 from noria.values.text.collations import EXPLICIT, LITERAL, charset_of, find_collation
 from noria.values.types import Kind, Value
 
@@ -26,17 +29,37 @@ def emit_conversion(emitter: Emitter, call: Call) -> Code:
 
 def _converter(call: Call) -> Converter | None:
     argument = call.arguments[0]
+    mode: Value = call.options[0] if call.options else DEFAULT_MODE
     match call.function:
         case "AS COMPARED":
             return domains.widener(argument, call.type)
         case "CAST":
-            return cast_converter(argument.type, call.type)
+            return cast_converter(argument.type, call.type, mode)
         case "COERCE":
-            return converter(argument.type, call.type)
+            return converter(argument.type, call.type, mode=mode)
     column: Value = call.options[0]
     if call.function == "AS KEY":
         return domains.narrower(column, argument.type)
     return domains.bounder(column, argument.type, upper=call.function == "AS UPPER BOUND")
+
+
+@inlined("COMPLETE DATE")
+def emit_complete_date(emitter: Emitter, call: Call) -> Code:
+    """NULL for a date with a zero month or day. A real date passes without a call."""
+    (warns,) = call.options
+
+    def checked(value: AnyDate) -> AnyDate | None:
+        if not has_zero_part(value):
+            return value
+        if warns:
+            warn(NOT_A_TEMPORAL("datetime", value))
+        return None
+
+    value = emitter.operand(call.arguments[0])
+    real = emitter.constant(date if call.type.kind is Kind.DATE else datetime)
+    name, check = value.text, emitter.constant(checked)
+    text = f"({name} if {name}.__class__ is {real} else {check}({name}))"
+    return Code(text, value.guards, nullable=True)
 
 
 @implements("WITHOUT OFFSET")
@@ -55,12 +78,12 @@ def without_offset(call: Call) -> Converter:
 
 @implements("ON DAY")
 def on_day(call: Call) -> Callable[[date, timedelta], datetime]:
-    return lambda day, time: midnight(day) + time
+    return lambda day, time: datetime(day.year, day.month, day.day) + time
 
 
 @implements("SINCE DAY")
-def since_day(call: Call) -> Callable[[date, datetime], timedelta]:
-    return lambda day, moment: moment - midnight(day)
+def since_day(call: Call) -> Callable[[date, AnyDatetime], timedelta]:
+    return lambda day, moment: datetimes.elapsed(datetimes.midnight(day), moment)
 
 
 @rewritten("COLLATE", arity=1)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
 
 from noria.errors import SYNTAX, WRONG_ARGUMENTS
@@ -10,9 +10,10 @@ from noria.errors.functions import DATETIME_OVERFLOW
 from noria.errors.values import TRUNCATED_VALUE
 from noria.values import types
 from noria.values.coercion import casts
+from noria.values.coercion.conversions import datetime_reader
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
-from noria.values.functions.dates import read_datetime, read_moment, unit_of
+from noria.values.functions.dates import read_moment, unit_of
 from noria.values.functions.registry import (
     CallSite,
     Implementation,
@@ -35,13 +36,15 @@ from noria.values.temporal.intervals import (
     interval_size,
     is_whole_days,
 )
+from noria.values.temporal.invalid_dates import AnyDate, AnyDatetime, has_zero_part
+from noria.values.temporal.modes import TemporalMode
 from noria.values.types import Kind, SqlType, Value
 
 _TEMPORAL = (Kind.DATE, Kind.DATETIME, Kind.TIME)
 _BARE_DATE = re.compile(r"\s*(?:\d+\D\d+\D\d+|\d{1,8})\s*")
 
 
-def _as_text(value: date | timedelta) -> str:
+def _as_text(value: AnyDate | timedelta) -> str:
     if isinstance(value, timedelta):
         return datetimes.format_time(value, 6 if value.microseconds else 0)
     return str(value)
@@ -78,8 +81,11 @@ def _shifted(site: CallSite, sign: int) -> Expr:
         type = types.DATE
     else:
         type = types.time(scale) if kind is Kind.TIME else types.datetime(scale)
+    if kind in (Kind.DATE, Kind.DATETIME):
+        moment = casts.complete_date(moment, moment.type)
     amount = site.call("INTERVAL SIZE", amount, options=(unit, sign))
-    return Call("DATE_ADD", (moment, amount), type, (unit,))
+    invalid_days = kind not in _TEMPORAL and site.settings.temporal_mode.invalid_days
+    return Call("DATE_ADD", (moment, amount), type, (unit, invalid_days))
 
 
 @specialized("INTERVAL SIZE", returns=types.BIGINT, arity=1)
@@ -92,6 +98,8 @@ def _interval_size(call: Call) -> Implementation:
 def _add(call: Call) -> Implementation:
     unit = str(call.options[0])
     keeps_dates = is_whole_days(unit)
+    mode = TemporalMode(invalid_days=bool(call.options[1]))
+    read_datetime = datetime_reader(types.varchar(), mode=mode)
 
     def add(moment: Value, size: int) -> Value:
         result = add_interval(moment, size, unit)
@@ -134,7 +142,7 @@ def _single_unit(site: CallSite) -> tuple[str]:
 
 @specialized(
     "TIMESTAMPDIFF",
-    takes=(Takes.DATETIME, Takes.DATETIME),
+    takes=(Takes.COMPLETE_DATETIME, Takes.COMPLETE_DATETIME),
     returns=types.BIGINT,
     options=_single_unit,
 )
@@ -142,21 +150,21 @@ def timestamp_diff(call: Call) -> Implementation:
     """The whole units from the first datetime to the second."""
     unit = str(call.options[-1])
 
-    def units(start: datetime, end: datetime) -> int:
+    def units(start: AnyDatetime, end: AnyDatetime) -> int:
         if end < start:
             return -units(end, start)
         if unit in MICROSECONDS:
-            return (end - start) // MICROSECOND // MICROSECONDS[unit]
+            return datetimes.elapsed(start, end) // MICROSECOND // MICROSECONDS[unit]
         months = (end.year - start.year) * 12 + end.month - start.month
         return (months - ((end.day, end.time()) < (start.day, start.time()))) // MONTHS[unit]
 
     return units
 
 
-@function("DATEDIFF", takes=(Takes.DATE,), returns=types.SHORT_BIGINT)
-def date_diff(end: date, start: date) -> int:
+@function("DATEDIFF", takes=(Takes.COMPLETE_DATE,), returns=types.SHORT_BIGINT)
+def date_diff(end: AnyDate, start: AnyDate) -> int:
     """The days from the second date to the first."""
-    return (end - start).days
+    return end.toordinal() - start.toordinal()
 
 
 def _time_type(site: CallSite) -> SqlType:
@@ -167,7 +175,10 @@ def _time_type(site: CallSite) -> SqlType:
 def time_diff(end: Value, start: Value) -> timedelta | None:
     """The first time or datetime minus the second, which must be of the same kind."""
     end, start = read_moment(end), read_moment(start)
-    return None if end is None or type(end) is not type(start) else _clamped(end - start)
+    is_time = isinstance(end, timedelta)
+    if end is None or start is None or is_time != isinstance(start, timedelta):
+        return None
+    return _clamped(end - start if is_time else datetimes.elapsed(start, end))
 
 
 def _sum_type(site: CallSite) -> SqlType:
@@ -186,6 +197,8 @@ def _time_adder(call: Call, sign: int) -> Implementation:
             return None
         if isinstance(moment, timedelta):
             result = _clamped(moment + sign * time)
+        elif has_zero_part(moment):
+            return None
         elif not (result := add_interval(moment, sign * time // MICROSECOND, "MICROSECOND")):
             warn(DATETIME_OVERFLOW("datetime"))
         return _as_text(result) if is_text and result is not None else result

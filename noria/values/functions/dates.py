@@ -5,17 +5,17 @@ from datetime import date, datetime, timedelta
 
 from noria.errors import SYNTAX
 from noria.errors.functions import WRONG_VALUE_FOR_FUNCTION
-from noria.errors.values import TRUNCATED_VALUE
+from noria.errors.values import NOT_A_TEMPORAL, TRUNCATED_VALUE
 from noria.values import types
 from noria.values.coercion import casts
 from noria.values.coercion.conversions import datetime_reader, time_reader
+from noria.values.coercion.domains import COMPARED_DATES
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.registry import (
     CallSite,
     Implementation,
     Takes,
-    convert,
     function,
     rewritten,
     specialized,
@@ -23,13 +23,23 @@ from noria.values.functions.registry import (
 from noria.values.functions.results import seconds_scale
 from noria.values.temporal import date_formats, datetimes
 from noria.values.temporal.date_formats import DAY_NAMES, MONTH_NAMES, year_and_week
-from noria.values.temporal.intervals import UNITS, days_in_month
+from noria.values.temporal.intervals import UNITS
+from noria.values.temporal.invalid_dates import (
+    ZERO_DATE,
+    AnyDate,
+    AnyDatetime,
+    InvalidDate,
+    InvalidDatetime,
+    combine,
+    date_of,
+    days_in_month,
+)
 from noria.values.types import Kind, SqlType, Value
 
-DATE, TIME = (Takes.DATE,), (Takes.TIME,)
+DATE, COMPLETE_DATE, TIME = (Takes.DATE,), (Takes.COMPLETE_DATE,), (Takes.TIME,)
 
 _DAYS_OF_YEAR_ZERO = 365
-read_datetime = datetime_reader(types.varchar())
+_read_datetime = datetime_reader(types.varchar(), mode=COMPARED_DATES)
 _read_time = time_reader(types.varchar())
 _ANY_DAY = Constant(date(2000, 1, 1), types.DATE)
 
@@ -41,22 +51,22 @@ def unit_of(site: CallSite) -> str:
     return unit
 
 
-def read_moment(value: Value) -> datetime | timedelta | None:
+def read_moment(value: Value) -> AnyDatetime | timedelta | None:
     """A value of any type as the datetime or the time that it looks like."""
-    if isinstance(value, datetime | timedelta):
+    if isinstance(value, (datetime, timedelta, InvalidDatetime)):
         return value
-    if isinstance(value, date):
-        return datetime(value.year, value.month, value.day)
+    if isinstance(value, (date, InvalidDate)):
+        return datetimes.midnight(value)
     text = (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip()
-    read = read_datetime if datetimes.has_date(text) else _read_time
-    moment: datetime | timedelta | None = read(text)
+    read = _read_datetime if datetimes.has_date(text) else _read_time
+    moment: AnyDatetime | timedelta | None = read(text)
     return moment
 
 
 @rewritten("DATE", arity=1)
 def date_part(site: CallSite) -> Expr:
     """The date of a datetime."""
-    return convert(site.arguments[0], Takes.DATE, site.settings)
+    return casts.coerce(site.arguments[0], types.DATE, site.settings)
 
 
 @rewritten("TIME", arity=1, constant_arguments=(0,))
@@ -67,75 +77,83 @@ def time_part(site: CallSite) -> Expr:
 
 
 @function("YEAR", takes=DATE, returns=types.SHORT_BIGINT)
-def year(day: date) -> int:
+def year(day: AnyDate) -> int:
     """The year."""
     return day.year
 
 
 @function("QUARTER", takes=DATE, returns=types.SHORT_BIGINT)
-def quarter(day: date) -> int:
+def quarter(day: AnyDate) -> int:
     """The quarter of the year, from 1."""
     return (day.month + 2) // 3
 
 
 @function("MONTH", takes=DATE, returns=types.SHORT_BIGINT)
-def month(day: date) -> int:
+def month(day: AnyDate) -> int:
     """The month, from 1."""
     return day.month
 
 
 @function("MONTHNAME", takes=DATE, returns=types.varchar(9))
-def month_name(day: date) -> str:
+def month_name(day: AnyDate) -> str | None:
     """The month's English name."""
-    return MONTH_NAMES[day.month - 1]
+    return MONTH_NAMES[day.month - 1] if day.month else None
 
 
 @function("DAY", "DAYOFMONTH", takes=DATE, returns=types.SHORT_BIGINT)
-def day_of_month(day: date) -> int:
+def day_of_month(day: AnyDate) -> int:
     """The day of the month."""
     return day.day
 
 
-@function("DAYNAME", takes=DATE, returns=types.varchar(9))
-def day_name(day: date) -> str:
+@function("DAYNAME", takes=COMPLETE_DATE, returns=types.varchar(9))
+def day_name(day: AnyDate) -> str:
     """The weekday's English name."""
     return DAY_NAMES[day.weekday()]
 
 
-@function("DAYOFWEEK", takes=DATE, returns=types.SHORT_BIGINT)
-def day_of_week(day: date) -> int:
+@function("DAYOFWEEK", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
+def day_of_week(day: AnyDate) -> int:
     """The weekday, from 1 for Sunday."""
     return day.isoweekday() % 7 + 1
 
 
-@function("WEEKDAY", takes=DATE, returns=types.SHORT_BIGINT)
-def weekday(day: date) -> int:
+@function("WEEKDAY", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
+def weekday(day: AnyDate) -> int:
     """The weekday, from 0 for Monday."""
     return day.weekday()
 
 
-@function("DAYOFYEAR", takes=DATE, returns=types.SHORT_BIGINT)
-def day_of_year(day: date) -> int:
+@function("DAYOFYEAR", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
+def day_of_year(day: AnyDate) -> int:
     """The day of the year, from 1."""
-    return (day - date(day.year, 1, 1)).days + 1
+    return date_formats.day_of_year(day)
 
 
-@function("WEEK", takes=(Takes.DATE, Takes.INTEGER), returns=types.SHORT_BIGINT, accepts_null=True)
-def week(day: date | None, mode: int | None = 0) -> int | None:
+@function(
+    "WEEK",
+    takes=(Takes.COMPLETE_DATE, Takes.INTEGER),
+    returns=types.SHORT_BIGINT,
+    accepts_null=True,
+)
+def week(day: AnyDate | None, mode: int | None = 0) -> int | None:
     """The week of the year, in one of eight modes. Mode 3 is ISO 8601."""
     return None if day is None else year_and_week(day, mode or 0)[1]
 
 
-@function("WEEKOFYEAR", takes=DATE, returns=types.SHORT_BIGINT)
-def week_of_year(day: date) -> int:
+@function("WEEKOFYEAR", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
+def week_of_year(day: AnyDate) -> int:
     """The ISO 8601 week."""
-    return day.isocalendar().week
+    return day.isocalendar().week if isinstance(day, date) else year_and_week(day, 3)[1]
 
 
 @function(
-    "YEARWEEK", takes=(Takes.DATE, Takes.INTEGER), returns=types.SHORT_BIGINT, accepts_null=True
+    "YEARWEEK",
+    takes=(Takes.COMPLETE_DATE, Takes.INTEGER),
+    returns=types.SHORT_BIGINT,
+    accepts_null=True,
 )
-def year_week(day: date | None, mode: int | None = 0) -> int | None:
+def year_week(day: AnyDate | None, mode: int | None = 0) -> int | None:
     """The week and the year that it belongs to, as YYYYWW."""
     if day is None:
         return None
@@ -179,7 +197,7 @@ def extract(site: CallSite) -> Expr:
 
 
 @function("EXTRACT YEAR_MONTH", takes=DATE, returns=types.BIGINT)
-def _extract_year_month(day: date) -> int:
+def _extract_year_month(day: AnyDate) -> int:
     return day.year * 100 + day.month
 
 
@@ -192,7 +210,7 @@ def _extract_clock(call: Call) -> Implementation:
         moment = read_moment(value)
         if moment is None:
             return None
-        if isinstance(moment, datetime):
+        if not isinstance(moment, timedelta):
             sign, fields = 1, (moment.day, *datetimes.time_fields(datetimes.time_of_day(moment)))
         else:
             sign, fields = -1 if moment.days < 0 else 1, (0, *datetimes.time_fields(moment))
@@ -205,32 +223,37 @@ def _extract_clock(call: Call) -> Implementation:
 
 
 @function("LAST_DAY", takes=DATE, returns=types.DATE)
-def last_day(day: date) -> date:
+def last_day(day: AnyDate) -> AnyDate | None:
     """The last day of the date's month."""
-    return day.replace(day=days_in_month(day.year, day.month))
+    if not day.month:
+        warn(NOT_A_TEMPORAL("datetime", day))
+        return None
+    return date_of(day.year, day.month, days_in_month(day.year, day.month))
 
 
-@function("TO_DAYS", takes=DATE, returns=types.SHORT_BIGINT)
-def to_days(day: date) -> int:
+@function("TO_DAYS", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
+def to_days(day: AnyDate) -> int:
     """The number of days since year 0."""
     return day.toordinal() + _DAYS_OF_YEAR_ZERO
 
 
 @function("FROM_DAYS", takes=(Takes.INTEGER,), returns=types.DATE)
-def from_days(days: int) -> date | None:
+def from_days(days: int) -> AnyDate | None:
     """The reverse of TO_DAYS."""
     ordinal = days - _DAYS_OF_YEAR_ZERO
-    return date.fromordinal(ordinal) if 1 <= ordinal <= date.max.toordinal() else None
+    if ordinal < 1:
+        return ZERO_DATE
+    return date.fromordinal(ordinal) if ordinal <= date.max.toordinal() else None
 
 
-@function("TO_SECONDS", takes=(Takes.DATETIME,), returns=types.BIGINT)
-def to_seconds(moment: datetime) -> int:
+@function("TO_SECONDS", takes=(Takes.COMPLETE_DATETIME,), returns=types.BIGINT)
+def to_seconds(moment: AnyDatetime) -> int:
     """The number of seconds since year 0."""
     return to_days(moment) * 86400 + datetimes.time_of_day(moment).seconds
 
 
 @function("MAKEDATE", takes=(Takes.INTEGER,), returns=types.DATE)
-def make_date(year: int, day: int) -> date | None:
+def make_date(year: int, day: int) -> AnyDate | None:
     """The date of a year's nth day."""
     if not 0 <= year <= 9999 or day < 1:
         return None
@@ -251,7 +274,7 @@ def date_format(site: CallSite) -> Expr:
 
 
 @function("DATETIME FORMAT", takes=(Takes.DATETIME, Takes.TEXT), returns=types.varchar())
-def _format_datetime(moment: datetime, format: str) -> str | None:
+def _format_datetime(moment: AnyDatetime, format: str) -> str | None:
     return date_formats.write(moment, format)
 
 
@@ -276,21 +299,27 @@ def _parsed_type(site: CallSite) -> SqlType:
     takes=(Takes.TEXT, Takes.TEXT),
     returns=_parsed_type,
     constant_arguments=(1,),
+    options=lambda site: (site.settings.temporal_mode,),
 )
 def str_to_date(call: Call) -> Implementation:
     """The date, time or datetime that text has in a format of DATE_FORMAT's."""
     kind = call.type.kind
+    mode: Value = call.options[0]
+
+    def is_allowed(day: AnyDate | None) -> bool:
+        # Here alone, NO_ZERO_DATE forbids a zero in any part.
+        return bool(day and mode.allows(day) and (mode.zero_date or day.year * day.month * day.day))
 
     def parse(text: str, format: str) -> Value:
         day, time, is_whole = date_formats.read(text, format) or (None, None, True)
-        if time is None or (day is None and kind is not Kind.TIME):
+        if time is None or (kind is not Kind.TIME and not is_allowed(day)):
             warn(WRONG_VALUE_FOR_FUNCTION("datetime", text[:128], "str_to_date"))
             return None
         if not is_whole:
             warn(TRUNCATED_VALUE(kind.value, text[:128]))
         if kind is Kind.TIME or day is None:
             return time
-        return day if kind is Kind.DATE else datetime(day.year, day.month, day.day) + time
+        return day if kind is Kind.DATE else combine(day, (datetime.min + time).time())
 
     return parse
 

@@ -43,6 +43,7 @@ from noria.errors.values import WRONG_ARGUMENT_COUNT
 from noria.values import types
 from noria.values.codegen import Code, Emitter
 from noria.values.coercion import casts
+from noria.values.coercion.conversions import TEMPORALS
 from noria.values.expressions import Call, Expr
 from noria.values.settings import Settings
 from noria.values.text.collations import LITERAL
@@ -63,8 +64,10 @@ class Takes(enum.Enum):
     TEXT = "str"
     BINARY = "bytes, in the argument's own character set"
     STRING = "str; but bytes if the call's STRING arguments together are binary"
-    DATE = "date"
-    DATETIME = "datetime"
+    DATE = "date or InvalidDate"
+    DATETIME = "datetime or InvalidDatetime"
+    COMPLETE_DATE = "as DATE, but not one with a zero month or day"
+    COMPLETE_DATETIME = "as DATETIME, but not one with a zero month or day"
     TIME = "timedelta"
     MOMENT = "as it is, but JSON is unquoted, and an offset is moved to the session's zone"
     JSON = "a JSON document: text is parsed"
@@ -232,8 +235,14 @@ def convert(argument: Expr, takes: Takes, settings: Settings) -> Expr:
             target = casts.string_type([source], settings)
         case Takes.TEXT:
             target = casts.text_type(source, settings)
-        case Takes.DATETIME:
-            target = types.datetime(casts.seconds_scale(source))
+        case Takes.COMPLETE_DATE | Takes.COMPLETE_DATETIME:
+            wanted = Takes.DATE if takes is Takes.COMPLETE_DATE else Takes.DATETIME
+            return casts.complete_date(convert(argument, wanted, settings), source)
+        case Takes.DATE | Takes.DATETIME:
+            is_date = takes is Takes.DATE
+            target = types.DATE if is_date else types.datetime(casts.seconds_scale(source))
+            if source.kind not in TEMPORALS:  # MONTH('2019-03-00') is 3 in every SQL mode
+                settings = settings.without_modes("NO_ZERO_IN_DATE")
         case Takes.TIME:
             target = types.time(casts.seconds_scale(source))
         case _:
@@ -245,7 +254,6 @@ _TARGETS = {
     Takes.INTEGER: types.BIGINT,
     Takes.DOUBLE: types.DOUBLE,
     Takes.BINARY: types.varbinary(),
-    Takes.DATE: types.DATE,
     Takes.JSON: types.JSON,
 }
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import lru_cache
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.values.temporal.datetimes import full_year, time_fields
+from noria.values.temporal.invalid_dates import AnyDate, AnyDatetime, date_of, has_zero_part
 
 MONTH_NAMES = (
     *("January", "February", "March", "April", "May", "June", "July"),
@@ -25,12 +26,16 @@ def _first_week(year: int, mode: int) -> int:
     return new_year - weekday + 7 * starts_late
 
 
-def year_and_week(value: date, mode: int) -> tuple[int, int]:
+def year_and_week(value: AnyDate, mode: int) -> tuple[int, int]:
     """Bit 1 of the mode starts weeks on Monday, bit 2 has no week 0, and bit 4 moves week 1."""
     year, day = value.year, value.toordinal()
     if mode & 2:
         year += (day >= _first_week(year + 1, mode)) - (day < _first_week(year, mode))
     return year, (day - _first_week(year, mode)) // 7 + 1
+
+
+def day_of_year(value: AnyDate) -> int:
+    return value.toordinal() - date_of(value.year, 1, 1).toordinal() + 1
 
 
 def _with_suffix(day: int) -> str:
@@ -51,7 +56,7 @@ _CLOCK_FIELDS: dict[str, Callable[[int, int, int, int], str]] = {
     "%f": lambda hour, minute, second, micro: f"{micro:06}",
     "%p": lambda hour, minute, second, micro: "AM" if hour % 24 < 12 else "PM",
 }
-_DATE_FIELDS: dict[str, Callable[[date], str]] = {
+_DATE_FIELDS: dict[str, Callable[[AnyDate], str]] = {
     "%Y": lambda day: f"{day.year:04}",
     "%y": lambda day: f"{day.year % 100:02}",
     "%m": lambda day: f"{day.month:02}",
@@ -61,7 +66,7 @@ _DATE_FIELDS: dict[str, Callable[[date], str]] = {
     "%d": lambda day: f"{day.day:02}",
     "%e": lambda day: str(day.day),
     "%D": lambda day: _with_suffix(day.day),
-    "%j": lambda day: f"{day.timetuple().tm_yday:03}",
+    "%j": lambda day: f"{day_of_year(day):03}",
     "%W": lambda day: DAY_NAMES[day.weekday()],
     "%a": lambda day: DAY_NAMES[day.weekday()][:3],
     "%w": lambda day: str(day.isoweekday() % 7),
@@ -73,6 +78,7 @@ _DATE_FIELDS: dict[str, Callable[[date], str]] = {
     "%x": lambda day: f"{year_and_week(day, 3)[0]:04}",
 }
 _DATE_OF_A_TIME = {"%Y": "0000", "%y": "00", "%m": "00", "%d": "00", "%c": "0", "%e": "0"}
+_OF_A_COMPLETE_DATE = frozenset({"%j", "%W", "%a", "%w", "%U", "%u", "%V", "%v", "%X", "%x"})
 
 
 @lru_cache(maxsize=256)
@@ -83,26 +89,33 @@ def _pieces(format: str) -> tuple[str, ...]:
     return tuple(_SPECIFIER.split(_SPECIFIER.sub(lambda s: _SHORTHANDS.get(s[0], s[0]), format)))
 
 
-def write(value: datetime | timedelta, format: str) -> str | None:
-    """None if the format is empty, or asks a time for what only a date has."""
-    if isinstance(value, datetime):
-        sign, clock = "", (value.hour, value.minute, value.second, value.microsecond)
-    else:
-        sign, clock = "-" * (value.days < 0), time_fields(value)
+def write(value: AnyDatetime | timedelta, format: str) -> str | None:
+    """None if the format is empty, or asks for what the value lacks, such as a time's weekday."""
     pieces = list(_pieces(format))
+    if isinstance(value, timedelta):
+        sign, clock = "-" * (value.days < 0), time_fields(value)
+    elif has_zero_part(value) and _needs_zero_part(value, pieces[1::2]):
+        return None
+    else:
+        sign, clock = "", (value.hour, value.minute, value.second, value.microsecond)
     for at in range(1, len(pieces), 2):
         specifier = pieces[at]
         if specifier in _CLOCK_FIELDS:
             pieces[at] = _CLOCK_FIELDS[specifier](*clock)
         elif specifier not in _DATE_FIELDS:
             pieces[at] = specifier[1]
-        elif isinstance(value, datetime):
+        elif not isinstance(value, timedelta):
             pieces[at] = _DATE_FIELDS[specifier](value)
         elif specifier in _DATE_OF_A_TIME:
             pieces[at] = _DATE_OF_A_TIME[specifier]
         else:
             return None
     return sign + "".join(pieces) if format else None
+
+
+def _needs_zero_part(value: AnyDate, specifiers: list[str]) -> bool:
+    names_month = "%M" in specifiers or "%b" in specifiers
+    return (names_month and not value.month) or not _OF_A_COMPLETE_DATE.isdisjoint(specifiers)
 
 
 def parts_of(format: str) -> tuple[bool, bool, bool]:
@@ -141,8 +154,8 @@ def _readers(format: str) -> list[tuple[str, re.Pattern[str]]]:
     return [(piece, re.compile(r"\s*+" + pattern, re.ASCII)) for piece, pattern in readers]
 
 
-def read(text: str, format: str) -> tuple[date | None, timedelta, bool] | None:
-    """The date if the text has a whole one, the time of day, and whether no text is left over."""
+def read(text: str, format: str) -> tuple[AnyDate | None, timedelta, bool] | None:
+    """The date, with zeros for missing parts; the time of day; and whether no text is left over."""
     fields: dict[str, int] = {}
     text, position = text.rstrip(), 0
     for specifier, reader in _readers(format):
@@ -177,7 +190,7 @@ def _field(specifier: str, text: str) -> int | None:
     return int(text.ljust(6, "0") if specifier == "%f" else text)
 
 
-def _date_of(fields: dict[str, int]) -> date | None:
+def _date_of(fields: dict[str, int]) -> AnyDate | None:
     try:
         for mode, (week, year) in enumerate(
             (("%U", "%Y"), ("%u", "%Y"), ("%V", "%X"), ("%v", "%x"))
@@ -187,6 +200,6 @@ def _date_of(fields: dict[str, int]) -> date | None:
                 return date.fromordinal(_first_week(fields[year], mode) + days)
         if fields.get("%j"):
             return date(fields["%Y"], 1, 1) + timedelta(fields["%j"] - 1)
-        return date(fields["%Y"], fields["%m"], fields["%d"])
+        return date_of(fields.get("%Y", 0), fields.get("%m", 0), fields.get("%d", 0))
     except (KeyError, ValueError, OverflowError):
         return None

@@ -1,19 +1,31 @@
-"""Reading and writing dates and times, and time zones. Zero dates are not representable."""
+"""Reading and writing dates and times, and time zones."""
 
 import re
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TypeVar
 
 from noria.errors.functions import UNKNOWN_TIME_ZONE
+from noria.values.temporal.invalid_dates import (
+    AnyDate,
+    AnyDatetime,
+    InvalidDate,
+    InvalidDatetime,
+    combine,
+    date_of,
+)
+from noria.values.temporal.modes import ANY_DATE, DEFAULT_MODE, TemporalMode
 
 MAX_TIME = timedelta(hours=838, minutes=59, seconds=59)
 MICROSECOND = timedelta(microseconds=1)
 NO_TIME = timedelta()
 
-Clocked = TypeVar("Clocked", datetime, timedelta)
+Clocked = TypeVar("Clocked", AnyDatetime, timedelta)
+Moment = TypeVar("Moment", datetime, AnyDatetime)
 
+_MIDNIGHT = time()
+_SMALLEST_PACKED_DATE = 101
 _PUNCTUATION = r"[!-/:-@\[-`{-~]++"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?: [01]\d:\d\d:\d\d(?:\.\d{1,6})?)?", re.ASCII)
 _DELIMITED = re.compile(
@@ -29,20 +41,26 @@ _TIME = re.compile(
 _OFFSET = re.compile(r"([+-])(\d\d?):([0-5]\d)", re.ASCII)
 
 
-def parse_datetime(text: str, lenient: bool = False, time_zone: str = "+00:00") -> datetime | None:
-    """Any of MySQL's spellings. If lenient, text after the value is ignored.
+def parse_datetime(
+    text: str, lenient: bool = False, time_zone: str = "+00:00", mode: TemporalMode = DEFAULT_MODE
+) -> AnyDatetime | None:
+    """Any of MySQL's spellings of a date that the mode allows. If lenient, the rest is ignored.
 
     A value that ends with an offset is moved to `time_zone`.
     """
-    try:
-        if _ISO.fullmatch(text):
+    if _ISO.fullmatch(text):
+        try:
             return datetime.fromisoformat(text)
-        return _parse_relaxed(text.strip(), lenient, time_zone)
+        except ValueError:
+            pass
+    try:
+        value = _parse_relaxed(text.strip(), lenient, time_zone, mode.truncates)
     except (ValueError, OverflowError):
         return None
+    return value if value is not None and mode.allows(value) else None
 
 
-def _parse_relaxed(text: str, lenient: bool, time_zone: str) -> datetime | None:
+def _parse_relaxed(text: str, lenient: bool, time_zone: str, truncates: bool) -> AnyDatetime | None:
     offset = None
     if found := _DELIMITED.match(text):
         year, *fields, fraction, offset = found.groups()
@@ -55,11 +73,12 @@ def _parse_relaxed(text: str, lenient: bool, time_zone: str) -> datetime | None:
         return None
     if found.end() < len(text) and not lenient:
         return None
-    month, day, hour, minute, second = [int(field or 0) for field in fields]
-    value = datetime(
-        full_year(int(year)) if len(year) == 2 else int(year), month, day, hour, minute, second
-    )
-    value += timedelta(microseconds=_microseconds(fraction))
+    month, day, hour, minute, second = numbers = [int(field or 0) for field in fields]
+    is_short = len(year) == 2 and (int(year) or any(numbers))  # 00-00-00 is the zero date
+    whole_year = full_year(int(year)) if is_short else int(year)
+    value = combine(date_of(whole_year, month, day), time(hour, minute, second))
+    if fraction:
+        value = _later(value, _microseconds(fraction, truncates))
     if offset is None:
         return value
     source = _offset_zone(offset)
@@ -70,15 +89,25 @@ def full_year(two_digits: int) -> int:
     return two_digits + (2000 if two_digits < 70 else 1900)
 
 
-def _microseconds(fraction: str | None) -> int:
-    return (int(fraction[:7].ljust(7, "0")) + 5) // 10 if fraction else 0
+def _microseconds(fraction: str | None, truncates: bool) -> int:
+    return (int(fraction[:7].ljust(7, "0")) + (0 if truncates else 5)) // 10 if fraction else 0
 
 
-def parse_time(text: str, lenient: bool = False) -> timedelta | None:
+def _later(value: AnyDatetime, microseconds: int) -> AnyDatetime:
+    """An invalid date has no next day, so its clock stops at the last second."""
+    if isinstance(value, datetime):
+        return value + MICROSECOND * microseconds
+    clock = datetime.min + time_of_day(value) + MICROSECOND * microseconds
+    return combine(value, clock.time() if clock.day == 1 else time(23, 59, 59))
+
+
+def parse_time(text: str, lenient: bool = False, truncates: bool = False) -> timedelta | None:
     """`[D ]HH:MM[:SS]`, `HHMMSS`, or a datetime's time of day. It may exceed MAX_TIME."""
     text = text.strip()
-    if has_date(text) and (moment := parse_datetime(text, lenient)):
-        return time_of_day(moment)
+    if has_date(text):
+        mode = ANY_DATE._replace(invalid_days=False, truncates=truncates)
+        if moment := parse_datetime(text, lenient, mode=mode):
+            return time_of_day(moment)
     found = _TIME.match(text)
     if found is None or (found.end() < len(text) and not lenient):
         return None
@@ -89,7 +118,8 @@ def parse_time(text: str, lenient: bool = False) -> timedelta | None:
         fields = int(days or 0) * 24 + int(first), int(minutes or 0), int(seconds or 0)
     if fields[1] > 59 or fields[2] > 59 or fields[0] >= 1 << 32:
         return None
-    value = timedelta(0, fields[0] * 3600 + fields[1] * 60 + fields[2], _microseconds(fraction))
+    microseconds = _microseconds(fraction, truncates)
+    value = timedelta(0, fields[0] * 3600 + fields[1] * 60 + fields[2], microseconds)
     return -value if sign else value
 
 
@@ -106,8 +136,18 @@ def clamp_time(value: timedelta) -> timedelta:
     return max(-MAX_TIME, min(value, MAX_TIME))
 
 
-def time_of_day(value: datetime) -> timedelta:
+def time_of_day(value: AnyDatetime) -> timedelta:
     return timedelta(0, value.hour * 3600 + value.minute * 60 + value.second, value.microsecond)
+
+
+def midnight(day: AnyDate) -> AnyDatetime:
+    return datetime.combine(day, _MIDNIGHT) if isinstance(day, date) else combine(day, _MIDNIGHT)
+
+
+def elapsed(start: AnyDatetime, end: AnyDatetime) -> timedelta:
+    if isinstance(start, datetime) and isinstance(end, datetime):
+        return end - start
+    return timedelta(end.toordinal() - start.toordinal()) + time_of_day(end) - time_of_day(start)
 
 
 def _split_number(number: int | float | Decimal) -> tuple[int, str]:
@@ -115,26 +155,28 @@ def _split_number(number: int | float | Decimal) -> tuple[int, str]:
     return int(whole), fraction
 
 
-def number_to_datetime(number: int | float | Decimal) -> datetime | None:
+def number_to_datetime(
+    number: int | float | Decimal, mode: TemporalMode = DEFAULT_MODE
+) -> AnyDatetime | None:
     """YYMMDD, YYYYMMDD, YYMMDDhhmmss or YYYYMMDDhhmmss, with or without leading zeros."""
-    if not 0 < number < 10**14:
+    if not (_SMALLEST_PACKED_DATE <= number < 10**14 or number == 0):
         return None
     whole, fraction = _split_number(number)
     width = next(width for width in (6, 8, 12, 14) if whole < 10**width)
-    return parse_datetime(f"{whole:0{width}}.{fraction if width > 8 else ''}")
+    return parse_datetime(f"{whole:0{width}}.{fraction if width > 8 else ''}", mode=mode)
 
 
-def number_to_time(number: int | float | Decimal) -> timedelta | None:
+def number_to_time(number: int | float | Decimal, truncates: bool = False) -> timedelta | None:
     """hhmmss, or the time of day of a number long enough to be a datetime."""
     if not -(10**14) < number < 10**14:
         return None
     whole, fraction = _split_number(number)
-    return parse_time(f"{'-' if number < 0 else ''}{whole}.{fraction}")
+    return parse_time(f"{'-' if number < 0 else ''}{whole}.{fraction}", truncates=truncates)
 
 
-def format_datetime(value: date, scale: int = 0) -> str:
+def format_datetime(value: AnyDate, scale: int = 0) -> str:
     """With exactly `scale` digits of the fraction. A date is written without a time."""
-    if not isinstance(value, datetime):
+    if not isinstance(value, (datetime, InvalidDatetime)):
         return value.isoformat()
     if scale:
         return value.isoformat(" ", "microseconds")[: 20 + scale]
@@ -154,13 +196,13 @@ def format_time(value: timedelta, scale: int = 0) -> str:
     return text + f".{microseconds:06}"[: scale + 1] if scale else text
 
 
-def round_seconds(value: Clocked, scale: int) -> Clocked:
+def round_seconds(value: Clocked, scale: int, truncates: bool = False) -> Clocked:
     """Round half away from zero. The last second of year 9999 is rounded down."""
     if scale >= 6:
         return value
     if isinstance(value, timedelta):
         if value.days < 0:
-            return -round_seconds(-value, scale)
+            return -round_seconds(-value, scale, truncates)
         microseconds = value.microseconds
     else:
         microseconds = value.microsecond
@@ -168,11 +210,13 @@ def round_seconds(value: Clocked, scale: int) -> Clocked:
     excess = microseconds % step
     if not excess:
         return value
-    value -= MICROSECOND * excess
+    change = step - excess if excess * 2 >= step and not truncates else -excess
+    if isinstance(value, timedelta):
+        return value + MICROSECOND * change
     try:
-        return value + MICROSECOND * step if excess * 2 >= step else value
+        return _later(value, change)
     except OverflowError:
-        return value
+        return _later(value, -excess)
 
 
 @lru_cache(maxsize=1024)
@@ -205,12 +249,14 @@ def _offset_zone(name: str) -> tzinfo | None:
     return timezone(timedelta(minutes=minutes)) if -14 * 60 < minutes <= 14 * 60 else None
 
 
-def convert_zone(value: datetime, from_name: str, to_name: str) -> datetime:
+def convert_zone(value: Moment, from_name: str, to_name: str) -> Moment:
     """The same instant on another zone's clock, or the value itself if that is out of range."""
     return move_zone(value, zone(from_name), zone(to_name))
 
 
-def move_zone(value: datetime, source: tzinfo, target: tzinfo) -> datetime:
+def move_zone(value: Moment, source: tzinfo, target: tzinfo) -> Moment:
+    if isinstance(value, InvalidDate):
+        return value
     try:
         instant = _to_utc(value, source).replace(tzinfo=UTC)
         return instant.astimezone(target).replace(tzinfo=None, fold=0)

@@ -2,9 +2,16 @@
 
 import re
 from datetime import date, datetime, timedelta
-from typing import TypeVar
 
-from noria.values.temporal.datetimes import MAX_TIME, MICROSECOND
+from noria.values.temporal.datetimes import MAX_TIME, MICROSECOND, elapsed, midnight
+from noria.values.temporal.invalid_dates import (
+    AnyDate,
+    InvalidDate,
+    InvalidDatetime,
+    combine,
+    date_of,
+    days_in_month,
+)
 from noria.values.types import Value
 
 MONTHS = {"YEAR": 12, "QUARTER": 3, "MONTH": 1}
@@ -30,8 +37,6 @@ UNITS: dict[str, tuple[str, ...]] = {
 """The fields that each unit spans."""
 
 _DIGITS = re.compile(r"\d+", re.ASCII)
-
-Dated = TypeVar("Dated", bound=date)
 
 
 def counts_months(unit: str) -> bool:
@@ -66,25 +71,26 @@ def _compound_size(text: str, fields: tuple[str, ...], sizes: dict[str, int]) ->
     return -size if text.lstrip().startswith("-") else size
 
 
-def days_in_month(year: int, month: int) -> int:
-    return 31 if month == 12 else (date(year, month + 1, 1) - date(year, month, 1)).days
-
-
-def add_months(value: Dated, months: int) -> Dated | None:
+def add_months(value: AnyDate, months: int) -> AnyDate | None:
     """A day past the end of the new month becomes its last."""
     year, month = divmod(value.year * 12 + value.month - 1 + months, 12)
-    if not 1 <= year <= 9999:
+    if not 0 <= year <= 9999:
         return None
-    return value.replace(year, month + 1, min(value.day, days_in_month(year, month + 1)))
+    day = date_of(year, month + 1, min(value.day, days_in_month(year, month + 1)))
+    return combine(day, value.time()) if isinstance(value, (datetime, InvalidDatetime)) else day
 
 
 def add_interval(value: Value, size: int, unit: str) -> Value:
     """Add an `interval_size` to a date, a datetime or a time. None if that is out of range."""
     if counts_months(unit):
         return add_months(value, size)
-    if type(value) is date and not is_whole_days(unit):
-        value = datetime(value.year, value.month, value.day)
+    if type(value) in (date, InvalidDate) and not is_whole_days(unit):
+        value = midnight(value)
     try:
+        if isinstance(value, InvalidDatetime):
+            return datetime.min + (elapsed(datetime.min, value) + MICROSECOND * size)
+        if isinstance(value, InvalidDate):
+            return date.min + (timedelta(value.toordinal() - 1) + MICROSECOND * size)
         result = value + MICROSECOND * size
     except OverflowError:
         return None

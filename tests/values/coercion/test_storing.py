@@ -8,6 +8,7 @@ from noria.values.coercion.casts import HexBytes
 from noria.values.coercion.storing import Adjusted, storer
 from noria.values.declarations import declared_type, describe
 from noria.values.settings import Settings
+from noria.values.temporal.invalid_dates import ZERO_DATE, ZERO_DATETIME
 
 INT = declared_type("INT")
 PRICE = declared_type("DECIMAL", (5, 2))
@@ -74,6 +75,8 @@ def test_a_value_is_converted_to_its_column(type, value, expected):
         (declared_type("TIME"), "900:00:00", 1292, timedelta(hours=838, minutes=59, seconds=59)),
         (SIZE, "huge", 1265, ""),
         (TAGS, "a,x", 1265, "a"),
+        (declared_type("DATE"), "2020-02-30", 1292, ZERO_DATE),
+        (declared_type("TIMESTAMP"), "2040-01-01", 1292, ZERO_DATETIME),
     ],
 )
 def test_a_value_that_does_not_fit_comes_with_a_fallback(type, value, code, fallback):
@@ -82,14 +85,10 @@ def test_a_value_that_does_not_fit_comes_with_a_fallback(type, value, code, fall
     assert (caught.value.code, caught.value.value) == (code, fallback)
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "code"),
-    [("DATE", "2020-02-30", 1292), ("TIMESTAMP", "2040-01-01", 1292), ("JSON", "{", 3140)],
-)
-def test_some_values_have_no_fallback(name, value, code):
+def test_bad_json_has_no_fallback():
     with pytest.raises(SqlError) as caught:
-        store(declared_type(name), value)
-    assert caught.value.code == code
+        store(declared_type("JSON"), "{")
+    assert caught.value.code == 3140
     assert not isinstance(caught.value, Adjusted)
 
 
