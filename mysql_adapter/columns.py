@@ -11,7 +11,7 @@ from mysql_mimic.types import ColumnType
 from mysql_adapter.packets import with_length
 from noria.sql.statements import ResultColumn
 from noria.values.text.collations import CHARSETS, COLLATIONS, Charset, charset_of
-from noria.values.types import DEFAULT_COLLATION, Kind, SqlType
+from noria.values.types import DEFAULT_COLLATION, GEOMETRY_TYPES, Kind, SqlType
 
 BINARY_COLLATION_ID = 63
 LONGEST = 0xFFFF_FFFF
@@ -48,7 +48,9 @@ _BY_NAME = {
     "char": ColumnType.STRING,
     "binary": ColumnType.STRING,
     "timestamp": ColumnType.TIMESTAMP,
-} | dict.fromkeys(_BLOB_BYTES, ColumnType.BLOB)
+    **dict.fromkeys(_BLOB_BYTES, ColumnType.BLOB),
+    **dict.fromkeys(GEOMETRY_TYPES, ColumnType.GEOMETRY),
+}
 _KIND_FLAGS = {
     Kind.NULL: Flag.BINARY_FLAG,
     Kind.BINARY: Flag.BINARY_FLAG,
@@ -129,7 +131,7 @@ def _flags(column: ResultColumn) -> int:
         (Flag.MULTIPLE_KEY_FLAG, column.indexed and not (column.primary or column.unique)),
         (PART_OF_A_KEY, column.primary or column.unique or column.indexed),
         (Flag.AUTO_INCREMENT_FLAG, column.auto_increment),
-        (Flag.BLOB_FLAG, type.name in _BLOB_BYTES),
+        (Flag.BLOB_FLAG, type.name in _BLOB_BYTES or type.is_geometry),
         (Flag.UNSIGNED_FLAG, type.unsigned or type.name == "year"),
         (Flag.ZEROFILL_FLAG, type.zerofill or type.name == "year"),
         (Flag.BINARY_FLAG, type.kind in _NUMERIC_KINDS and not column.column),

@@ -1,11 +1,15 @@
 """What the catalog records about tables and views. Immutable, and stored as it stands."""
 
+import enum
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 from noria.values.temporal import datetimes
 from noria.values.types import DEFAULT_COLLATION, SqlType
+
+PRIMARY = "PRIMARY"
+"""The name of every primary key."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,17 @@ class IndexPart:
     """Only what SHOW says: entries ascend, and can be read in either direction."""
 
 
+class IndexKind(enum.Enum):
+    BTREE = "BTREE"
+    """Entries are ordered by the parts and then by the primary key, with NULL first."""
+    FULLTEXT = "FULLTEXT"
+    """A row has an entry for each word in its parts."""
+    SPATIAL = "SPATIAL"
+    """Only a definition: it has no entries."""
+
+
 @dataclass(frozen=True)
 class Index:
-    """Entries are ordered by the parts and then by the primary key, with NULL first."""
-
     id: int
     name: str
     parts: tuple[IndexPart, ...]
@@ -68,6 +79,11 @@ class Index:
     """Made for a foreign key; it gives way to a declared index that serves as well."""
     invisible: bool = False
     comment: str = ""
+    kind: IndexKind = IndexKind.BTREE
+
+    @property
+    def is_primary(self) -> bool:
+        return self.name == PRIMARY
 
     @cached_property
     def slots(self) -> tuple[int, ...]:
@@ -112,12 +128,29 @@ class Table:
     width: int
     """How many slots a row has, counting those of dropped columns."""
     primary: Index
+    """It holds whole values. A primary key on a prefix is also the first of `indexes`."""
     indexes: tuple[Index, ...] = ()
-    """The secondary indexes that are ready to be read."""
+    """The secondary BTREE indexes that are ready to be read."""
     foreign_keys: tuple[ForeignKey, ...] = ()
     checks: tuple[Check, ...] = ()
     collation: str = DEFAULT_COLLATION
     comment: str = ""
+    search_indexes: tuple[Index, ...] = ()
+    """The SPATIAL and FULLTEXT indexes, which serve no comparison and give no order."""
+
+    @cached_property
+    def stored_indexes(self) -> tuple[Index, ...]:
+        """The secondary indexes that have entries."""
+        return *self.indexes, *(i for i in self.search_indexes if i.kind is IndexKind.FULLTEXT)
+
+    @cached_property
+    def declared_indexes(self) -> tuple[Index, ...]:
+        """Those that users see, with any primary key first."""
+        declared = [index for index in self.indexes + self.search_indexes if not index.automatic]
+        has_key = bool(self.columns) and not self.columns[-1].row_id
+        if has_key and not any(index.is_primary for index in declared):
+            return self.primary, *declared
+        return tuple(declared)
 
     @property
     def virtual(self) -> bool:

@@ -188,3 +188,15 @@ CHECK_DEPENDENCY = ErrorKind(
     3959, "HY000", "Check constraint '{}' uses column '{}', hence column cannot be dropped."
 )
 NO_VISIBLE_COLUMN = ErrorKind(4028, "HY000", "A table must have at least one visible column.")
+NULL_IN_SPATIAL_INDEX = ErrorKind(1252, "42000", "All parts of a SPATIAL index must be NOT NULL")
+WRONG_FULLTEXT_COLUMN = ErrorKind(1283, "HY000", "Column '{}' cannot be part of FULLTEXT index")
+WRONG_SPATIAL_COLUMN = ErrorKind(
+    1687, "42000", "A SPATIAL index may only contain a geometrical type column"
+)
+FULLTEXT_VIRTUAL_COLUMN = ErrorKind(
+    3106, "HY000", "A FULLTEXT index is not supported on a virtual generated column."
+)
+UNIQUE_SPATIAL_INDEX = ErrorKind(
+    3728, "HY000", "Spatial indexes can't be primary or unique indexes."
+)
+FULLTEXT_EXPRESSION = ErrorKind(3759, "HY000", "Fulltext functional index is not supported.")

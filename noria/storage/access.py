@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 from noria.schema import Index, Table
 from noria.storage import codec, keyspace
 from noria.storage.backend import Backend
-from noria.storage.entries import IndexEntries, joiner, part_key, primary_key_length
+from noria.storage.entries import IndexEntries, index_entries, joiner, part_key, primary_key_length
 from noria.storage.layout import fields_of, parts_of
 from noria.values.key_encoding import past_key
 from noria.values.keys import key_encoder
@@ -50,7 +50,7 @@ class Access:
         self._covering = True
         if index.id != table.primary.id:
             self.prefix = keyspace.index(table.id, index.id)
-            self.secondary = IndexEntries(self.prefix, parts_of(table, index), primary)
+            self.secondary = index_entries(self.prefix, parts_of(table, index), primary)
             stored = self.secondary.parts + primary
             covered = self.secondary.covered
             self._covering = all(slot in covered for slot in self.slots)
@@ -106,6 +106,10 @@ class Access:
         else:
             rows = self._look_up(backend, primary_keys)
         return list(zip([key for key, _ in items], primary_keys, rows, strict=True))
+
+    def project_entry(self, head: bytes, row: Row) -> Row:
+        """What reading the entry with this head would give, were the row stored."""
+        return self.project(row)
 
     def _primary_keys(self, items: list[tuple[bytes, bytes]]) -> list[bytes]:
         if self.secondary is None:

@@ -8,7 +8,6 @@ from noria.errors import SqlError
 from noria.schema import Index, Table
 from noria.storage import codec, keyspace
 from noria.storage.backend import Backend, Effect, ManyTombstones, past
-from noria.storage.codec import encode
 from noria.storage.entries import IndexEntries, TableWriter, primary_key_length
 from noria.storage.layout import parts_of
 from noria.storage.tombstones import Chunk, cross
@@ -52,14 +51,13 @@ def fill(backend: Backend, table_id: int, index: IndexEntries, refusable: bool) 
     """Each step reads the newest rows, so it agrees with commits that keep the index between."""
     prefix = keyspace.rows(table_id)
     skip, decode = len(prefix), codec.projection(index.fields).many
-    head, values = index.head, index.values
     for items in _steps(backend, prefix):
         if not items:
             yield
             continue
         batch = backend.batch()
         for (key, _), row in zip(items, decode([value for _, value in items]), strict=True):
-            batch[head(row) + key[skip:]] = encode((len(key) - skip, *values(row)))
+            index.add(batch, row, key[skip:])
         backend.write(batch, refusable, Effect.ADDS_ROWS)
 
 

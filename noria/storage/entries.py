@@ -1,6 +1,6 @@
 """Turns rows into keys and index entries, by closures that are made once for each index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from noria.storage import codec, keyspace
@@ -9,6 +9,7 @@ from noria.storage.codec import Change, encode
 from noria.storage.layout import Part
 from noria.values.keys import canonical, key_encoder
 from noria.values.rows import picker
+from noria.values.text.words import vocabulary
 from noria.values.types import Kind, Row, Value
 
 _MANY_CHANGES = 64
@@ -64,7 +65,7 @@ class IndexEntries:
     def __init__(self, prefix: bytes, parts: tuple[Part, ...], primary: tuple[Part, ...]) -> None:
         self.prefix, self.parts = prefix, parts
         used = parts + primary
-        self.covered = tuple(dict.fromkeys(part.slot for part in used if not part.prefix))
+        self.covered = tuple(dict.fromkeys(p.slot for p in used if not (p.prefix or p.by_words)))
         self.head = row_encoder(parts, prefix)
         self.values = picker(self.covered)
         self.inputs = picker(dict.fromkeys(part.slot for part in used))
@@ -81,6 +82,60 @@ class IndexEntries:
         """An index can be built on a column that the table's writers do not have yet."""
         return row + self._fills[len(row) :]
 
+    def heads(self, row: Row) -> Iterable[bytes]:
+        """Those of all the row's entries."""
+        return (self.head(row),)
+
+    def add(self, batch: Batch, row: Row, key: bytes) -> None:
+        batch[self.head(row) + key] = encode((len(key), *self.values(row)))
+
+
+class WordEntries(IndexEntries):
+    """Of a FULLTEXT index: each word of a row is a head, and its frequency ends the value."""
+
+    def __init__(self, prefix: bytes, parts: tuple[Part, ...], primary: tuple[Part, ...]) -> None:
+        super().__init__(prefix, parts, primary)
+        self._texts = picker([part.slot for part in parts])
+        self._vocabulary = vocabulary(parts[0].type.collation)
+        self._encode_word = key_encoder(parts[0].type)
+
+    def word_head(self, word: bytes) -> bytes:
+        return self.prefix + self._encode_word(word)
+
+    def frequencies(self, row: Row) -> dict[bytes, int]:
+        """By head."""
+        words = self._vocabulary.frequencies(self._texts(row))
+        return dict(zip(map(self.word_head, words), words.values(), strict=True))
+
+    def heads(self, row: Row) -> Iterable[bytes]:
+        return self.frequencies(row)
+
+    def add(self, batch: Batch, row: Row, key: bytes) -> None:
+        self._put(batch, row, key, self.frequencies(row).items())
+
+    def change(self, batch: Batch, old: Row | None, new: Row | None, key: bytes) -> None:
+        """An edit of a long text writes only the entries that it changes."""
+        if old and new and self.inputs(old) == self.inputs(new):
+            return
+        before, after = (self.frequencies(row) if row else {} for row in (old, new))
+        for head in before.keys() - after.keys():
+            del batch[head + key]
+        if new is not None:
+            # A primary key can change its spelling, as from 'ann' to 'Ann', and stay the same key.
+            is_kept = old is not None and self.values(old) == self.values(new)
+            self._put(batch, new, key, after.items() - before.items() if is_kept else after.items())
+
+    def _put(self, batch: Batch, row: Row, key: bytes, words: Iterable[tuple[bytes, int]]) -> None:
+        first = len(key), *self.values(row)
+        for head, frequency in words:
+            batch[head + key] = encode((*first, frequency))
+
+
+def index_entries(
+    prefix: bytes, parts: tuple[Part, ...], primary: tuple[Part, ...]
+) -> IndexEntries:
+    return (WordEntries if parts[0].by_words else IndexEntries)(prefix, parts, primary)
+
 
 class TableWriter:
     """Writes a table's changes to a batch."""
@@ -91,14 +146,17 @@ class TableWriter:
         self.prefix = keyspace.rows(table_id)
         self.primary_key = row_encoder(primary)
         self.indexes = {
-            index_id: IndexEntries(keyspace.index(table_id, index_id), parts, primary)
+            index_id: index_entries(keyspace.index(table_id, index_id), parts, primary)
             for index_id, parts in indexes.items()
         }
-        self._entries = tuple(self.indexes.values())
+        self._words = [index for index in self.indexes.values() if isinstance(index, WordEntries)]
+        self._entries = tuple(index for index in self.indexes.values() if index not in self._words)
         self._width = max((len(index.fields) for index in self._entries), default=0)
 
     def write(self, batch: Batch, changes: Sequence[Change], width: int) -> int:
         """Returns how many rows the table gains. The rows have `width` slots."""
+        if self._words:
+            self._write_words(batch, changes)
         if width >= self._width and len(changes) < _MANY_CHANGES:
             return self._write(batch, changes, self._entries, True)
         for index in self._entries:
@@ -108,6 +166,12 @@ class TableWriter:
                 padded = [(old and pad(old), new and pad(new)) for old, new in changes]
             self._write(batch, padded, (index,), False)
         return self._write(batch, changes, (), True)
+
+    def _write_words(self, batch: Batch, changes: Sequence[Any]) -> None:
+        for index in self._words:
+            for old, new in changes:
+                key = self.primary_key(old or new)
+                index.change(batch, old and index.padded(old), new and index.padded(new), key)
 
     def _write(
         self, batch: Batch, changes: Sequence[Any], indexes: Sequence[IndexEntries], rows: bool

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from noria.schema import Index, Table
+from noria.schema import Index, IndexKind, Table
 from noria.storage import codec
 from noria.values.types import SqlType
 
@@ -15,6 +15,8 @@ class Part(Struct, frozen=True, array_like=True):
     prefix: int | None
     """How many characters or bytes of the value count, if not all."""
     fill: bytes | None
+    by_words: bool = False
+    """It is part of a FULLTEXT index."""
 
     @property
     def field(self) -> codec.Field:
@@ -30,9 +32,9 @@ class Layout(Struct, frozen=True, array_like=True):
 
 
 def parts_of(table: Table, index: Index) -> tuple[Part, ...]:
-    whole = index.holds_whole_values
+    whole, by_words = index.holds_whole_values, index.kind is IndexKind.FULLTEXT
     return tuple(
-        Part(part.slot, column.type, None if whole else part.prefix, column.fill)
+        Part(part.slot, column.type, None if whole else part.prefix, column.fill, by_words)
         for part in index.parts
         for column in [table.by_slot[part.slot]]
     )

@@ -15,6 +15,7 @@ from noria.storage.layout import parts_of
 from noria.values.types import Row
 
 Changes: TypeAlias = dict[Table, list[Change]]
+Heads: TypeAlias = Callable[[Row], Iterable[bytes]]
 
 _BYTES_PER_WRITE = 300
 _primary_keys: WeakKeyDictionary[Table, Callable[[Row], bytes]] = WeakKeyDictionary()
@@ -28,7 +29,7 @@ class Overlay:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.rows: dict[bytes, Row | None] = {}
-        self._orders: dict[bytes, tuple[Callable[[Row], bytes], SortedDict[bytes, bytes]]] = {}
+        self._orders: dict[bytes, tuple[Heads, SortedDict[bytes, bytes]]] = {}
         """For each index that has been read: its entries' heads, and primary keys by entry key."""
         try:
             self.primary_key = _primary_keys[table]
@@ -38,11 +39,11 @@ class Overlay:
     def set(self, key: bytes, row: Row | None) -> None:
         if self._orders:
             before = self.rows.get(key)
-            for head, order in self._orders.values():
-                if before is not None:
-                    del order[head(before) + key]
-                if row is not None:
-                    order[head(row) + key] = key
+            for heads, order in self._orders.values():
+                for head in heads(before) if before else ():
+                    del order[head + key]
+                for head in heads(row) if row else ():
+                    order[head + key] = key
         self.rows[key] = row
 
     def forget(self, key: bytes) -> None:
@@ -54,15 +55,15 @@ class Overlay:
             self._begin_order(access, self.rows.items())
         order = self._orders[access.prefix][1]
         return [
-            (entry, key, access.project(row))
+            (entry, key, access.project_entry(entry[: -len(key)], row))
             for entry in islice(order.irange(start, stop, (True, False), access.reverse), limit)
             if (row := self.rows[key := order[entry]]) is not None
         ]
 
     def _begin_order(self, access: Access, rows: Iterable[tuple[bytes, Row | None]]) -> None:
-        head = access.secondary.head if access.secondary else row_encoder((), access.prefix)
-        keys = {head(row) + key: key for key, row in rows if row is not None}
-        self._orders[access.prefix] = head, SortedDict(keys)
+        heads: Heads = access.secondary.heads if access.secondary else lambda row: (access.prefix,)
+        keys = {head + key: key for key, row in rows if row is not None for head in heads(row)}
+        self._orders[access.prefix] = heads, SortedDict(keys)
 
 
 class _Written(Overlay):

@@ -93,7 +93,7 @@ class SecondaryStore(Store):
         """The writer fills an index before the catalog lists it, so there is nothing to build."""
         stored = self._tables[table.id]
         created = None if stored.layout is None else stored.layout.created
-        indexes = {index.id: parts_of(table, index) for index in table.indexes}
+        indexes = {index.id: parts_of(table, index) for index in table.stored_indexes}
         primary = parts_of(table, table.primary)
         layout = Layout(primary, indexes, self.last_commit if created is None else created)
         self._tables.save(stored, layout)

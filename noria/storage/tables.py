@@ -11,7 +11,7 @@ from noria.schema import Index, Table
 from noria.storage import building, keyspace
 from noria.storage.backend import Backend, Batch, all_items, clear, groups
 from noria.storage.codec import encode
-from noria.storage.entries import IndexEntries, TableWriter
+from noria.storage.entries import IndexEntries, TableWriter, index_entries
 from noria.storage.layout import Layout, Part, fields_of, parts_of
 from noria.storage.log import Counters
 from noria.values.types import Key, Row
@@ -81,7 +81,7 @@ class Tables(dict[int, StoredTable]):
     def define(self, table: Table, commit: int | None) -> None:
         """Adopt a definition. `commit` is the present one, or None for a table being loaded."""
         stored = self[table.id]
-        indexes = {index.id: parts_of(table, index) for index in table.indexes}
+        indexes = {index.id: parts_of(table, index) for index in table.stored_indexes}
         for index_id, parts in list(stored.building.items()):
             if index_id in indexes:
                 del stored.building[index_id]
@@ -101,7 +101,7 @@ class Tables(dict[int, StoredTable]):
         before = stored.layout.indexes if stored.layout else {}
         for index_id in layout.indexes.keys() - before.keys():
             prefix = keyspace.index(stored.id, index_id)
-            entries = IndexEntries(prefix, layout.indexes[index_id], layout.primary)
+            entries = index_entries(prefix, layout.indexes[index_id], layout.primary)
             yield from self._fill(stored.id, entries, refusable)
         if layout != stored.layout:
             self.save(stored, layout)

@@ -111,13 +111,14 @@ class Undo(Overlay):
             self._unordered[access.prefix] = iter(list(self.rows))
         if access.prefix not in self._unordered:
             return True
-        head, order = self._orders.pop(access.prefix)  # so that an exception leaves no half
+        heads, order = self._orders.pop(access.prefix)  # so that an exception leaves no half
         keys = list(islice(self._unordered[access.prefix], most))
+        before = len(order)
         for key in keys:
-            if (row := self.rows[key]) is not None:
-                order[head(row) + key] = key
-        self._orders[access.prefix] = head, order
-        self.size += len(keys) * _BYTES_PER_ENTRY
+            for head in heads(row) if (row := self.rows[key]) else ():
+                order[head + key] = key
+        self._orders[access.prefix] = heads, order
+        self.size += (len(order) - before) * _BYTES_PER_ENTRY
         if len(keys) < most:
             del self._unordered[access.prefix]
         return False

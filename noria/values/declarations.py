@@ -34,11 +34,12 @@ _SYNONYMS = {
     ),
     "mediumtext": ("long", "long varchar"),
     "mediumblob": ("long varbinary",),
+    "geomcollection": ("geometrycollection",),
 }
 _NAMES = {synonym: name for name, synonyms in _SYNONYMS.items() for synonym in synonyms}
 _LARGE_OBJECT_BYTES = {"tiny": 255, "": 65535, "medium": (1 << 24) - 1, "long": (1 << 32) - 1}
 _MOST_ARGUMENTS = {
-    **dict.fromkeys(("date", "json", "bool", "boolean", "serial"), 0),
+    **dict.fromkeys(("date", "json", "bool", "boolean", "serial", *types.GEOMETRY_TYPES), 0),
     **{size + name: 0 for size in _LARGE_OBJECT_BYTES for name in ("text", "blob")},
     **dict.fromkeys((*numeric.INTEGER_BITS, "year", "bit", "datetime", "timestamp", "time"), 1),
     **dict.fromkeys(("char", "varchar", "binary", "varbinary", "text", "blob"), 1),
@@ -107,6 +108,8 @@ def _sized(name: str, sizes: list[int], unsigned: bool, collation: str, column: 
             return types.DATE
         case "json":
             return types.JSON
+        case _ if name in types.GEOMETRY_TYPES:
+            return types.geometry(name)
     return _string(name, sizes, collation, column)
 
 

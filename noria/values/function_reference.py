@@ -14,6 +14,7 @@ _SECTIONS = {
     "Numbers": ("numbers",),
     "Dates and times": ("clocks", "dates", "date_arithmetic"),
     "JSON": ("json", "json_changes"),
+    "Geometries": ("spatial",),
     "Encodings and digests": ("encodings", "hashing"),
     "Addresses and UUIDs": ("identifiers",),
     "Locks and others": ("session", "miscellaneous"),
@@ -32,7 +33,7 @@ _DIFFERENCES = """\
 
 | Subject | In Noria |
 |---|---|
-| Not built | Spatial, XML, full-text, encryption and replication functions, `LOAD_FILE`, \
+| Not built | Other spatial functions; XML, encryption and replication functions, `LOAD_FILE`, \
 `BENCHMARK`, `JSON_SCHEMA_VALID` and `JSON_STORAGE_FREE`. |
 | Formats of dates | One of over 4,096 characters fails with error 1210. |
 | Locales | Names of days and months are English. |

@@ -15,6 +15,11 @@ Key: TypeAlias = tuple[Any, ...]
 Parameters: TypeAlias = Sequence[Value]
 
 DEFAULT_COLLATION = "utf8mb4_0900_ai_ci"
+GEOMETRY_TYPES = (
+    *("geometry", "point", "linestring", "polygon"),
+    *("multipoint", "multilinestring", "multipolygon", "geomcollection"),
+)
+"""Binary types, each at the position that is its number in WKB."""
 
 
 class Kind(enum.Enum):
@@ -59,6 +64,12 @@ class SqlType:
     """Of text that a function writes a date or a time as. As a number it has all the digits."""
     hidden_digits: bool = False
     """Of a DECIMAL whose values may have more digits than its scale shows, as a quotient's do."""
+    srid: int | None = None
+    """Of a geometry column that takes the values of one spatial reference system only."""
+
+    @property
+    def is_geometry(self) -> bool:
+        return self.name in GEOMETRY_TYPES
 
 
 NULL = SqlType(Kind.NULL, "null")
@@ -78,6 +89,10 @@ def varchar(length: int = 255, collation: str = DEFAULT_COLLATION) -> SqlType:
 
 def varbinary(length: int = 255) -> SqlType:
     return SqlType(Kind.BINARY, "varbinary", length)
+
+
+def geometry(name: str = "geometry") -> SqlType:
+    return SqlType(Kind.BINARY, name, (1 << 32) - 1)
 
 
 def decimal(digits: int, scale: int) -> SqlType:

@@ -20,7 +20,7 @@ def test_a_commit_writes_the_documented_keys_and_values(store, monkeypatch):
     assert stored.pop(b"ma") == b"1"
     prefix, one, day = b"t\0\0\0\1", b"\x80\0\0\0\0\0\0\0\1", b"\1\0\0\x09"
     row, counters = [1, "0001-01-09"], [1, 7, 0, 1]
-    layout = [[[0, ANY, None, None]], {2: [[1, ANY, None, None]]}, 0]
+    layout = [[[0, ANY, None, None, False]], {2: [[1, ANY, None, None, False]]}, 0]
     changes = {1: [".d", [[None, row]]]}
     record = [1, 5, 0, "ann", changes, {"a": b"1"}, {1: counters}, 2, {1: layout}, False]
     assert {key: decode(value) for key, value in stored.items()} == {

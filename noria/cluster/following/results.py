@@ -17,6 +17,7 @@ from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value, varchar
 
 _BYTES_PER_CHARACTER = 4
 _TYPES = {
+    Wire.GEOMETRY: (Kind.BINARY, "geometry"),
     Wire.TINY: (Kind.INTEGER, "tinyint"),
     Wire.SHORT: (Kind.INTEGER, "smallint"),
     Wire.INT24: (Kind.INTEGER, "mediumint"),

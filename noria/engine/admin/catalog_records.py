@@ -10,7 +10,7 @@ from noria.engine.admin.layouts import TABLES
 from noria.engine.catalog.accounts import INFORMATION_SCHEMA
 from noria.engine.state import SessionState
 from noria.errors import SqlError
-from noria.schema import ForeignKey, Index, SqlView, Table, TableColumn
+from noria.schema import ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
 from noria.sql.names import quote_name
 from noria.sql.parsing.source import Source
 from noria.sql.statements import Select
@@ -22,6 +22,7 @@ Record: TypeAlias = dict[str, Value]
 Relation: TypeAlias = Table | SqlView
 
 _DIGITS = {"tinyint": 3, "smallint": 5, "mediumint": 7, "int": 10, "bigint": 19}
+_BOUNDING_BOX_BYTES = 32
 _COLUMN_PRIVILEGES = ("SELECT", "INSERT", "UPDATE", "REFERENCES")
 
 
@@ -138,17 +139,21 @@ def statistics(session: SessionState, table: Table) -> Iterator[Record]:
             distinct = _identifies_rows(table, index) and position == len(index.parts)
             yield {
                 **_place(table),
-                "NON_UNIQUE": int(not index.unique and index is not table.primary),
+                "NON_UNIQUE": int(not index.unique),
                 "INDEX_SCHEMA": table.database,
                 "INDEX_NAME": index.name,
                 "SEQ_IN_INDEX": position,
                 "COLUMN_NAME": column.name or None,
                 "EXPRESSION": column.generated if column.indexed else None,
-                "COLLATION": "D" if part.descending else "A",
+                "COLLATION": None
+                if index.kind is IndexKind.FULLTEXT
+                else "D"
+                if part.descending
+                else "A",
                 "CARDINALITY": session.shared.store.row_count(table.id) if distinct else None,
-                "SUB_PART": part.prefix,
+                "SUB_PART": _BOUNDING_BOX_BYTES if column.type.is_geometry else part.prefix,
                 "NULLABLE": "YES" if column.type.nullable else "",
-                "INDEX_TYPE": "BTREE",
+                "INDEX_TYPE": index.kind.value,
                 "COMMENT": "",
                 "INDEX_COMMENT": index.comment,
                 "IS_VISIBLE": yes_or_no(not index.invisible),
@@ -157,7 +162,7 @@ def statistics(session: SessionState, table: Table) -> Iterator[Record]:
 
 def table_constraints(session: SessionState, table: Table) -> Iterator[Record]:
     constraints = [
-        (index.name, "PRIMARY KEY" if index is table.primary else "UNIQUE", True)
+        (index.name, "PRIMARY KEY" if index.is_primary else "UNIQUE", True)
         for index in _unique_indexes(table)
     ]
     constraints += [(key.name, "FOREIGN KEY", True) for key in table.foreign_keys]
@@ -236,19 +241,18 @@ def _columns(session: SessionState, relation: Relation) -> Iterable[TableColumn]
 
 def _declared_indexes(table: Table) -> list[Index]:
     """The primary key, then unique indexes, then the others."""
-    keyless = table.by_slot[table.primary.slots[0]].row_id
-    declared = [index for index in table.indexes if not index.automatic]
-    declared.sort(key=lambda index: (not _identifies_rows(table, index), not index.unique))
-    return declared if keyless else [table.primary, *declared]
+    return sorted(
+        table.declared_indexes, key=lambda i: (not _identifies_rows(table, i), not i.unique)
+    )
 
 
 def _unique_indexes(table: Table) -> list[Index]:
-    return [index for index in _declared_indexes(table) if index.unique or index is table.primary]
+    return [index for index in _declared_indexes(table) if index.unique]
 
 
 def _identifies_rows(table: Table, index: Index) -> bool:
     nullable = any(table.by_slot[slot].type.nullable for slot in index.slots)
-    return index is table.primary or (index.unique and not nullable)
+    return index.unique and not nullable
 
 
 def _column_keys(table: Table) -> dict[int, str]:
@@ -318,6 +322,8 @@ def _type_record(type: SqlType) -> Record:
             record.update(NUMERIC_PRECISION=type.length)
         case Kind.DATETIME | Kind.TIME:
             record.update(DATETIME_PRECISION=type.scale)
+        case Kind.BINARY if type.is_geometry:
+            record.update(SRS_ID=type.srid)
         case Kind.BINARY:
             record.update(CHARACTER_MAXIMUM_LENGTH=type.length, CHARACTER_OCTET_LENGTH=type.length)
         case Kind.TEXT | Kind.ENUM | Kind.SET:

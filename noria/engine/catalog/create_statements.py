@@ -5,7 +5,7 @@ A character set's default collation is left unsaid: MariaDB does not know utf8mb
 
 from collections.abc import Iterable
 
-from noria.schema import Check, ForeignKey, Index, SqlView, Table, TableColumn
+from noria.schema import Check, ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
 from noria.sql.names import quote_name
 from noria.values.declarations import describe
 from noria.values.rendering import sql_literal
@@ -14,11 +14,9 @@ from noria.values.types import Kind
 
 
 def create_table_text(table: Table, next_id: int, time_zone: str) -> str:
-    has_row_id = table.columns[-1].row_id
-    keys = table.indexes if has_row_id else (table.primary, *table.indexes)
     lines = [
         *(_column(table, column, time_zone) for column in table.by_name.values()),
-        *(_index(table, index) for index in keys if not index.automatic),
+        *(_index(table, index) for index in table.declared_indexes),
         *(foreign_key_text(table, key) for key in sorted(table.foreign_keys, key=lambda k: k.name)),
         *map(_check, sorted(table.checks, key=lambda check: check.name)),
     ]
@@ -66,6 +64,8 @@ def _column(table: Table, column: TableColumn, time_zone: str) -> str:
         words.append("NOT NULL")
     elif type.name == "timestamp" and column.generated is None:
         words.append("NULL")
+    if type.srid is not None:
+        words.append(f"/*!80003 SRID {type.srid} */")
     if column.default is not None:
         words.append(f"DEFAULT {column.default_in(time_zone)}")
     elif type.nullable and column.generated is None and not type.name.endswith(("text", "blob")):
@@ -92,8 +92,10 @@ def _index(table: Table, index: Index) -> str:
         + (" DESC" if part.descending else "")
         for part in index.parts
     )
-    if index is table.primary:
+    if index.is_primary:
         text = f"PRIMARY KEY ({parts})"
+    elif index.kind is not IndexKind.BTREE:
+        text = f"{index.kind.value} KEY {quote_name(index.name)} ({parts})"
     else:
         text = f"{'UNIQUE ' if index.unique else ''}KEY {quote_name(index.name)} ({parts})"
     if index.comment:

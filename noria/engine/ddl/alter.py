@@ -130,16 +130,17 @@ def _change_in_place(change: SchemaChange, old: Table, revision: Revision) -> Ta
     is_empty = change.store.row_count(old.id) == 0
 
     def with_fill(column: TableColumn) -> TableColumn:
-        # The SQL mode may forbid the zero date to start from, which matters only if there are rows.
-        if column.slot in old.by_slot or (is_empty and column.type.kind in _DATES):
+        # A date or a geometry may have no value to start from, which matters only to old rows.
+        may_lack_value = column.type.kind in _DATES or column.type.is_geometry
+        if column.slot in old.by_slot or (is_empty and may_lack_value):
             return column
         value = _starting_value(column, maker)
         return replace(column, fill=None if value is None else encode_value(value, column.type))
 
     new = replace(new, columns=tuple(map(with_fill, new.columns)))
     contents.enforce_checks(change, new, revision.untried_checks)
-    built = {index.id for index in old.indexes}
-    for index in new.indexes:
+    built = {index.id for index in old.stored_indexes}
+    for index in new.stored_indexes:
         if index.id not in built:
             contents.build_index(change, new, index)
     change.put(new)
@@ -149,6 +150,8 @@ def _change_in_place(change: SchemaChange, old: Table, revision: Revision) -> Ta
 def _starting_value(added: TableColumn, maker: RowMaker, row: Sequence[Value] = ()) -> Value:
     if added.default is not None or added.type.nullable or added.type.kind is Kind.ENUM:
         return maker.default(added, row)
+    if added.type.is_geometry:
+        raise errors.NULL_IN_ROWS(added.name)
     value = implicit_default(added.type)
     if added.type.kind in _DATES and not maker.rules.settings.temporal_mode.zero_date:
         maker.tolerate(INCORRECT_TEMPORAL(added.type.kind.value, value, added.name, maker.number))

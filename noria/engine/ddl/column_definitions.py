@@ -15,6 +15,7 @@ from noria.values.coercion.storing import storer
 from noria.values.compiler import evaluate
 from noria.values.declarations import declared_type, zero_filled
 from noria.values.rendering import sql_literal, text_renderer
+from noria.values.spatial.reference_systems import find_system
 from noria.values.text.collations import COLLATIONS, find_charset, find_collation
 from noria.values.types import Kind, SqlType
 
@@ -31,8 +32,8 @@ def choose_collation(charset: str | None, collation: str | None, inherited: str)
 
 
 def is_long(type: SqlType) -> bool:
-    """TEXT, BLOB and JSON take no literal default, and are not indexed whole."""
-    return type.name.endswith(("text", "blob", "json"))
+    """TEXT, BLOB, JSON and geometries take no literal default, and are not indexed whole."""
+    return type.name.endswith(("text", "blob", "json")) or type.is_geometry
 
 
 def has_default_expression(column: TableColumn) -> bool:
@@ -53,6 +54,10 @@ def define_column(
     )
     if definition.zerofill:
         type = zero_filled(type, definition.arguments)
+    if definition.srid is not None:
+        if not type.is_geometry:
+            raise errors.WRONG_USAGE("SRID", "non-geometry column")
+        type = replace(type, srid=find_system(definition.srid).id)
     if definition.auto_increment and (type.kind is not Kind.INTEGER or type.name == "year"):
         raise WRONG_COLUMN_SPECIFIER(name)
     if definition.on_update is not None and not _takes_now(type, definition.on_update):

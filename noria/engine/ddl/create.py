@@ -88,6 +88,7 @@ def _definition_of(change: SchemaChange, result: ResultColumn, stretch: int) -> 
         type.unsigned,
         collation=type.collation,
         nullable=None if result.type.nullable else False,
+        srid=type.srid,
     )
     if source is not None:
         definition.comment = source.comment

@@ -3,10 +3,8 @@
 from dataclasses import replace
 
 from noria.engine.ddl.change import SchemaChange
-from noria.schema import Check, ForeignKey, Index, IndexPart, Table, TableColumn
+from noria.schema import PRIMARY, Check, ForeignKey, Index, IndexKind, IndexPart, Table, TableColumn
 from noria.values.types import BIGINT
-
-PRIMARY = "PRIMARY"
 
 
 class Draft:
@@ -21,10 +19,8 @@ class Draft:
         self.width = original.width
         self.columns = list(original.by_name.values())
         self.indexed_expressions = [column for column in original.columns if column.indexed]
-        self.indexes = [index for index in original.indexes if not index.automatic]
+        self.indexes = list(original.declared_indexes)
         """The primary key is among them, by its name."""
-        if self.columns and not original.columns[-1].row_id:
-            self.indexes.insert(0, original.primary)
         self.foreign_keys: list[ForeignKey] = list(original.foreign_keys)
         self.checks: list[Check] = list(original.checks)
         self.declared_null: set[int] = set()
@@ -61,13 +57,16 @@ class Draft:
             slot = self.new_slot()
             primary = Index(self.change.store.new_id(), PRIMARY, (IndexPart(slot),), unique=True)
             columns.append(TableColumn("", slot, replace(BIGINT, nullable=False), row_id=True))
+        elif not primary.holds_whole_values:
+            primary = self._on_whole_values(primary)
         nullable = {column.slot: column.type.nullable for column in columns}
 
         def rank(index: Index) -> tuple[bool, ...]:
             """MySQL's order, which SHOW lists and in which duplicates are reported."""
             if not index.unique:
-                return (True,)
-            return False, any(map(nullable.get, index.slots)), not index.holds_whole_values
+                return True, index.kind is IndexKind.FULLTEXT
+            has_nulls = any(map(nullable.get, index.slots))
+            return False, not index.is_primary, has_nulls, not index.holds_whole_values
 
         declared = sorted((index for index in self.indexes if index is not primary), key=rank)
         automatic = [
@@ -80,12 +79,20 @@ class Draft:
             columns=tuple(columns),
             width=self.width,
             primary=primary,
-            indexes=(*declared, *automatic),
+            indexes=(*(index for index in declared if index.kind is IndexKind.BTREE), *automatic),
+            search_indexes=tuple(index for index in declared if index.kind is not IndexKind.BTREE),
             foreign_keys=tuple(self.foreign_keys),
             checks=tuple(self.checks),
             collation=self.collation,
             comment=self.comment,
         )
+
+    def _on_whole_values(self, key: Index) -> Index:
+        """Rows with distinct prefixes have distinct values, and only those serve lookups."""
+        parts = tuple(replace(part, prefix=None) for part in key.parts)
+        if parts == self.original.primary.parts:
+            return self.original.primary
+        return Index(self.change.store.new_id(), PRIMARY, parts, unique=True)
 
 
 def empty_table(change: SchemaChange, database: str, name: str) -> Table:
@@ -104,4 +111,5 @@ def with_new_ids(change: SchemaChange, table: Table) -> Table:
         columns=tuple(replace(column, fill=None) for column in table.columns),
         primary=replace(table.primary, id=new_id()),
         indexes=tuple(replace(each, id=new_id()) for each in table.indexes if not each.automatic),
+        search_indexes=tuple(replace(each, id=new_id()) for each in table.search_indexes),
     )

@@ -6,12 +6,13 @@ from functools import partial
 
 from noria.engine.ddl.column_definitions import is_long
 from noria.engine.ddl.columns import bytes_per_character
-from noria.engine.ddl.draft import PRIMARY, Draft
+from noria.engine.ddl.draft import Draft
 from noria.engine.ddl.indexed_expressions import add_indexed_expression, type_indexed_expressions
 from noria.engine.ddl.names import checked_name, index_name
-from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
+from noria.engine.ddl.search_indexes import check_search_index, with_implied_kind
+from noria.errors import DUPLICATE_COLUMN
 from noria.errors import schema as errors
-from noria.schema import Index, IndexPart, TableColumn
+from noria.schema import PRIMARY, Index, IndexKind, IndexPart, TableColumn
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.commands.schema_syntax import Clause, KeyDefinition, KeyPart
 from noria.values.types import Kind
@@ -26,7 +27,8 @@ def index_starting_with(indexes: Iterable[Index], slots: tuple[int, ...]) -> Ind
     for index in indexes:
         whole = not any(part.prefix for part in index.parts[: len(slots)])
         leads = index.slots[: len(slots)] == slots
-        if leads and whole and index.holds_whole_values and not index.automatic:
+        is_ordered = index.kind is IndexKind.BTREE and index.holds_whole_values
+        if leads and whole and is_ordered and not index.automatic:
             return index
     return None
 
@@ -45,7 +47,7 @@ def change_keys(draft: Draft, clauses: Sequence[Clause]) -> None:
     draft.indexes = [each for index in draft.indexes if (each := _fitted(draft, index, columns))]
     for clause in clauses:
         if isinstance(clause, KeyDefinition):
-            draft.indexes.append(_define(draft, clause))
+            draft.indexes.append(_define(draft, with_implied_kind(draft, clause)))
         elif isinstance(clause, syntax.ForeignKeyDefinition):
             key = KeyDefinition(
                 clause.name or clause.index_name, tuple(map(KeyPart, clause.columns))
@@ -143,6 +145,7 @@ def _define(draft: Draft, key: KeyDefinition) -> Index:
         key.unique,
         invisible=key.invisible,
         comment=key.comment,
+        kind=key.kind,
     )
 
 
@@ -163,7 +166,9 @@ def _check_keys(draft: Draft, columns: dict[int, TableColumn]) -> None:
     if len(draft.indexes) > MAX_KEYS:
         raise errors.TOO_MANY_KEYS(MAX_KEYS)
     for index in draft.indexes:
-        if sum(_part_bytes(columns[part.slot], part) for part in index.parts) > MAX_KEY_BYTES:
+        if index.kind is not IndexKind.BTREE:
+            check_search_index(index, [columns[slot] for slot in index.slots])
+        elif sum(_part_bytes(columns[part.slot], part) for part in index.parts) > MAX_KEY_BYTES:
             raise errors.KEY_TOO_LONG(MAX_KEY_BYTES)
     counters = [column.slot for column in draft.columns if column.auto_increment]
     leading = {index.slots[0] for index in draft.indexes}
@@ -174,8 +179,6 @@ def _check_keys(draft: Draft, columns: dict[int, TableColumn]) -> None:
         return
     if primary.invisible:
         raise errors.INVISIBLE_PRIMARY_KEY()
-    if not primary.holds_whole_values:
-        raise NOT_SUPPORTED("a primary key on a column's prefix")
     for column in map(columns.__getitem__, primary.slots):
         if column.slot in draft.declared_null and column.type.nullable:
             raise errors.NULL_IN_PRIMARY_KEY()

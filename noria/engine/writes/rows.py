@@ -291,7 +291,7 @@ class RowMaker:
         )
 
     def _implicit_default(self, column: TableColumn, error: SqlError, allowed: bool) -> Value:
-        if not allowed:
+        if not allowed or column.type.is_geometry:
             raise error
         self.warn(error)
         return "" if column.type.kind is Kind.ENUM else implicit_default(column.type)

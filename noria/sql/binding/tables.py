@@ -156,9 +156,7 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
 def _check_hints(node: exp.Expr, table: Table, label: str) -> None:
     """A hint changes no result, and the planner chooses for itself. But its index must exist."""
     for hint in node.args["hints"]:
-        if all(
-            index.name.lower() != hint.name.lower() for index in (table.primary, *table.indexes)
-        ):
+        if all(index.name.lower() != hint.name.lower() for index in table.declared_indexes):
             raise errors.NO_SUCH_INDEX(hint.name, label)
 
 

@@ -14,8 +14,6 @@ _NOT_BUILT = {
     "FUNCTION": "stored routines",
     "AGGREGATE": "stored routines",
     "EVENT": "events",
-    "FULLTEXT": "FULLTEXT indexes",
-    "SPATIAL": "SPATIAL indexes",
     "TABLESPACE": "tablespaces",
 }
 _CHECK_OPTIONS = ("WITH CHECK OPTION", "WITH CASCADED CHECK OPTION", "WITH LOCAL CHECK OPTION")

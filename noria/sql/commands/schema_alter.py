@@ -1,6 +1,7 @@
 """Parse ALTER TABLE, and the statements that are short for it."""
 
 from noria.errors import NOT_SUPPORTED
+from noria.schema import IndexKind
 from noria.sql.commands import schema_elements as parse
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.commands.schema_syntax import AlterTable, Clause, Options
@@ -20,14 +21,15 @@ def _alter_table(parser: Parser) -> AlterTable:
     return AlterTable(name, tuple(clause for group in groups for clause in group), options)
 
 
-@parses("CREATE INDEX", "CREATE UNIQUE INDEX")
+@parses("CREATE INDEX", "CREATE UNIQUE INDEX", "CREATE FULLTEXT INDEX", "CREATE SPATIAL INDEX")
 def _create_index(parser: Parser) -> AlterTable:
-    unique = parser.peek(-2) == "UNIQUE"
+    word = parser.peek(-2)
+    kind = IndexKind.__members__.get(word, IndexKind.BTREE)
     name = parser.identifier()
     parse.index_type(parser)
     parser.expect("ON")
     table = parser.table_name()
-    key = parse.key(parser, name, unique)
+    key = parse.key(parser, name, unique=word == "UNIQUE", kind=kind)
     _method(parser)
     return AlterTable(table, (key,), Options(), "INDEX")
 

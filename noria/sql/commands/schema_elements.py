@@ -1,6 +1,7 @@
 """Parse the parts of a table's definition: columns, keys, constraints and options."""
 
 from noria.errors import NOT_SUPPORTED
+from noria.schema import IndexKind
 from noria.sql.commands.schema_syntax import (
     CheckDefinition,
     ColumnDefinition,
@@ -19,10 +20,6 @@ CHARACTER_SET = ("CHARACTER SET", "CHAR SET", "CHARSET")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIMESTAMP", "LOCALTIME")
 _CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 _ACTIONS = ("RESTRICT", "CASCADE", "SET NULL", "NO ACTION", "SET DEFAULT")
-_SPATIAL_TYPES = (
-    *("GEOMETRY", "POINT", "LINESTRING", "POLYGON", "GEOMETRYCOLLECTION", "GEOMCOLLECTION"),
-    *("MULTIPOINT", "MULTILINESTRING", "MULTIPOLYGON"),
-)
 _NATIONAL = "utf8mb3"
 _TYPE_PHRASES: dict[str, tuple[str, str | None]] = {
     "NATIONAL CHARACTER VARYING": ("VARCHAR", _NATIONAL),
@@ -59,7 +56,8 @@ def element(parser: Parser) -> list[Element]:
         if not parser.at(*_CONSTRAINTS):
             raise parser.error("expected " + " or ".join(_CONSTRAINTS))
     if kind := parser.accept("FULLTEXT", "SPATIAL"):
-        raise NOT_SUPPORTED(f"{kind} indexes")
+        parser.accept("KEY", "INDEX")
+        return [key(parser, _index_name(parser), kind=IndexKind(kind))]
     if parser.accept("PRIMARY KEY"):
         return [key(parser, _index_name(parser), unique=True, primary=True)]
     if parser.accept("UNIQUE"):
@@ -111,8 +109,6 @@ def column(parser: Parser, name: str) -> tuple[ColumnDefinition, list[Element]]:
 
 
 def _type(parser: Parser, name: str) -> ColumnDefinition:
-    if parser.at(*_SPATIAL_TYPES):
-        raise NOT_SUPPORTED("spatial types")
     if not parser.keyword.isidentifier():
         raise parser.error("expected a type")
     phrase = parser.accept(*_TYPE_PHRASES)
@@ -153,6 +149,8 @@ def _attribute(parser: Parser, definition: ColumnDefinition) -> bool:
         definition.virtual = parser.accept("VIRTUAL", "STORED", "PERSISTENT") in ("VIRTUAL", None)
     elif word := parser.accept("VISIBLE", "INVISIBLE"):
         definition.invisible = word == "INVISIBLE"
+    elif parser.accept("SRID"):
+        definition.srid = parser.number()
     elif parser.accept("COLUMN_FORMAT", "STORAGE"):
         parser.identifier()
     else:
@@ -206,7 +204,11 @@ def index_type(parser: Parser) -> bool:
 
 
 def key(
-    parser: Parser, name: str | None, unique: bool = False, primary: bool = False
+    parser: Parser,
+    name: str | None,
+    unique: bool = False,
+    primary: bool = False,
+    kind: IndexKind = IndexKind.BTREE,
 ) -> KeyDefinition:
     index_type(parser)
     parts = parser.parenthesized(lambda: _key_part(parser))
@@ -219,8 +221,10 @@ def key(
         elif parser.accept("KEY_BLOCK_SIZE"):
             parser.accept("=")
             parser.number()
+        elif kind is IndexKind.FULLTEXT and parser.accept("WITH PARSER"):
+            raise NOT_SUPPORTED(f"the full-text parser {parser.identifier()}")
         elif not index_type(parser):
-            return KeyDefinition(name, parts, unique, primary, invisible, comment)
+            return KeyDefinition(name, parts, unique, primary, invisible, comment, kind)
 
 
 def _key_part(parser: Parser) -> KeyPart:

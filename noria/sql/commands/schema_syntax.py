@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from noria.schema import IndexKind
 from noria.sql.names import TableName
 from noria.sql.statements import Command
 
@@ -32,6 +33,7 @@ class ColumnDefinition:
     virtual: bool = False
     comment: str = ""
     invisible: bool = False
+    srid: int | None = None
     place: Place | None = None
 
 
@@ -52,6 +54,7 @@ class KeyDefinition:
     primary: bool = False
     invisible: bool = False
     comment: str = ""
+    kind: IndexKind = IndexKind.BTREE
 
 
 @dataclass(frozen=True, slots=True)

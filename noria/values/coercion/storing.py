@@ -22,6 +22,7 @@ from noria.values.declarations import implicit_default
 from noria.values.json import documents
 from noria.values.rendering import EMPTY_MARK
 from noria.values.settings import Settings
+from noria.values.spatial.geometries import stored_geometry
 from noria.values.temporal import datetimes
 from noria.values.temporal.invalid_dates import (
     ZERO_DATETIME,
@@ -53,6 +54,8 @@ def storer(
     type: SqlType, column_name: str, settings: Settings, source: SqlType | None = None
 ) -> Storer:
     """`source` is the type of the values, where their Python type does not tell all."""
+    if type.is_geometry:
+        return lambda value, row: stored_geometry(value, type, column_name)
     store = _Column(type, column_name, settings, source).store
     if source is not None and source.kind is Kind.JSON:
         return store

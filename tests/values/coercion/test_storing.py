@@ -129,7 +129,7 @@ def test_a_declaration_is_shown_as_mysql_shows_it(declaration, expected):
         (("VARCHAR", (16384,)), 1074),
         (("VARCHAR",), 1064),
         (("ENUM", ("a", "A")), 1291),
-        (("GEOMETRY",), 1235),
+        (("VECTOR",), 1235),
     ],
 )
 def test_a_bad_declaration_is_refused(declaration, code):

@@ -70,7 +70,7 @@ def value_reader(wire: int, metadata: bytes, type: SqlType) -> Reader:
             return _fixed(metadata[1], lambda raw: set_text(type, int.from_bytes(raw, "little")))
         case Kind.JSON, Wire.BLOB | Wire.JSON:
             return _sized(metadata[0], _document)
-        case Kind.TEXT | Kind.BINARY, Wire.BLOB:
+        case Kind.TEXT | Kind.BINARY, Wire.BLOB | Wire.GEOMETRY:
             return _sized(metadata[0], string_decoder(type))
         case Kind.TEXT | Kind.BINARY, Wire.VARCHAR:
             return _sized(2 if metadata[1] else 1, string_decoder(type))

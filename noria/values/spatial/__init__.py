@@ -1,0 +1,1 @@
+"""Geometries: their stored form, their text, and the systems that their coordinates are in."""

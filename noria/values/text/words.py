@@ -1,0 +1,63 @@
+"""The words of a text, as InnoDB's full-text parser finds them.
+
+They decide the entries of FULLTEXT indexes, so this is a format on disk: never change it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from itertools import groupby
+from unicodedata import ucd_3_2_0
+
+from noria.values.text.collations import COLLATIONS
+
+SHORTEST_WORD, LONGEST_WORD = 3, 84
+STOP_WORDS = """a about an are as at be by com de en for from how i in is it la of on or that the
+    this to was what when where who will with und www"""
+_REMEMBERED_WORDS = 32_768
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    """Letters, marks and digits, by a version of Unicode that no upgrade of Python changes."""
+    ranges = []
+    for is_word, run in groupby(map(chr, range(0x10000)), _is_word_character):
+        if is_word:
+            characters = list(run)
+            ranges.append(f"{characters[0]}-{characters[-1]}")
+    return re.compile(f"[_{''.join(ranges)}]+")
+
+
+def _is_word_character(character: str) -> bool:
+    return ucd_3_2_0.category(character)[0] in "LMN"
+
+
+def split_words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _word_pattern()).findall(text)
+
+
+class Vocabulary:
+    """Which words an index of one collation holds, and under which keys."""
+
+    def __init__(self, collation: str) -> None:
+        self.key = COLLATIONS[collation].key
+        self.prefix_key = COLLATIONS[collation].prefix_key
+        self._stop_words = frozenset(map(self.key, STOP_WORDS.split()))
+        self.indexed_key = lru_cache(_REMEMBERED_WORDS)(self._indexed_key)
+
+    def _indexed_key(self, word: str) -> bytes | None:
+        """None for a word that indexes leave out."""
+        key = self.key(word)
+        is_indexed = SHORTEST_WORD <= len(word) <= LONGEST_WORD
+        return key if is_indexed and key not in self._stop_words else None
+
+    def frequencies(self, texts: Iterable[str | None]) -> dict[bytes, int]:
+        """How often each indexed word occurs, by its key."""
+        words = split_words(" ".join(filter(None, texts)))
+        counts: Counter[bytes | None] = Counter(map(self.indexed_key, words))
+        return {key: count for key, count in counts.items() if key}
+
+
+vocabulary = cache(Vocabulary)
