@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Protocol
 
 from mysql_adapter.packets import HEADER
+from mysql_adapter.scheduling import Fiber
 
 LONGEST_WAIT = 0.001
 LONGEST_RUN, MOST_IN_A_RUN = 0.003, 16
@@ -50,6 +51,12 @@ class Backlog:
             if not self._running:
                 self._loop.call_soon(self._take_turn)
         self._waiting.append(connection)
+
+    def wait_until_started(self, fiber: Fiber) -> None:
+        """Return when each request that is waiting now has started."""
+        waiting = [(each, each.request) for each in self._running + self._waiting if each.request]
+        while any(connection.request is request for connection, request in waiting):
+            fiber.pause()
 
     def _take_turn(self) -> None:
         now = monotonic()

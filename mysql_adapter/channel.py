@@ -1,6 +1,7 @@
 """A client's socket, as a fiber sees it: blocking reads and writes of packets."""
 
 import asyncio
+from collections.abc import Iterator
 from typing import cast
 
 from mysql_adapter.limits import Limits
@@ -10,6 +11,7 @@ from noria.errors import SqlError
 from noria.errors.protocol import PACKET_TOO_LARGE, PACKETS_OUT_OF_ORDER
 
 READ_AHEAD_BYTES = 1 << 20
+_ASK_FOR_FILE = b"\xfb"
 
 
 class Hangup(BaseException):
@@ -33,6 +35,7 @@ class Channel(asyncio.Protocol):
         self.reading = True
         self.kept_back: bytes | None = None
         """Unless this is None, the next frames to be sent wait here for `release_output`."""
+        self._uploading = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -99,6 +102,24 @@ class Channel(asyncio.Protocol):
     def send_packet(self, payload: bytes) -> None:
         frames, self.sequence = frame(payload, self.sequence)
         self.send(frames)
+
+    def upload(self, name: bytes) -> Iterator[bytes]:
+        """Ask the client for a file."""
+        self.send_packet(_ASK_FOR_FILE + name)
+        self._uploading = True
+        return iter(self._next_chunk, b"")
+
+    def finish_upload(self) -> None:
+        """The client listens again only when it has sent the whole file."""
+        while self._uploading:
+            self._next_chunk()
+
+    def _next_chunk(self) -> bytes:
+        if not self._uploading:
+            return b""
+        packet = self.read_packet(self.limits.packet_bytes, self.limits.stalled_client_seconds)
+        self._uploading = len(packet) > HEADER.size
+        return packet[HEADER.size :]
 
     def resume_reading(self) -> None:
         if not self.reading and not self.closed and self.transport:

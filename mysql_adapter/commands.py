@@ -53,8 +53,7 @@ class Commands:
         self._capabilities, credentials = login.parse_response(packet)
         self._several_statements = Capabilities.CLIENT_MULTI_STATEMENTS in self._capabilities
         self._session.found_rows = Capabilities.CLIENT_FOUND_ROWS in self._capabilities
-        if Capabilities.CLIENT_LOCAL_FILES in self._capabilities:
-            self._session.read_local_file = self._responder.read_local_file
+        self._session.client.sends_files = Capabilities.CLIENT_LOCAL_FILES in self._capabilities
         self._become(credentials)
 
     def _become(self, credentials: login.Credentials) -> None:

@@ -6,7 +6,7 @@ the backlog to the connection's fiber, where the engine may block.
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from time import monotonic
 
@@ -20,9 +20,12 @@ from mysql_adapter.packets import HEADER, error_payload, frame
 from mysql_adapter.responder import Replies, Responder, Shelf
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
+from noria.engine.clients import Client
 from noria.engine.database import Database
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import MALFORMED_PACKET
+from noria.sql.literal_values import client_codec
+from noria.storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +50,7 @@ class Services:
     on_close: Callable[["ClientConnection"], None]
 
 
-class ClientConnection(Channel):
+class ClientConnection(Channel, Client):
     def __init__(self, services: Services, host: str) -> None:
         super().__init__(Fiber(services.loop, services.lock, self._run), services.limits)
         self._services = services
@@ -55,8 +58,7 @@ class ClientConnection(Channel):
         self.logged_in = services.loop.create_future()
         """Done once the login has succeeded or failed."""
         # The greeting carries the session's id, so the session comes before its account.
-        self.session = services.database.connect(self.fiber, NOBODY_YET, host)
-        self.session.disconnect = self._disconnect
+        self.session = services.database.connect(self.fiber, NOBODY_YET, host, self)
         self._admit = self.session.admit
         self._shelf = _EMPTY_SHELF
         """Empty unless the fiber is idle, so that a hit needs no other test."""
@@ -112,16 +114,24 @@ class ClientConnection(Channel):
         if self.transport is not None:
             self.transport.abort()
 
-    def _disconnect(self) -> None:
+    def disconnect(self) -> None:
         self._draining = True
         self._shelf, self.request = _EMPTY_SHELF, b""
         self._services.loop.call_soon_threadsafe(self.abort)
 
+    def wait_for_sync(self, store: Store, commit: int) -> None:
+        self._services.commits.wait(self.fiber, commit)
+
+    def read_file(self, name: str) -> Iterator[bytes]:
+        return self.upload(name.encode(client_codec(self.session.settings), "replace"))
+
+    def start_earlier_requests(self) -> None:
+        self._backlog.wait_until_started(self.fiber)
+
     def _run(self) -> None:
         last_words = None
         try:
-            services = self._services
-            responder = Responder(self, self.session, services.commits, services.layouts)
+            responder = Responder(self, self.session, self._services.layouts)
             commands = Commands(self, self.session, responder, self.nonce)
             commands.log_in(self.read_packet(LOGIN_PACKET_BYTES))
             self._end_login()

@@ -44,6 +44,8 @@ class GroupCommit:
 
     def wait(self, fiber: Fiber, commit: int) -> None:
         """Suspend the fiber until the commit is on disk. Raises what the disk raised."""
+        if fiber.before_waiting is not None:
+            fiber.before_waiting()
         if self._disk.synced >= commit:
             return
         self._waiting.append((commit, fiber))

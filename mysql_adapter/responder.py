@@ -1,14 +1,11 @@
 """Turns a session's results into replies, and keeps track of which cached replies apply."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from mysql_adapter.channel import Channel
-from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.packets import (
     AUTOCOMMIT,
-    HEADER,
     IN_TRANSACTION,
     NO_BACKSLASH_ESCAPES,
     eof_packet,
@@ -16,7 +13,7 @@ from mysql_adapter.packets import (
     ok_packet,
 )
 from mysql_adapter.result_sets import Layouts, RowStream
-from noria.engine.replies import Reply
+from noria.engine.replies import Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.errors import SqlError
@@ -27,7 +24,6 @@ Replies: TypeAlias = dict[bytes, Reply]
 
 FEW_ROWS = 256
 LONGEST_CACHED_REQUEST = 64 << 10
-_ASK_FOR_FILE = b"\xfb"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +39,10 @@ class Shelf:
 
 
 class Responder:
-    def __init__(
-        self, channel: Channel, session: Session, commits: GroupCommit, layouts: Layouts
-    ) -> None:
-        self._channel, self._session, self._commits = channel, session, commits
+    def __init__(self, channel: Channel, session: Session, layouts: Layouts) -> None:
+        self._channel, self._session = channel, session
         self.layouts = layouts
         self._shelves: dict[int, Shelf] = {}
-        self._uploading = False
-        self._synced_commit = 0
-        session.wait_for_sync = self._wait_for_sync
         self._adopt_settings()
         self.observe()
 
@@ -98,13 +89,13 @@ class Responder:
             and isinstance(result.rows, STORED)
             and len(result.rows) <= FEW_ROWS
         )
-        if self._uploading or (session.last_commit != self._synced_commit and not is_short):
+        if not is_short:
             self.settle()
         status = self.observe() | flags
         sequence = channel.sequence
         if isinstance(result, Done):
             channel.sequence = (sequence + 1) & 255
-            channel.send(ok_packet(result, status, len(session.warnings), sequence))
+            channel.send(ok_packet(result, status, len(session.frame.warnings), sequence))
             return
         layout = self.layouts.find(result.columns, self.charset, binary)
         head, sequence = layout.head(status, sequence)
@@ -112,7 +103,9 @@ class Responder:
         if is_short:
             assert isinstance(rows, STORED)
             body, sequence = layout.encode(rows, sequence)
-            frames = b"".join((head, body, eof_packet(status, len(session.warnings), sequence)))
+            frames = b"".join(
+                (head, body, eof_packet(status, len(session.frame.warnings), sequence))
+            )
         else:
             stream = RowStream(channel, layout, head, sequence)
             if isinstance(rows, STORED):
@@ -120,21 +113,20 @@ class Responder:
             else:
                 stream.add_computed(rows)
                 self.settle()
-                replies = None
-            frames = stream.finish(self.observe() | flags, len(session.warnings))
+            frames = stream.finish(self.observe() | flags, len(session.frame.warnings))
             if not stream.is_whole:
                 replies = None
         if (
             replies is not None
+            and isinstance(result, ViewResult)
             and shelf is self.shelf
             and status == shelf.status
             and len(request) <= LONGEST_CACHED_REQUEST
         ):
-            session.remember(replies, request, frames)
+            session.remember(result, replies, request, frames)
         if is_short:
             # It waits only now, since a reply is not kept if other commits come first.
-            if session.last_commit != self._synced_commit:
-                self.settle()
+            session.sync()
             channel.sequence = (sequence + 1) & 255
         channel.send(frames)
 
@@ -150,32 +142,8 @@ class Responder:
 
     def settle(self) -> None:
         """Wait for what must come before a reply: the end of an upload, and the commit's sync."""
-        while self._uploading:
-            self._next_chunk()
-        commit = self._session.last_commit
-        if commit != self._synced_commit:
-            # Set first: a failed sync is reported once, and the session's reads then go on.
-            self._synced_commit = commit
-            self._commits.wait(self._channel.fiber, commit)
-
-    def read_local_file(self, name: str) -> Iterator[bytes]:
-        self._channel.send_packet(_ASK_FOR_FILE + name.encode(self.codec, "replace"))
-        self._uploading = True
-        return iter(self._next_chunk, b"")
-
-    def _wait_for_sync(self, commit: int) -> None:
-        fiber = self._channel.fiber
-        if fiber.before_waiting is not None:
-            fiber.before_waiting()
-        self._commits.wait(fiber, commit)
-
-    def _next_chunk(self) -> bytes:
-        if not self._uploading:
-            return b""
-        limits = self._channel.limits
-        packet = self._channel.read_packet(limits.packet_bytes, limits.stalled_client_seconds)
-        self._uploading = len(packet) > HEADER.size
-        return packet[HEADER.size :]
+        self._channel.finish_upload()
+        self._session.sync()
 
     def _adopt_settings(self) -> None:
         session = self._session

@@ -6,7 +6,6 @@ import socket
 import ssl
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
-from functools import partial
 
 from mysql_adapter.backlog import Backlog
 from mysql_adapter.connection import ClientConnection, LockingConnection, Services
@@ -117,7 +116,6 @@ class Server:
             return turn_away(client)
         with self._lock:
             connection = self._connection_class(self._services, host)
-        connection.session.start_earlier_requests = partial(self._await_backlog, connection.fiber)
         self._connections.add(connection)
         try:
             async with asyncio.timeout(self._limits.login_seconds):
@@ -161,12 +159,6 @@ class Server:
                 raise ConnectionResetError
             received += piece
         return bytes(received)
-
-    def _await_backlog(self, fiber: Fiber) -> None:
-        """Return when each request that is waiting now has started."""
-        waiting = [(each, each.request) for each in self._connections if each.request]
-        while any(connection.request is request for connection, request in waiting):
-            fiber.pause()
 
     def _forget(self, connection: ClientConnection) -> None:
         self._connections.discard(connection)

@@ -2,7 +2,17 @@
 
 from time import monotonic
 
+from noria.engine.clients import Client
 from noria.engine.results import ResultSet
+
+
+class Uploader(Client):
+    """A client whose files are what a function gives."""
+
+    sends_files = True
+
+    def __init__(self, read_file):
+        self.read_file = read_file
 
 
 class Inline:
@@ -35,7 +45,7 @@ class Inline:
         """Read until a view serves the query."""
         for _ in range(3):
             rows = self(text, *arguments)
-        assert self.session.served == "hit"
+        assert self.session.frame.served == "hit"
         return rows
 
     def status(self, name):

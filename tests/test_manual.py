@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests import manual
+from tests.inline import Uploader
 
 PAGES = [manual.ROOT / "README.md", *sorted((manual.ROOT / "docs").glob("*.md"))]
 
@@ -64,7 +65,7 @@ def test_the_locking_examples_book_the_seat(sql):
 
 def test_the_loading_example_reads_its_file(sql):
     sql("CREATE TABLE people (id INT, name TEXT, born YEAR)")
-    sql.session.read_local_file = lambda path: iter([b'id,name,born\n1," Ann, Jr ",1990\n'])
+    sql.session.client = Uploader(lambda path: iter([b'id,name,born\n1," Ann, Jr ",1990\n']))
     run_examples(sql, "docs/writing.md")
     assert sql("SELECT * FROM people") == [(1, "Ann, Jr", 1990)]
 

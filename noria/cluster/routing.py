@@ -104,11 +104,11 @@ class RoutedSession(Session):
         """The upstream calls this at the end of each statement."""
         self.transaction.mirror(aftermath.in_transaction)
         self.away = aftermath.in_transaction or self._locks_tables
-        self.warnings += aftermath.warnings
+        self.warnings.extend(aftermath.warnings)
         if aftermath.last_insert_id is not None:
             self.last_insert_id = aftermath.last_insert_id
         if aftermath.rows_found is not None:
-            self.rows_found = aftermath.rows_found
+            self.frame.rows_found = aftermath.rows_found
         if aftermath.profile is not None:
             adopt_profile(self, aftermath.profile)
             self._profile = aftermath.profile
@@ -189,7 +189,7 @@ class RoutedSession(Session):
         finally:
             self._forwarding = False
         if command is None and isinstance(result, ResultSet):
-            self.served = "it ran on the server that takes the writes"
+            self.frame.served = "it ran on the server that takes the writes"
         if locks:
             self.away = self._locks_tables = True
         if isinstance(result, ResultSet) and not isinstance(result.rows, STORED):
@@ -217,7 +217,7 @@ class RoutedSession(Session):
         if self._profile is None or not self._profile.describes(self):
             self._profile = Profile.of(self)
         opening = self.transaction.opening(starts)
-        counts = self.last_insert_id, self.row_count, self.rows_found
+        counts = self.last_insert_id, self.previous.row_count, self.frame.rows_found
         return ForwardedStatement(sql, arguments, self._profile, opening, *counts)
 
     def _statement(self, sql: bytes, find: Callable[[], _Found], wants_view: bool) -> Result:

@@ -105,7 +105,7 @@ class Upstream(Protocol):
         """Adopt the profile, open the transaction, and run the statement as the profile's account.
 
         Call `session.absorb` before returning or raising SqlError, or else, if the rows are an
-        iterator, when that ends. For LOAD DATA LOCAL, take the file from `session.read_local_file`.
+        iterator, when that ends. For LOAD DATA LOCAL, take the file from `session.client`.
         """
 
     def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:

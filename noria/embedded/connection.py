@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +16,7 @@ from noria.embedded.link import Link
 from noria.embedded.sizes import parse_size
 from noria.embedded.statements import Statements
 from noria.embedded.views import View, make_view
-from noria.errors import ErrorKind, SqlError
+from noria.errors import SqlError
 from noria.sql.names import quote_name
 
 if TYPE_CHECKING:
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
 
 IN_MEMORY = ":memory:"
 DEFAULT_DATABASE = "main"
-CANNOT_READ_FILE = ErrorKind(29, "HY000", "Can't read the file '{}': {}")
-_FILE_CHUNK = 1 << 16
 
 
 def connect(
@@ -60,14 +57,6 @@ def connect(
     return connection._in_database(database)
 
 
-def _read_file(name: str) -> Iterator[bytes]:
-    try:
-        with open(name, "rb") as file:
-            yield from iter(partial(file.read, _FILE_CHUNK), b"")
-    except (OSError, ValueError) as error:
-        raise CANNOT_READ_FILE(name, error) from None
-
-
 class Connection:
     """A session. Threads may share it, and then share its transaction."""
 
@@ -90,9 +79,8 @@ class Connection:
         found_rows: bool,
         local_infile: bool,
     ) -> None:
-        link = Link(instance, autocommit)
+        link = Link(instance, autocommit, local_infile)
         link.session.found_rows = found_rows
-        link.session.read_local_file = _read_file if local_infile else None
         self.named_rows = named_rows
         """Whether cursors, and views that are made from now on, give `Row`s."""
         self._link, self._statements = link, Statements(link)
@@ -173,7 +161,7 @@ class Connection:
             self.autocommit,
             self.named_rows,
             session.found_rows,
-            session.read_local_file is not None,
+            session.client.sends_files,
         )
         return Connection(link.instance, *options)._in_database(session.settings.database)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from threading import Lock
 from typing import Any, TypeVar, cast
@@ -19,18 +20,22 @@ from noria.embedded.exceptions import (
     translated,
 )
 from noria.embedded.instance import Closable, Instance
-from noria.errors import SqlError
+from noria.engine.clients import Client
+from noria.errors import ErrorKind, SqlError
+from noria.storage.store import Store
 from noria.values.evaluation import enter
 from noria.values.types import Row
 
 T = TypeVar("T")
 
 NO_REPLIES: dict[Any, Reply] = {}
+CANNOT_READ_FILE = ErrorKind(29, "HY000", "Can't read the file '{}': {}")
 _BATCH = 500
+_FILE_CHUNK = 1 << 16
 
 
 class Link:
-    def __init__(self, instance: Instance, autocommit: bool) -> None:
+    def __init__(self, instance: Instance, autocommit: bool, local_infile: bool) -> None:
         self.instance, self.autocommit = instance, autocommit
         self.store, self.locks = instance.database.store, instance.database.locks
         self.replies = NO_REPLIES
@@ -42,10 +47,9 @@ class Link:
         """Threads that share the connection take turns, also while a statement pauses."""
         self._stream: tuple[ref[Stream], Generator[Row, None, None]] | None = None
         with instance.lock:
-            self.session = instance.database.connect(instance.lock)
+            client = _LinkClient(self, local_infile)
+            self.session = instance.database.connect(instance.lock, client=client)
             self.session.transaction.autocommit = True
-            self.session.disconnect = _killer(ref(self))
-        self._synced = 0
         self._finalizer = finalize(self, instance.abandon, self.session)
         self._finalizer.atexit = False
         _LINKS.add(self)
@@ -60,9 +64,7 @@ class Link:
             except SqlError as error:
                 raise translated(error) from None
             finally:
-                # A statement that failed may have committed first, as DDL does.
-                if self.session.last_commit != self._synced:
-                    self._sync()
+                self._sync()  # a statement that failed may have committed first, as DDL does
 
     def check_open(self) -> None:
         if self.closed or self.instance.closed:
@@ -130,10 +132,8 @@ class Link:
                 self._end_session()
 
     def _sync(self) -> None:
-        # Set first: a failed sync is reported once, and the connection's reads then go on.
-        self._synced = self.session.last_commit
         try:
-            self.instance.sync(self._synced)
+            self.session.sync()
         except SqlError as error:
             raise translated(error) from None
 
@@ -177,9 +177,9 @@ class Stream:
         batch = self._batch
         before = len(batch)
         # What the application allocates between batches is not the statement's.
-        footprint = self._link.session.footprint()
-        footprint.begin_turn()
-        enter(self._link.session.evaluation)  # this thread may have run other statements since
+        frame = self._link.session.frame
+        frame.begin_turn()
+        enter(frame)  # this thread may have run other statements since
         try:
             batch.extend(islice(source, most))
         except SqlError as error:
@@ -188,7 +188,7 @@ class Stream:
             self._failure = OperationalError(GONE, "The result was interrupted before its end")
             raise
         finally:
-            footprint.end_turn()
+            frame.end_turn()
             self.count += len(batch) - before
             self.ended = self._failure is not None or len(batch) - before != most
 
@@ -198,12 +198,25 @@ class Stream:
             link.call(link.give_up, self, streaming=True)
 
 
-def _killer(link: ref[Link]) -> Callable[[], None]:
-    def kill() -> None:
-        if (alive := link()) is not None:
-            alive.kill()
+class _LinkClient(Client):
+    """The database keeps its sessions' clients, so this must not keep the link from collection."""
 
-    return kill
+    def __init__(self, link: Link, sends_files: bool) -> None:
+        self._link, self._instance, self.sends_files = ref(link), link.instance, sends_files
+
+    def disconnect(self) -> None:
+        if (link := self._link()) is not None:
+            link.kill()
+
+    def wait_for_sync(self, store: Store, commit: int) -> None:
+        self._instance.sync(commit)
+
+    def read_file(self, name: str) -> Iterator[bytes]:
+        try:
+            with open(name, "rb") as file:
+                yield from iter(partial(file.read, _FILE_CHUNK), b"")
+        except (OSError, ValueError) as error:
+            raise CANNOT_READ_FILE(name, error) from None
 
 
 def _close_inherited() -> None:

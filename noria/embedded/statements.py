@@ -15,6 +15,7 @@ from noria.embedded.link import NO_REPLIES, Link
 from noria.engine.admin.session_values import session_value_type
 from noria.engine.contexts import Context, Template
 from noria.engine.history.subscriptions import is_subscription
+from noria.engine.replies import ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Prepared
 from noria.sql.commands.load_data import LoadData
@@ -93,14 +94,14 @@ class Statements:
         printed = row_printer(result.columns)
         if not isinstance(result.rows, STORED):
             if is_subscription(result):
-                session.running = None
+                session.end_statement(session.frame)
                 raise ProgrammingError(CLIENT_ERROR, "Use connection.view(sql).subscribe() here")
             stream = _mapped(printed, result.rows) if printed else result.rows
             return ResultSet(result.columns, link.open_stream(stream))
         if printed:
-            result = ResultSet(result.columns, tuple(map(printed, result.rows)))
-        if session.answer is not None:
-            session.remember(self._replies, _Request(request), result.rows, result.columns)  # type: ignore[arg-type]
+            result.rows = tuple(map(printed, result.rows))
+        if isinstance(result, ViewResult):
+            session.remember(result, self._replies, _Request(request), result.rows, result.columns)  # type: ignore[arg-type]
             self._allow_hits()
         return result
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from functools import partial
 from threading import Lock
 from typing import Any, Self
 from weakref import finalize
@@ -13,22 +12,28 @@ from noria.embedded.columns import row_class, row_printer
 from noria.embedded.exceptions import CLIENT_ERROR, ProgrammingError, translated
 from noria.embedded.instance import Instance
 from noria.embedded.link import Link
+from noria.engine.clients import Client
 from noria.engine.history import subscriptions
 from noria.engine.history.subscriptions import ChangeBatch
 from noria.engine.session import Session
 from noria.errors import SqlError
+from noria.storage.store import Store
 from noria.values.evaluation import enter
 
 
-class _Feed:
+class _Feed(Client):
     """A session of its own, so that the connection stays free. Use it under the engine's lock."""
 
     def __init__(self, like: Session, instance: Instance) -> None:
-        self.session = session = instance.database.connect(instance.lock, like.account, like.host)
+        session = instance.database.connect(instance.lock, like.account, like.host, self)
+        self.session, self._instance = session, instance
         session.change_settings(like.settings)
         session.variables.user = dict(like.variables.user)
-        session.wait_for_sync = partial(_wait_for_sync, instance)
         self.batches: Generator[ChangeBatch, None, None] | None = None
+
+    def wait_for_sync(self, store: Store, commit: int) -> None:
+        with self._instance.lock.released():
+            self._instance.sync(commit)
 
     def close(self) -> None:
         if self.batches is not None:
@@ -76,7 +81,7 @@ class Subscription:
                     raise StopIteration
                 with self._instance.lock:
                     assert self._feed.batches is not None
-                    enter(self._feed.session.evaluation)
+                    enter(self._feed.session.frame)
                     commit, changes = next(self._feed.batches)
         except BaseException as error:
             was_closed = self._closing
@@ -104,8 +109,3 @@ class Subscription:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _wait_for_sync(instance: Instance, commit: int) -> None:
-    with instance.lock.released():
-        instance.sync(commit)

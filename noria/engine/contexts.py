@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable
 from weakref import WeakValueDictionary
 
 from noria.dataflow.views import Reply
-from noria.engine.footprints import Meter
 from noria.engine.reads.fills import Fills
 from noria.engine.reads.select import Read
 from noria.engine.reads.view_registry import ViewOrigin, Views
@@ -117,8 +116,6 @@ class Context:
 class Contexts:
     def __init__(self, shared: Shared, views: Views, fills: Fills) -> None:
         self.shared, self.views, self.fills = shared, views, fills
-        self.meter = Meter(shared)
-        shared.store.undos.most_bytes = lambda: self.meter.limit
         self._all: dict[tuple[Settings, str], Context] = {}
         self._idle: OrderedDict[Context, None] = OrderedDict()
 

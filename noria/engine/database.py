@@ -10,6 +10,7 @@ from noria.engine.admin.information_schema import TABLES
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.pins import Pins
 from noria.engine.catalog.accounts import ROOT, moves_in
+from noria.engine.clients import NO_CLIENT, Client
 from noria.engine.contexts import Contexts
 from noria.engine.maintenance import Maintenance
 from noria.engine.reads.fills import Fills
@@ -55,9 +56,13 @@ class Database(Shared):
         self._session_ids = count(1)
 
     def connect(
-        self, scheduler: Scheduler, account: str = ROOT, host: str = "localhost"
+        self,
+        scheduler: Scheduler,
+        account: str = ROOT,
+        host: str = "localhost",
+        client: Client = NO_CLIENT,
     ) -> Session:
-        return Session(self._contexts, next(self._session_ids), scheduler, account, host)
+        return Session(self._contexts, next(self._session_ids), scheduler, account, host, client)
 
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None

@@ -82,7 +82,7 @@ class Maintenance:
         for other in list(shared.sessions.values()):
             release_if_old(other, now)
             if other.transaction.expire_if_old(now):
-                other.disconnect()
+                other.client.disconnect()
         self._plan_again()
         self._drop_unused_indexes(now)
         shared.store.hold(published := shared.store.published)  # reads may still start from it

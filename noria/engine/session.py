@@ -6,16 +6,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from sys import maxsize
-from time import monotonic
 from traceback import clear_frames
 
-from noria.dataflow.views import Answer, Reply
+from noria.dataflow.views import Reply
 from noria.engine.admin.assignments import adopt_globals
 from noria.engine.admin.session_values import session_value, session_value_type
 from noria.engine.admin.show import usable_database
 from noria.engine.admin.time_travel import read_as_of
+from noria.engine.clients import Client
 from noria.engine.contexts import Contexts, Template
-from noria.engine.footprints import Footprint
+from noria.engine.frames import Frame
+from noria.engine.replies import ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.scheduling import Replan, Scheduler
 from noria.engine.state import SessionState, run_command
@@ -25,6 +26,7 @@ from noria.errors.storage import DEFINITION_CHANGED
 from noria.schema import Table
 from noria.sql.binder import bind_text
 from noria.sql.commands.sessions import Kill
+from noria.sql.commands.show import ShowWarnings
 from noria.sql.literal_values import client_codec
 from noria.sql.statements import Bound, ResultColumn, Select, SessionValue
 from noria.sql.templates import PreparedText, prepare_text
@@ -57,30 +59,22 @@ def _has_no_limit(template: Template) -> bool:
 
 
 class Session(SessionState):
-    INTERRUPTIONS = (*SessionState.INTERRUPTIONS, reads.OUT_OF_MEMORY.code)  # type: ignore[assignment]
-    """An upquery that ends with one of these is not tried again from storage."""
-
     def __init__(
-        self, contexts: Contexts, id: int, scheduler: Scheduler, account: str, host: str
+        self,
+        contexts: Contexts,
+        id: int,
+        scheduler: Scheduler,
+        account: str,
+        host: str,
+        client: Client,
     ) -> None:
-        super().__init__(contexts.shared, id, scheduler, account, host)
+        super().__init__(contexts.shared, id, scheduler, account, host, client)
         self.contexts = contexts
         self.context = contexts.enter(self.settings, account)
-        self.served = ""
-        """How the last statement was served: "hit", "miss", or why no view could."""
-        self.previous: tuple[str, str] = "", ""
-        """The text of the statement before the one in progress, and how it was served."""
-        self.answer: Answer | None = None
-        self._template: Template | None = None
         self.last_hit: Reply | None = None
         """The last statement, if `admit` served it. What it leaves behind is worked out later."""
-        self.start_earlier_requests: Callable[[], None] = lambda: None
-        """A server whose requests queue replaces it, lest KILL QUERY overtake its victim."""
-        self._unchanged_since = 0
         self._fills = contexts.fills
         self._store, self._locked_tables = self.shared.store, self.shared.locks.for_writing
-        self._footprint: Footprint | None = None
-        self.evaluation.check_memory = self._check_memory
         self.shared.sessions[id] = self
         adopt_globals(self)
 
@@ -105,48 +99,24 @@ class Session(SessionState):
         self.last_hit = reply
         return True
 
-    def tick(self) -> None:
-        if monotonic() > self._slice_ends:
-            self._check_memory()
-            super().tick()
-
-    def _check_memory(self) -> None:
-        if self.running is not None:
-            footprint = self.footprint()
-            footprint.end_turn()
-            footprint.check()
-
-    def footprint(self) -> Footprint:
-        """That of the statement in progress. A short statement never has one made."""
-        if self._footprint is None or not self._footprint.is_running():
-            self._footprint = Footprint(self.contexts.meter, self)
-        return self._footprint
-
-    def _resume(self, seconds: float) -> None:
-        if self._footprint is not None and self._footprint.is_running():
-            self._footprint.begin_turn()
-        super()._resume(seconds)
-
     def is_reading(self, table_id: int) -> bool:
-        tables = (
-            () if self.running is None or self._template is None else self._template.bound.tables
-        )
-        return any(table.id == table_id for table in tables)
+        bound = self.running and self.frame.bound
+        return any(table.id == table_id for table in bound.tables) if bound else False
 
     def replies(self, tag: Hashable) -> dict[bytes, Reply]:
         return self.context.replies(tag)
 
     def remember(
-        self, table: dict[bytes, Reply], request: bytes, payload: bytes, columns: object = None
+        self,
+        result: ViewResult,
+        table: dict[bytes, Reply],
+        request: bytes,
+        payload: bytes,
+        columns: object = None,
     ) -> None:
-        """Keep the last statement's reply, if a view served it and nothing has changed since."""
-        answer, self.answer = self.answer, None
-        if (
-            answer is not None
-            and answer.size
-            and self._unchanged_since == self.shared.store.last_commit
-        ):
-            answer.attach(table, request, payload, self._template, columns)
+        """Keep a result's reply, unless something has changed since its statement began."""
+        if result.answer.size and result.commit == self._store.last_commit:
+            result.answer.attach(table, request, payload, result.template, columns)
             self.shared.graph.settle()
 
     def execute(self, sql: bytes) -> Result:
@@ -185,9 +155,10 @@ class Session(SessionState):
             return self._statement(prepared.text.sql, find, True)
         self.change_settings(replace(settings, database=prepared.database))
         try:
-            return self._statement(prepared.text.sql, find, True)
+            result = self._statement(prepared.text.sql, find, True)
+            # Its reply must not be cached among those of the session's own database.
+            return ResultSet(result.columns, result.rows) if type(result) is ViewResult else result
         finally:
-            self.answer = None
             self.change_settings(replace(self.settings, database=settings.database))
 
     def find(self, sql: str, arguments: Sequence[Value] | None = ()) -> _Found:
@@ -206,7 +177,7 @@ class Session(SessionState):
         read = template.read
         if read is None or read.select.locking is not None or read.select.into:
             return self._run(template, parameters, False)
-        rows = read.uncached(self, parameters, self, "it is nested")
+        rows = read.uncached(self, parameters, self.frame, "it is nested")
         return ResultSet(read.select.columns_for(parameters), rows)
 
     def bind(self, sql: str) -> Bound:
@@ -241,8 +212,7 @@ class Session(SessionState):
 
     def close(self) -> None:
         if self.shared.sessions.pop(self.id, None) is not None:
-            self.running = None
-            self.evaluation.check_memory = lambda: None  # a thread's context would keep the session
+            self.end_statement(self.frame)
             self._let_go()
             self.contexts.leave(self.context)
 
@@ -252,26 +222,21 @@ class Session(SessionState):
         read_as_of(self, None)
 
     def _statement(self, sql: bytes, find: Callable[[], _Found], wants_view: bool) -> Result:
-        self.begin_statement(sql)
         if (hit := self.last_hit) is not None:
-            self.last_hit, self._template, self.served = None, hit.origin, "hit"
-            self.row_count, self.rows_found = -1, hit.rows
-            self.warnings[:] = hit.warnings
-        before, served = self._template, self.served
-        self.answer, self.served, self._template = None, "", None
+            self.last_hit = None
+            before = self.previous = Frame(None, self.shared.meter, hit.rows)
+            before.bound, before.served, before.warnings = hit.origin.bound, "hit", [*hit.warnings]
+        frame = self.begin_statement(sql)
         # Before any pause, in which a change of schema or rights may outdate the template.
-        self._unchanged_since = self.shared.store.last_commit
+        commit = self._store.last_commit
         try:
             while True:
                 self.depend_on(self.shared.schema_history.last)
                 template, parameters = find()
-                self._template = template
+                frame.bound = template.bound
                 if template.bound.session_values:
                     parameters += self._session_values(template)
-                if template.command is not None:
-                    self.previous = "" if before is None else before.bound.text, served
-                if self.warnings and not getattr(template.command, "keeps_warnings", False):
-                    self.warnings.clear()
+                frame.warnings.clear()
                 try:
                     result = self._run(template, parameters, wants_view)
                     break
@@ -281,17 +246,17 @@ class Session(SessionState):
                     if not self._is_outdated(template, error):
                         raise
         except BaseException as error:
-            raise self._failed(error) from error.__cause__
+            raise self._failed(frame, error) from error.__cause__
         if isinstance(result, Done):
-            self.row_count = result.affected
+            frame.row_count = result.affected
         elif self.settings.sql_select_limit < NO_SELECT_LIMIT and _has_no_limit(template):
-            limit = min(self.settings.sql_select_limit, maxsize)
-            return ResultSet(result.columns, list(self._stream(islice(result.rows, limit))))
-        elif isinstance(result.rows, STORED):
-            self.row_count = -1
-        else:
-            return ResultSet(result.columns, self._stream(result.rows))
-        self.running = None
+            rows = islice(result.rows, min(self.settings.sql_select_limit, maxsize))
+            return ResultSet(result.columns, list(self._stream(frame, rows)))
+        elif not isinstance(result.rows, STORED):
+            return ResultSet(result.columns, self._stream(frame, result.rows))
+        elif template.read is not None and frame.answer is not None:
+            result = ViewResult(result.columns, result.rows, frame.answer, template, commit)
+        self.end_statement(frame)
         return result
 
     def _is_outdated(self, template: Template, error: SqlError) -> bool:
@@ -305,30 +270,29 @@ class Session(SessionState):
 
     def _run(self, template: Template, parameters: list[Value], wants_view: bool) -> Result:
         if template.write is not None:
-            self.evaluation.is_strict = template.is_strict
+            self.frame.is_strict = template.is_strict
             return template.write(self, parameters)
         read = template.read
         if read is None:
             assert template.command is not None
             if isinstance(template.command, Kill) and template.command.query_only:
-                self.start_earlier_requests()
+                self.client.start_earlier_requests()
             result = run_command(template.command, self)
-            if isinstance(result, ResultSet) and not getattr(template.command, "keeps_warnings", 0):
+            if isinstance(result, ResultSet) and not isinstance(template.command, ShowWarnings):
                 self.depend_on(self._store.last_commit)
             return result
-        select = read.select
+        select, frame = read.select, self.frame
         if limit := select.max_execution_time or self.variables.get("max_execution_time"):
-            self.deadline = self.started + limit / 1000
-        rows = read.run(self, parameters, self, wants_view)
+            frame.deadline = frame.started + limit / 1000
+        rows = read.run(self, parameters, frame, wants_view)
         self.shared.graph.settle()
         if select.into:
             return self._select_into(select, rows)
         if not select.counts_all_rows and isinstance(rows, STORED):
-            self.rows_found = len(rows)
+            frame.rows_found = len(rows)
         return ResultSet(select.columns_for(parameters), rows)
 
     def _select_into(self, select: Select, rows: Iterable[Row]) -> Done:
-        self.answer = None
         stream = iter(rows)
         row = next(stream, None)
         if row is None:
@@ -340,18 +304,18 @@ class Session(SessionState):
             self.variables.user[name.lower()] = without_marks(value, column.type)
         return Done(1)
 
-    def _stream(self, rows: Iterable[Row]) -> Iterator[Row]:
-        self.row_count, self.rows_found = -1, 0
+    def _stream(self, frame: Frame, rows: Iterable[Row]) -> Iterator[Row]:
+        frame.rows_found = 0
         try:
-            for self.rows_found, row in enumerate(rows, 1):
+            for frame.rows_found, row in enumerate(rows, 1):
                 yield row
         except Exception as error:
-            raise self._failed(error) from error.__cause__
+            raise self._failed(frame, error) from error.__cause__
         finally:
-            self.running = None
+            self.end_statement(frame)
 
-    def _failed(self, error: BaseException) -> BaseException:
-        self.running, self.answer, self.row_count = None, None, -1
+    def _failed(self, frame: Frame, error: BaseException) -> BaseException:
+        self.end_statement(frame)
         traceback = error.__traceback__
         if isinstance(error, RecursionError):
             error = TOO_DEEP()
@@ -360,9 +324,7 @@ class Session(SessionState):
         if isinstance(error, SqlError):
             if error.code == reads.OUT_OF_MEMORY.code:
                 clear_frames(traceback)  # or whoever keeps the error would keep the rows
-            if self._template is None:
-                self.warnings.clear()
-            self.warn(error, "Error")
+            frame.add(error, "Error")
         return error
 
     def _session_values(self, template: Template) -> list[Value]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterable
 from functools import singledispatch
 from math import inf
 from time import monotonic
@@ -15,19 +14,23 @@ from noria.dataflow.graph import Graph
 from noria.engine.catalog.accounts import Accounts
 from noria.engine.catalog.relations import Catalog
 from noria.engine.catalog.schema_history import SchemaHistory
+from noria.engine.clients import Client
+from noria.engine.frames import Frame
 from noria.engine.results import Result
 from noria.engine.scheduling import Scheduler, Signal
+from noria.engine.statement_memory import MemoryMeter
 from noria.engine.transactions.locks import Locks
 from noria.engine.transactions.named_locks import NamedLocks
 from noria.engine.transactions.transaction import Transaction
 from noria.engine.variables.scopes import GlobalVariables, Variables
 from noria.errors import SqlError
+from noria.errors.reads import OUT_OF_MEMORY
 from noria.planner.statistics import Statistics
 from noria.planner.upqueries import Upqueries
 from noria.schema import Table
 from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
-from noria.values.evaluation import Evaluation, enter
+from noria.values.evaluation import Condition, enter
 from noria.values.settings import Settings
 from noria.values.types import Value
 
@@ -49,6 +52,8 @@ class Shared(ABC):
         self.renamed_at: dict[int, int] = {}
         """By table id: the commit that gave it its name, if that was since the server started."""
         self.variables = GlobalVariables()
+        self.meter = MemoryMeter(self.variables, self.graph.memory)
+        store.undos.most_bytes = lambda: self.meter.limit
         self.sessions: dict[int, SessionState] = {}
         self.named_locks: dict[str, tuple[int, int]] = {}
         self.counts: Counter[str] = Counter()
@@ -69,46 +74,36 @@ class Shared(ABC):
 
 
 class SessionState(ABC):
-    INTERRUPTIONS = (errors.INTERRUPTED.code, errors.TIMED_OUT.code)
+    INTERRUPTIONS = (errors.INTERRUPTED.code, errors.TIMED_OUT.code, OUT_OF_MEMORY.code)
+    """The errors that end a statement from outside, so that it must not try another way."""
 
     def __init__(
-        self, shared: Shared, id: int, scheduler: Scheduler, account: str, host: str
+        self, shared: Shared, id: int, scheduler: Scheduler, account: str, host: str, client: Client
     ) -> None:
-        self.shared, self.id, self.scheduler = shared, id, scheduler
+        self.shared, self.id, self.scheduler, self.client = shared, id, scheduler, client
         self.account = account
         """The account's name, as `user@host pattern`."""
         self.host = host
         self.found_rows = False
         """The client asked for rows matched, not rows changed."""
-        self.disconnect: Callable[[], None] = lambda: None
-        self.wait_for_sync: Callable[[int], None] = lambda commit: shared.store.sync()
-        """Returns once a commit is on disk. A server replaces it with one that lets others run."""
-        self.read_local_file: Callable[[str], Iterator[bytes]] | None = None
         self.last_commit = 0
         """The newest commit that it has made or seen. Its client is answered after the sync."""
-        self.running: bytes | None = None
-        """The text of the statement in progress."""
-        self.started = monotonic()
-        self.deadline: float | None = None
-        self.now: datetime | None = None
-        """What the clock said when the statement in progress first read it."""
-        self._slice_ends = self.started + TIME_SLICE
+        self._synced_commit = 0
+        self._slice_ends = monotonic() + TIME_SLICE
         self._interrupted = False
         self._awaited: Signal | None = None
         self.settings = Settings()
-        self.evaluation = Evaluation()
-        self.warnings = self.evaluation.warnings
-        """Those of the last statement."""
         self.start_afresh()
 
     def start_afresh(self) -> None:
         self.variables = Variables(self.shared.variables)
         self.transaction = Transaction(self)
         self.named_locks = NamedLocks(self.shared.named_locks, self)
-        self.warnings.clear()
+        self.frame = Frame(None, self.shared.meter)
+        """That of the statement in progress, or else of the last one that ran."""
+        self.previous: Frame = self.frame
+        """The last statement to finish, which SHOW WARNINGS and ROW_COUNT() tell of."""
         self.last_insert_id = 0
-        self.row_count = -1
-        self.rows_found = 0
         self.as_of: int | None = None
         """The commit that `noria_as_of` names."""
         self.as_of_held_since: float | None = None
@@ -128,17 +123,31 @@ class SessionState(ABC):
     def wait_for_fills(self, tables: Iterable[Table]) -> None:
         """Return when no paused upquery is reading these tables. Commit with no pause after it."""
 
-    def begin_statement(self, sql: bytes) -> None:
-        self.running, self.deadline, self._interrupted = sql, None, False
-        self.started = now = monotonic()
-        self._slice_ends, self.now = now + TIME_SLICE, None
-        enter(evaluation := self.evaluation)
-        evaluation.is_strict = False
-        evaluation.timeouts.clear()
+    @property
+    def running(self) -> bytes | None:
+        """The text of the statement in progress."""
+        return self.frame.sql
+
+    @property
+    def warnings(self) -> list[Condition]:
+        return self.frame.warnings
+
+    def begin_statement(self, sql: bytes) -> Frame:
+        if self.frame.sql is not None:  # its rows were streamed, and never asked for
+            self.end_statement(self.frame)
+        frame = self.frame = Frame(sql, self.shared.meter, self.previous.rows_found)
+        self._slice_ends = frame.started + TIME_SLICE
+        enter(frame)
+        return frame
+
+    def end_statement(self, frame: Frame) -> None:
+        frame.finish()
+        if frame is self.frame:
+            self.previous, self._interrupted = frame, False
 
     def begin_writing(self, ignore: bool = False) -> None:
         """For the rest of the statement, strict mode makes errors of its expressions' warnings."""
-        self.evaluation.is_strict = not ignore and self.settings.strict
+        self.frame.is_strict = not ignore and self.settings.strict
 
     def depend_on(self, commit: int) -> None:
         """The statement's outcome may show this commit, which a power cut must not take back."""
@@ -146,12 +155,23 @@ class SessionState(ABC):
         if commit > store.published and commit > self.last_commit and store.sync_seconds < inf:
             self.last_commit = commit
 
+    def sync(self) -> None:
+        """Return once all that the session has made or seen is on disk. Then answer its client."""
+        if self.last_commit != self._synced_commit:
+            # Set first: a failed sync is reported once, and the session's reads then go on.
+            self._synced_commit = self.last_commit
+            self.wait_for_sync(self.last_commit)
+
+    def wait_for_sync(self, commit: int) -> None:
+        self.client.wait_for_sync(self.shared.store, commit)
+
     def warn(self, error: SqlError, level: str = "Warning") -> None:
-        self.evaluation.add(error, level)
+        self.frame.add(error, level)
 
     def tick(self) -> None:
         """Call this often in long work: it obeys KILL and time limits, and lets others run."""
         if (paused := monotonic()) > self._slice_ends:
+            self.frame.check_memory()
             self.scheduler.pause()
             # A client that waits for each reply gets one a pause, so a quiet server pauses often.
             self._resume(min(max(monotonic() - paused, SHORTEST_SLICE), TIME_SLICE))
@@ -159,8 +179,8 @@ class SessionState(ABC):
     def wait(self, signal: Signal, timeout: float | None = None) -> bool:
         """Let others run until the signal is set. False if the time ran out first."""
         if not signal.is_set and not self._interrupted:
-            if self.deadline is not None:
-                left = max(self.deadline - monotonic(), 0.0)
+            if self.frame.deadline is not None:
+                left = max(self.frame.deadline - monotonic(), 0.0)
                 timeout = left if timeout is None else min(timeout, left)
             self._awaited = woken = Signal()
             signal.listeners.append(woken.set)
@@ -186,10 +206,11 @@ class SessionState(ABC):
     def _resume(self, seconds: float) -> None:
         now = monotonic()
         self._slice_ends = now + seconds
+        self.frame.begin_turn()
         if self._interrupted:
             self._interrupted = False
             raise errors.INTERRUPTED()
-        if self.deadline is not None and now >= self.deadline:
+        if self.frame.deadline is not None and now >= self.frame.deadline:
             raise errors.TIMED_OUT()
 
 

@@ -10,8 +10,8 @@ In a write under strict mode, `warn` raises instead. Compiled expressions are sh
 and sessions, so they find the statement in a context variable, and only when they need it.
 """
 
-from collections.abc import Callable
 from contextvars import ContextVar
+from functools import cached_property
 from typing import TypeAlias
 
 from noria.errors import SqlError
@@ -27,20 +27,24 @@ _ERRORS_IN_STRICT_MODE = frozenset({1260, 1264, 1292, 1301, 1365, 1411, 1441, 30
 
 
 class Evaluation:
-    """A session has one, for its statement in progress."""
+    """The part of a statement's frame that this layer knows."""
 
-    __slots__ = ("check_memory", "is_strict", "noticed", "timeouts", "warnings")
+    is_strict = False
+    noticed = 0
+    """Comparing it before and after tells whether some stretch of work has warned."""
 
     def __init__(self, is_strict: bool = False) -> None:
         self.is_strict = is_strict
         self.warnings: list[Condition] = []
         """Those past MOST_LISTED repeat the one before, and serve only to be counted."""
-        self.noticed = 0
-        """Comparing it before and after tells whether some stretch of work has warned."""
-        self.check_memory: Callable[[], None] = _unlimited
-        """Raises if the statement holds too much. It never pauses."""
-        self.timeouts: set[int] = set()
+
+    @cached_property
+    def timeouts(self) -> set[int]:
         """The hashes of the regular expression searches that have run out of time."""
+        return set()
+
+    def check_memory(self) -> None:
+        """Raises if the statement holds too much. It never pauses."""
 
     def add(self, error: SqlError, level: str = "Warning") -> None:
         warnings = self.warnings
@@ -50,10 +54,6 @@ class Evaluation:
             warnings.append(
                 warnings[-1] if level != "Error" else (level, error.code, error.message)
             )
-
-
-def _unlimited() -> None:
-    pass
 
 
 _current = ContextVar("evaluation", default=Evaluation())  # noqa: B039 - nobody reads the default

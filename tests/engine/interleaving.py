@@ -80,7 +80,7 @@ class Client:
 
     def _execute(self, sql):
         try:
-            result = self.session.execute(sql.encode())
+            result = self.result = self.session.execute(sql.encode())
             self._outcome = list(result.rows) if isinstance(result, ResultSet) else result
         except SqlError as error:
             self._outcome = error

@@ -45,7 +45,6 @@ def test_a_cached_read_warns_as_an_uncached_one_does(jobs, query):
         writer(f"UPDATE jobs SET code = '{code}', parts = {parts} WHERE id = {id}")
         assert not writer.session.warnings
         for text in (query.format(0), query.format(1)):
-            jobs.session.warnings.clear()
             jobs.session.begin_statement(b"")
             expected = list(jobs.session.query(text).rows), set(jobs.session.warnings)
             assert (jobs.cached(text), set(jobs("SHOW WARNINGS"))) == expected
@@ -58,7 +57,11 @@ def test_a_write_that_warns_in_a_view_leaves_its_other_keys_cached(jobs):
     for team in (1, 2):
         jobs.cached(QUERIES[1].format(team))
     jobs("INSERT INTO jobs VALUES (3, 1, 'x', 1, 1)")
-    assert (jobs(QUERIES[1].format(2)), jobs.session.served, codes(jobs)) == ([(2,)], "hit", [])
+    assert (jobs(QUERIES[1].format(2)), jobs.session.frame.served, codes(jobs)) == (
+        [(2,)],
+        "hit",
+        [],
+    )
     assert (jobs(QUERIES[1].format(1)), codes(jobs)) == ([(1,)], [1292])
 
 

@@ -146,7 +146,7 @@ class Subject:
 
     def route(self, read):
         """How the read that has just run was served."""
-        return _ROUTES.get(self._clients[read.session].session.served, "uncached")
+        return _ROUTES.get(self._clients[read.session].session.frame.served, "uncached")
 
     def close(self):
         self._cleanup.close()

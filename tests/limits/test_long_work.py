@@ -10,7 +10,7 @@ from noria.engine import state
 from noria.engine.database import Database
 from noria.errors import SqlError
 from tests import servers
-from tests.inline import Inline
+from tests.inline import Inline, Uploader
 from tests.limits.shapes import listed
 from tests.mysql_adapter.wire import QUERY, Wire, error_code, is_ok
 
@@ -85,7 +85,7 @@ def victim(loaded, monkeypatch):
     monkeypatch.setattr(state, "TIME_SLICE", -1)
     victim = Killed(loaded)
     lines = listed("{i}\t{i}\ttext\n", ROWS, "").encode()
-    victim.session.read_local_file = lambda name: iter([lines])
+    victim.session.client = Uploader(lambda name: iter([lines]))
     yield victim
     victim.session.close()
 

@@ -9,7 +9,7 @@ import pymysql
 import pytest
 from pymysql.cursors import SSCursor
 
-from noria.engine.footprints import cgroup_limit
+from noria.engine.statement_memory import cgroup_limit
 from tests.limits.shapes import listed
 from tests.mysql_adapter import wire
 from tests.mysql_adapter.wire import Wire, error_code, is_ok

@@ -216,7 +216,7 @@ def test_a_key_that_all_branches_of_an_or_share_joins_by_deltas(blog, monkeypatc
     blog("FLUSH CACHES")
     ((before,),) = blog.cached(query)
     assert rows_read_by_writes(blog, monkeypatch, "INSERT INTO mark VALUES (40, 1)") <= 40
-    assert (blog(query), blog.session.served) == ([(before + 10,)], "hit")
+    assert (blog(query), blog.session.frame.served) == ([(before + 10,)], "hit")
     blog("DELETE FROM mark WHERE post = 40 AND tag = 1")
 
 

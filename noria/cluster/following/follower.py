@@ -18,6 +18,7 @@ from noria.cluster.following.link import UpstreamLink
 from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Aftermath
 from noria.engine.catalog.accounts import ROOT
+from noria.engine.clients import NO_CLIENT, Client
 from noria.engine.contexts import Contexts, Template
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance
@@ -91,10 +92,14 @@ class Follower(Database):
         super().close()
 
     def connect(
-        self, scheduler: Scheduler, account: str = ROOT, host: str = "localhost"
+        self,
+        scheduler: Scheduler,
+        account: str = ROOT,
+        host: str = "localhost",
+        client: Client = NO_CLIENT,
     ) -> "FollowerSession":
         return self._session_class()(
-            self._contexts, next(self._session_ids), scheduler, account, host, self
+            self._contexts, next(self._session_ids), scheduler, account, host, client, self
         )
 
     def status(self) -> dict[str, Value]:
@@ -204,9 +209,10 @@ class FollowerSession(RoutedSession):
         scheduler: Scheduler,
         account: str,
         host: str,
+        client: Client,
         follower: Follower,
     ) -> None:
-        super().__init__(contexts, id, scheduler, account, host)
+        super().__init__(contexts, id, scheduler, account, host, client)
         self.follower, self._freshness = follower, follower.freshness
         self.upstream = Forwarder(self, lambda: follower.address)
         self._has_seen = -inf

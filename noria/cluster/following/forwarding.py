@@ -125,7 +125,7 @@ class Forwarder:
 
     def _connect(self, profile: Profile) -> UpstreamLink:
         flags = Capabilities.CLIENT_FOUND_ROWS if profile.found_rows else 0
-        if self._session.read_local_file is not None:
+        if self._session.client.sends_files:
             flags |= Capabilities.CLIENT_LOCAL_FILES
         link = self.log_in(flags)
         # It sees this machine's address, for which the user may have an account with more rights.
@@ -136,8 +136,8 @@ class Forwarder:
         return link
 
     def _upload(self, name: bytes) -> Iterator[bytes]:
-        read, codec = self._session.read_local_file, client_codec(self._session.settings)
-        return iter(()) if read is None else read(name.decode(codec, "replace"))
+        client, codec = self._session.client, client_codec(self._session.settings)
+        return client.read_file(name.decode(codec, "replace")) if client.sends_files else iter(())
 
     def _skip_further_results(self, link: UpstreamLink, response: Response) -> Response:
         while response.status & MORE_RESULTS:
@@ -183,6 +183,6 @@ class Forwarder:
         if link.closed:
             # Later statements must not run as if what the connection held were still there.
             if self._holds_state or self._session.transaction.active:
-                self._session.disconnect()
+                self._session.client.disconnect()
             self.close()
         self._session.absorb(Aftermath(in_transaction))

@@ -14,6 +14,7 @@ from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import RowBatch, Run, StatementOutcome, Upload, Word
 from noria.engine.caches.pins import metadata_key
+from noria.engine.clients import Client
 from noria.engine.contexts import Contexts, Template
 from noria.engine.database import Database
 from noria.engine.replies import Reply
@@ -53,11 +54,12 @@ class ReaderSession(RoutedSession):
         scheduler: Scheduler,
         account: str,
         host: str,
+        client: Client,
         link: WorkerLink,
         board: Board,
         advance: Callable[[], None],
     ) -> None:
-        super().__init__(contexts, id, scheduler, account, host)
+        super().__init__(contexts, id, scheduler, account, host, client)
         self.upstream = WriterUpstream(self, link)
         self._slots, self._advance = board.slots, advance
 
@@ -75,7 +77,6 @@ class ReaderSession(RoutedSession):
 
     def catch_up(self) -> bool:
         if self._fills.paused:
-            self._forget_old_limits()
             # Every table moves at once, so every paused upquery is in the way.
             self.wait_for_fills(self.shared.catalog.tables())
         if not self.is_current():
@@ -128,17 +129,11 @@ class ReaderSession(RoutedSession):
         if self._slots[LOCKED]:
             return False
         while self._fills.paused and not self.is_current():
-            self._forget_old_limits()
             oldest = next(iter(self._fills.paused.values()))
             patience = oldest.paused_at + FILL_PATIENCE_SECONDS - monotonic()
             if patience <= 0 or not self.wait(oldest.done, patience):
                 return False
         return self._is_ready()
-
-    def _forget_old_limits(self) -> None:
-        """Between statements, a wait must not fail for the last one's deadline or KILL."""
-        if self.running is None:
-            self.deadline, self._interrupted = None, False
 
 
 class WriterUpstream:
@@ -158,7 +153,7 @@ class WriterUpstream:
         sql, arguments, profile, *rest = request
         news = None if profile is self._profile else profile
         self._profile, self.is_known = profile, True
-        can_upload = session.read_local_file is not None
+        can_upload = session.client.sends_files
         self._send(Run._make((sql, arguments, news, *rest, session.host, can_upload)))
         message = self.mailbox.take()
         if isinstance(message, Upload):
@@ -186,8 +181,7 @@ class WriterUpstream:
             self.is_known, self._profile, self._streaming = False, None, False
 
     def _upload(self, name: str) -> object:
-        assert self._session.read_local_file is not None
-        pieces = self._session.read_local_file(name)
+        pieces = self._session.client.read_file(name)
         while True:
             self._send(next(pieces, b""))
             if (message := self.mailbox.take()) is not Word.MORE:

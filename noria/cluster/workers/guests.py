@@ -18,6 +18,7 @@ from noria.cluster.upstream import Aftermath, Profile
 from noria.cluster.workers.forwarding import sets_globals
 from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import Presence, RowBatch, Run, StatementOutcome, Upload, Word
+from noria.engine.clients import Client
 from noria.engine.contexts import Contexts, Template
 from noria.engine.results import STORED, Done, Result
 from noria.engine.session import Prepared, Session
@@ -28,6 +29,7 @@ from noria.sql.commands.sessions import Flush, Kill
 from noria.sql.commands.show import ShowList, ShowVariables
 from noria.sql.statements import ResultColumn, SessionValue
 from noria.sql.templates import prepare_text
+from noria.storage.store import Store
 from noria.values.types import Row, Value
 
 _BATCH_ROWS = 256
@@ -101,7 +103,7 @@ class _Enough(BaseException):
     """The reader wants no more of a streamed result."""
 
 
-class Guest:
+class Guest(Client):
     """Create it from the event loop."""
 
     def __init__(self, lodging: Lodging, link: WorkerLink, id: int, host: str) -> None:
@@ -109,13 +111,12 @@ class Guest:
         self._send = partial(link.send, id)
         self._fiber = Fiber(get_running_loop(), nullcontext(), self._serve)
         self._mailbox = Mailbox(self._fiber)
-        self._session = session = GuestSession(lodging.contexts, id, self._fiber, NOBODY_YET, host)
+        self._session = session = GuestSession(
+            lodging.contexts, id, self._fiber, NOBODY_YET, host, self
+        )
         session.readers, session.tell = lodging.readers, self._send
-        session.disconnect = partial(self._send, Word.DISCONNECT)
-        session.wait_for_sync = self._wait_for_sync
         self._profile = Profile.of(session)
         self._must_adopt = self._busy = False
-        self._synced_commit = 0
         self._fiber.wake()
 
     def receive(self, message: object) -> None:
@@ -128,7 +129,7 @@ class Guest:
         """Look as the reader's session does, for KILL and the process list."""
         session = self._session
         if not self._busy:
-            session.running, session.started = presence.running, presence.started
+            session.frame.sql, session.frame.started = presence.running, presence.started
             if (session.account, session.settings.database) != (
                 presence.account,
                 presence.database,
@@ -138,7 +139,7 @@ class Guest:
 
     def stop_posing(self) -> None:
         if not self._busy:
-            self._session.running = None
+            self._session.end_statement(self._session.frame)
 
     def _serve(self) -> None:
         try:
@@ -148,9 +149,10 @@ class Guest:
         finally:
             self._session.close()
 
-    def _wait_for_sync(self, commit: int) -> None:
-        if self._fiber.before_waiting is not None:
-            self._fiber.before_waiting()
+    def disconnect(self) -> None:
+        self._send(Word.DISCONNECT)
+
+    def wait_for_sync(self, store: Store, commit: int) -> None:
         self._lodging.commits.wait(self._fiber, commit)
 
     def _take(self) -> Any:
@@ -165,10 +167,7 @@ class Guest:
             try:
                 result = self._run(run)
             finally:
-                # A statement that failed may have committed first, as DDL does.
-                if session.last_commit != self._synced_commit:
-                    self._synced_commit = session.last_commit
-                    self._wait_for_sync(session.last_commit)
+                session.sync()  # a statement that failed may have committed first, as DDL does
         except SqlError as error:
             # Its subclasses cannot all be unpickled.
             result = SqlError(error.code, error.sqlstate, error.message)
@@ -178,7 +177,7 @@ class Guest:
         changed = None
         if not self._profile.describes(session):
             changed = self._profile = Profile.of(session)
-        left = session.warnings, session.last_insert_id, session.rows_found, changed
+        left = session.warnings, session.last_insert_id, session.frame.rows_found, changed
         self._busy = False
         self._send(StatementOutcome(result, Aftermath(session.transaction.active, *left)))
 
@@ -186,8 +185,8 @@ class Guest:
         session = self._session
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
-        session.row_count, session.rows_found = run.row_count, run.rows_found
-        session.read_local_file = self._read_local_file if run.can_upload else None
+        session.previous.row_count, session.previous.rows_found = run.row_count, run.rows_found
+        self.sends_files = run.can_upload
         if run.profile is not None or self._must_adopt:
             self._profile, self._must_adopt = run.profile or self._profile, False
             adopt_profile(session, self._profile)
@@ -229,13 +228,13 @@ class Guest:
                 raise
             flush()
         except _Enough:
-            self._session.running = None
+            self._session.end_statement(self._session.frame)
         finally:
             self._fiber.before_waiting = None
             if isinstance(rows, Generator):
                 rows.close()
 
-    def _read_local_file(self, name: str) -> Iterator[bytes]:
+    def read_file(self, name: str) -> Iterator[bytes]:
         self._send(Upload(name))
         # Taken now, so that no piece is on its way if the statement fails before it reads one.
         return self._pieces(self._take())

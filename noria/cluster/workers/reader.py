@@ -19,6 +19,7 @@ from noria.cluster.workers.messages import CONTROL, Presence, Report, RollCall, 
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.catalog.accounts import ROOT
+from noria.engine.clients import NO_CLIENT, Client
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance, indexes_in_use
 from noria.engine.scheduling import Scheduler
@@ -66,12 +67,16 @@ class ReaderDatabase(Database):
         """Set once it has the global variables."""
 
     def connect(
-        self, scheduler: Scheduler, account: str = ROOT, host: str = "localhost"
+        self,
+        scheduler: Scheduler,
+        account: str = ROOT,
+        host: str = "localhost",
+        client: Client = NO_CLIENT,
     ) -> ReaderSession:
-        return self._session(next(self._ids), scheduler, account, host)
+        return self._session(next(self._ids), scheduler, account, host, client)
 
     def maintenance(self, scheduler: Scheduler) -> Maintenance:
-        session = self._session(CONTROL, scheduler, ROOT, "localhost")
+        session = self._session(CONTROL, scheduler, ROOT, "localhost", NO_CLIENT)
         del self.sessions[session.id]
         return _ReaderMaintenance(session, self)
 
@@ -81,7 +86,7 @@ class ReaderDatabase(Database):
             session.upstream.is_known = True
             running = session.running and session.running[:MAX_STATEMENT_SHOWN]
             who = session.id, session.account, session.host, session.settings.database
-            presences.append(Presence(*who, running, session.started))
+            presences.append(Presence(*who, running, session.frame.started))
         status = self.status()
         counters = {name: status[name] for name in (*_SUMMED, *self.counts)}
         oldest = min([self.store.published, *self.store.log.holds])
@@ -92,9 +97,19 @@ class ReaderDatabase(Database):
         self.link.send(CONTROL, Report(serial, presences, counters, oldest, used, [*wanted], uses))
         wanted.clear()
 
-    def _session(self, id: int, scheduler: Scheduler, account: str, host: str) -> ReaderSession:
+    def _session(
+        self, id: int, scheduler: Scheduler, account: str, host: str, client: Client
+    ) -> ReaderSession:
         return ReaderSession(
-            self._contexts, id, scheduler, account, host, self.link, self._board, self._advance
+            self._contexts,
+            id,
+            scheduler,
+            account,
+            host,
+            client,
+            self.link,
+            self._board,
+            self._advance,
         )
 
     def _sessions(self) -> dict[int, ReaderSession]:
@@ -151,7 +166,7 @@ class ReaderDatabase(Database):
         elif message is Word.INTERRUPT:
             session.interrupt()
         elif message is Word.DISCONNECT:
-            session.disconnect()
+            session.client.disconnect()
         else:
             session.upstream.mailbox.put(message)
 

@@ -73,7 +73,7 @@ def processes(session: SessionState) -> Iterator[Record]:
                 "HOST": other.host,
                 "DB": other.settings.database,
                 "COMMAND": "Sleep" if running is None else "Query",
-                "TIME": int(monotonic() - other.started),
+                "TIME": int(monotonic() - other.frame.started),
                 "STATE": "" if running is None else "executing",
                 "INFO": running
                 and without_passwords(running[:MAX_STATEMENT_SHOWN].decode(errors="replace")),

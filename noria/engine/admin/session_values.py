@@ -35,7 +35,7 @@ _KEPT_ELSEWHERE: dict[str, Callable[[SessionState], Value]] = {
     "character_set_database": lambda session: COLLATIONS[_collation_database(session)].charset,
     "collation_connection": attrgetter("settings.collation"),
     "collation_database": _collation_database,
-    "error_count": lambda session: sum(level == "Error" for level, _, _ in session.warnings),
+    "error_count": lambda session: sum(row[0] == "Error" for row in session.previous.warnings),
     "identity": attrgetter("last_insert_id"),
     "last_insert_id": attrgetter("last_insert_id"),
     "noria_as_of": attrgetter("as_of"),
@@ -43,7 +43,7 @@ _KEPT_ELSEWHERE: dict[str, Callable[[SessionState], Value]] = {
     "sql_mode": lambda session: sql_mode_text(session.settings.sql_mode),
     "transaction_isolation": attrgetter("transaction.isolation"),
     "transaction_read_only": lambda session: int(session.transaction.read_only),
-    "warning_count": lambda session: len(session.warnings),
+    "warning_count": lambda session: len(session.previous.warnings),
 }
 _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {
     "DATABASE": (attrgetter("settings.database"), types.varchar(64)),
@@ -54,16 +54,16 @@ _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {
     "CURRENT_USER": (attrgetter("account"), types.varchar(288)),
     "CONNECTION_ID": (attrgetter("id"), types.UNSIGNED_BIGINT),
     "LAST_INSERT_ID": (attrgetter("last_insert_id"), types.UNSIGNED_BIGINT),
-    "FOUND_ROWS": (attrgetter("rows_found"), types.BIGINT),
-    "ROW_COUNT": (attrgetter("row_count"), types.BIGINT),
+    "FOUND_ROWS": (attrgetter("frame.rows_found"), types.BIGINT),
+    "ROW_COUNT": (attrgetter("previous.row_count"), types.BIGINT),
 }
 
 
 def session_value(session: SessionState, wanted: SessionValue) -> Value:
     match wanted.source:
         case "now":
-            session.now = session.now or datetime.now(UTC).replace(tzinfo=None)
-            return session.now
+            session.frame.now = session.frame.now or datetime.now(UTC).replace(tzinfo=None)
+            return session.frame.now
         case "user_variable":
             return session.variables.user.get(wanted.name.lower())
         case "system_variable":

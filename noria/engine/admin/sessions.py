@@ -43,7 +43,7 @@ def _kill(command: Kill, session: SessionState) -> Result:
     if victim is not session:
         victim.interrupt()
     if not command.query_only:
-        victim.disconnect()
+        victim.client.disconnect()
     if victim is session:
         raise errors.INTERRUPTED()
     return Done()

@@ -145,6 +145,7 @@ def _show_variables(command: ShowVariables, session: SessionState) -> Result:
 
 @run_command.register
 def _show_warnings(command: ShowWarnings, session: SessionState) -> Result:
+    session.warnings[:] = session.previous.warnings  # they stay for the next statement too
     rows = [row for row in session.warnings if not command.errors_only or row[0] == "Error"]
     if command.count_only:
         kind = "error" if command.errors_only else "warning"

@@ -91,7 +91,8 @@ def _analyzed(read: Read, parameters: list[Value], session: Session) -> Iterator
 
 @run_command.register
 def _explain_last(command: ExplainLast, session: Session) -> Result:
-    text, served = session.previous
+    bound, served = session.previous.bound, session.previous.served
+    text = "" if bound is None else bound.text
     if served in ("hit", "miss"):
         return ResultSet(_LAST, [(f"view {served}", "", text)])
     return ResultSet(_LAST, [("uncached", served, text) if served else ("not a read", "", text)])

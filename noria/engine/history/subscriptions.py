@@ -121,7 +121,7 @@ class ChangeStream:
     def _catch_up(self, watch: Watch, first: int) -> _Results:
         """From a commit to the present, where the watch takes over."""
         session, read, parameters = self._session, self._read, self._parameters
-        answer = read.current(session, parameters, session)
+        answer = read.current(session, parameters, session.frame)
         rows = None if answer is None else answer.rows
         last = max(first, *(self._store.changed_at(table.id) for table in read.bound.tables))
         watch.follow(answer)

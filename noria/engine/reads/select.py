@@ -97,7 +97,7 @@ class Read:
                 if not isinstance(answer, str):
                     outcome.answer = None if self.bound.session_values else answer
                     if answer.warnings:
-                        session.warnings += answer.warnings
+                        session.warnings.extend(answer.warnings)
                     return answer.rows
                 reason = answer
         return self.uncached(session, parameters, outcome, reason)
@@ -165,7 +165,9 @@ class Read:
 
     def _count_all_rows(self, session: SessionState, rows: Rows, parameters: list[Value]) -> None:
         with apart():  # it has given its warnings
-            session.rows_found = sum(1 for _ in self._unlimited.run(rows, parameters, session.tick))
+            session.frame.rows_found = sum(
+                1 for _ in self._unlimited.run(rows, parameters, session.tick)
+            )
 
     def snapshot(self, session: SessionState) -> tuple[Rows, int]:
         """The stored rows as the session's transaction sees them, and the commit they are at."""

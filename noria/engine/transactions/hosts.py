@@ -9,6 +9,7 @@ from noria.engine.transactions.locks import Locks
 from noria.engine.variables.scopes import Variables
 from noria.schema import Table
 from noria.storage.store import Changes, Store
+from noria.values.evaluation import Condition
 
 
 class HostDatabase(Protocol):
@@ -23,12 +24,16 @@ class Host(Protocol):
     account: str
     as_of: int | None
     last_commit: int
-    running: bytes | None
     variables: Variables
-    warnings: list[tuple[str, int, str]]
 
     @property
     def shared(self) -> HostDatabase: ...
+
+    @property
+    def running(self) -> bytes | None: ...
+
+    @property
+    def warnings(self) -> list[Condition]: ...
 
     def depend_on(self, commit: int) -> None: ...
 

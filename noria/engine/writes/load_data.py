@@ -41,9 +41,9 @@ def _load_data(command: LoadData, session: SessionState) -> Result:
 
 class Load:
     def __init__(self, command: LoadData, table: Table, session: SessionState) -> None:
-        if session.read_local_file is None:
+        if not session.client.sends_files:
             raise errors.LOCAL_FILES_DISABLED()
-        self._command, self._session, self._open = command, session, session.read_local_file
+        self._command, self._session, self._open = command, session, session.client.read_file
         charset = command.charset or "binary"
         self._charset = find_charset("utf8mb4" if charset.lower() == "binary" else charset)
         destinations = _destinations(command, table)

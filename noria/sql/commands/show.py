@@ -36,8 +36,6 @@ class ShowWarnings(Command):
     offset: int = 0
     count: int | None = None
 
-    keeps_warnings = True
-
 
 @dataclass(frozen=True, slots=True)
 class ShowCreateTable(Command):

@@ -184,7 +184,7 @@ def test_a_syntax_error_does_not_quote_a_password(root, statement):
 
 
 def test_processlist_does_not_show_a_password(root, app):
-    app.session.running = b"ALTER USER app IDENTIFIED BY 'hunter2'"
+    app.session.frame.sql = b"ALTER USER app IDENTIFIED BY 'hunter2'"
     assert root("SELECT info FROM information_schema.processlist WHERE user = 'app'") == [
         ("ALTER USER app IDENTIFIED <secret>",)
     ]

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from noria.errors import SqlError
@@ -48,7 +50,7 @@ def test_kill_query_ends_the_statement_that_processlist_shows(root, log_in):
 
 def test_kill_disconnects(root, log_in):
     other, closed = log_in(), []
-    other.session.disconnect = lambda: closed.append(True)
+    other.session.client = SimpleNamespace(disconnect=lambda: closed.append(True))
     root(f"KILL {other.session.id}")
     assert closed == [True]
     assert root.code("KILL 99999") == 1094

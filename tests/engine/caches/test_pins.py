@@ -21,7 +21,7 @@ def test_a_pin_covers_any_spelling_type_and_session(sql):
     sql(f"CREATE CACHE c FROM {COUNT}")
     assert [(c["name"], c["keys"], c["pin"]) for c in sql.caches()] == [("c", 0, "pinned")]
     assert sql("select count(*)\nfrom `votes` where story=1;") == [(2,)]
-    assert sql.session.served == "miss"
+    assert sql.session.frame.served == "miss"
     sql("SET time_zone = '+02:00'")
     assert sql(COUNT, "2") == [(1,)]
     sql("SELECT title FROM stories WHERE id = ?", 1)
@@ -50,7 +50,7 @@ def test_a_query_with_no_parameters_is_filled_at_once_and_follows_writes(sql):
     assert sql.status("view_misses") == sql.status("upqueries") == 0
     sql("INSERT INTO votes (story) VALUES (2)")
     assert sql(TOTALS) == [(1, 2), (2, 2)]
-    assert sql.session.served == "hit"
+    assert sql.session.frame.served == "hit"
     assert sql.caches()[0]["write_seconds"] > 0
 
 

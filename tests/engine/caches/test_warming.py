@@ -30,7 +30,7 @@ def test_after_a_restart_the_first_reads_are_hits(opened, tmp_path):
                 0
             ] * 3
             for read, rows in zip(READS, expected, strict=True):
-                assert (sql(*read), sql.session.served) == (rows, "hit")
+                assert (sql(*read), sql.session.frame.served) == (rows, "hit")
 
 
 def test_the_hottest_keys_are_kept_and_warmed_within_the_budget(opened, monkeypatch):
@@ -43,7 +43,7 @@ def test_the_hottest_keys_are_kept_and_warmed_within_the_budget(opened, monkeypa
         assert 2 <= sql.caches()[0]["keys"] < 500
         assert sql.status("evictions") == 0
         for story in 700, 900:
-            assert (sql(COUNT, story), sql.session.served) == ([(0,)], "hit")
+            assert (sql(COUNT, story), sql.session.frame.served) == ([(0,)], "hit")
 
 
 def test_closing_before_warming_ends_forgets_nothing(opened):
@@ -80,7 +80,7 @@ def test_what_no_longer_resolves_is_passed_over_and_the_rest_is_current(opened):
         sql.script("DROP TABLE stories; INSERT INTO votes (story) VALUES (1)")
         sql.warm_up()
         assert [cache["query"] for cache in sql.caches()] == [COUNT]
-        assert (sql(COUNT, 1), sql.session.served) == ([(3,)], "hit")
+        assert (sql(COUNT, 1), sql.session.frame.served) == ([(3,)], "hit")
 
 
 def test_parameters_come_back_with_their_types():

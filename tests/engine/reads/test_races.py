@@ -33,7 +33,7 @@ def test_a_reply_is_not_kept_if_its_template_went_while_the_read_paused(
     assert not a.done
     b(change)
     assert a.finish() == [(1200,)]
-    a.session.remember(replies, b"request", b"1200")
+    a.session.remember(a.result, replies, b"request", b"1200")
     assert not replies
 
 

@@ -43,7 +43,7 @@ def test_a_write_reaches_a_view_with_no_upquery(sql):
     upqueries = sql.status("upqueries")
     sql("INSERT INTO vote (story) VALUES (1)")
     assert sql(STORY, 1) == [("t1", 3)]
-    assert (sql.session.served, sql.status("upqueries")) == ("hit", upqueries)
+    assert (sql.session.frame.served, sql.status("upqueries")) == ("hit", upqueries)
 
 
 def test_a_write_to_a_hole_stores_nothing(sql):
@@ -68,9 +68,9 @@ def test_dropping_a_view_takes_nothing_from_one_that_shares_its_nodes(sql):
     fill(sql).cached(STORY, 1)
     nodes = sql.status("nodes")
     sql.cached(FRONT)
-    sql.database.views.drop(sql.session.answer.view)
+    sql.database.views.drop(sql.session.frame.answer.view)
     assert (sql.status("nodes"), modes(sql)) == (nodes, {True})
-    assert (sql(STORY, 1), sql.session.served) == ([("t1", 2)], "hit")
+    assert (sql(STORY, 1), sql.session.frame.served) == ([("t1", 2)], "hit")
 
 
 def test_a_parameter_in_a_subquery_is_right_however_it_varies(sql):
@@ -129,7 +129,7 @@ def test_an_upquery_that_scans_gets_an_index_that_goes_with_its_view(sql):
         return [i.slots for i in sql.database.catalog.find("test", "story").indexes if i.automatic]
 
     fill(sql, 1000).cached("SELECT id FROM story WHERE author = ?", 7)
-    view = sql.session.answer.view
+    view = sql.session.frame.answer.view
     sql.keep_up()
     assert automatic() == [(1,)]
     assert len(sql("SELECT id FROM story WHERE author = ?", 8)) == 20
@@ -143,7 +143,7 @@ def test_an_upquery_that_scans_gets_an_index_that_goes_with_its_view(sql):
 def test_a_view_that_is_written_and_never_read_is_dropped(sql, monkeypatch):
     monkeypatch.setattr(view_registry, "_NEGLIGIBLE_SECONDS", 0.0)
     fill(sql).cached(STORY, 1)
-    view = sql.session.answer.view
+    view = sql.session.frame.answer.view
     sql.database.views.review(view, sql.database.started)
     view.miss_seconds = 0.0
     sql("INSERT INTO vote (story) VALUES (1)")
@@ -175,7 +175,7 @@ def test_a_result_larger_than_the_budget_is_streamed():
     sql = fill(Inline(Database(None, 200_000)), 5000)
     for _ in range(3):
         assert len(sql("SELECT * FROM story")) == 5000
-    assert sql.session.served == "its result is too large to keep"
+    assert sql.session.frame.served == "its result is too large to keep"
     assert sql.database.graph.memory.used == 0
 
 
@@ -214,7 +214,7 @@ def test_a_write_waits_for_a_paused_upquery_and_then_reaches_it(a, b, monkeypatc
     assert b.blocks("DELETE FROM story WHERE id = 49")
     (total,) = a.finish()[0]
     b.finish()
-    assert (a("SELECT SUM(author) FROM story"), a.session.served) == ([(total - 49,)], "hit")
+    assert (a("SELECT SUM(author) FROM story"), a.session.frame.served) == ([(total - 49,)], "hit")
 
 
 def test_an_answer_keeps_few_replies_however_its_request_is_spelled(sql):
@@ -222,8 +222,7 @@ def test_an_answer_keeps_few_replies_however_its_request_is_spelled(sql):
     replies = sql.session.replies("text")
     for number in range(100):
         request = b"SELECT title FROM story WHERE id = 1 /* request %d */" % number
-        sql.session.execute(request)
-        sql.session.remember(replies, request, b"payload")
+        sql.session.remember(sql.session.execute(request), replies, request, b"payload")
     assert sql.session.admit(replies[request])
     assert len(replies) <= 16
 
@@ -260,5 +259,5 @@ def test_a_long_upquery_gives_way_to_writers_once(a, b, monkeypatch):  # noqa: F
         assert b.blocks("UPDATE story SET author = author + 1 WHERE id = 1")
         assert a.finish() == [(total + len(served),)]
         b.finish()
-        served.append(a.session.served)
+        served.append(a.session.frame.served)
     assert served == ["writers were waiting for its upquery", "miss"]

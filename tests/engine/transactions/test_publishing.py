@@ -48,7 +48,7 @@ def reader(database, writer):
 
 def test_a_hit_gives_the_old_row_until_the_sync_and_the_new_one_after(writer, reader, store):
     writer("UPDATE t SET n = 11 WHERE id = 1")
-    assert (reader(BY_ID.format(1)), reader.session.served) == ([(10,)], "hit")
+    assert (reader(BY_ID.format(1)), reader.session.frame.served) == ([(10,)], "hit")
     assert not reader.must_wait
     store.sync()
     assert reader(BY_ID.format(1)) == [(11,)]
@@ -56,7 +56,8 @@ def test_a_hit_gives_the_old_row_until_the_sync_and_the_new_one_after(writer, re
 
 def test_a_cached_reply_is_admitted_only_while_it_is_the_published_one(writer, reader, store):
     replies = reader.session.replies("test")
-    reader.session.remember(replies, b"request", b"ten")
+    result = reader.session.execute(BY_ID.format(1).encode())
+    reader.session.remember(result, replies, b"request", b"ten")
     writer("UPDATE t SET n = 11 WHERE id = 1")
     assert reader.session.admit(replies[b"request"])
     store.sync()

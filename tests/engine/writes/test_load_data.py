@@ -3,6 +3,7 @@ import pytest
 from noria.engine.ddl.indexes import add_automatic_index
 from noria.engine.writes.load_data import BATCH_ROWS
 from noria.errors import SqlError
+from tests.inline import Uploader
 
 CSV = "FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '\"' IGNORE 1 LINES"
 CLEAN = 'id,name,n\n1,"Zoë, ""Z""",5\n2,"two\nlines",\\N\n3,plain,NULL\n'.encode()
@@ -15,7 +16,7 @@ def load(a):
 
     def load(data, options="", verb="", size=1000):
         chunks = [data[start : start + size] for start in range(0, len(data), size)]
-        a.session.read_local_file = lambda path: iter(chunks)
+        a.session.client = Uploader(lambda path: iter(chunks))
         return f"LOAD DATA LOCAL INFILE 'file' {verb} INTO TABLE t {options}"
 
     return load
@@ -194,6 +195,6 @@ def test_a_load_that_cannot_go_on_does_not_start_again_in_the_middle_of_its_file
 
     sql, pieces = load(b"", verb="REPLACE"), upload()
     b.pause = lambda: None
-    a.session.read_local_file = read_local_file
+    a.session.client = Uploader(read_local_file)
     assert a.error(sql).code == 1412
     assert a("SELECT id, name FROM t") == [(1, None)]

@@ -14,7 +14,8 @@ from time import monotonic
 
 import psutil
 
-from noria.engine.state import SessionState, Shared
+from noria.dataflow.memory import Memory
+from noria.engine.variables.scopes import GlobalVariables
 from noria.errors.reads import OUT_OF_MEMORY
 
 SHARE_OF_MACHINE = 1 / 4
@@ -53,48 +54,37 @@ def _own_faults() -> int:
     return 0 if thread is None else resource.getrusage(thread).ru_minflt
 
 
-class Meter:
-    """One for a database."""
+class MemoryMeter:
+    """Measures the growth of the process, for all of a database's statements."""
 
-    def __init__(self, shared: Shared) -> None:
-        self._shared, self._process = shared, psutil.Process()
+    def __init__(self, variables: GlobalVariables, cached: Memory) -> None:
+        self._variables, self._cached, self._process = variables, cached, psutil.Process()
         self.size = self._faults = 0
-        self._footprints: list[Footprint] = []
+        self.footprints: set[Footprint] = set()
+        """Those of the running statements that are large enough to be metered."""
 
     @property
     def limit(self) -> int:
-        return self._shared.variables.get("noria_statement_memory") or default_limit()
+        return self._variables.get("noria_statement_memory") or default_limit()
 
     def read(self) -> int:
         """The growth since anyone last read it. Cached state has its own budget and is left out."""
         size, faults = self.size, self._faults
-        self.size = self._present_size()
+        self.size = int(self._process.memory_info().rss) - self._cached.used
         self._faults = _own_faults()
         by_other_threads = 0 < faults == self._faults
         return min(self.size - size, 0) if by_other_threads else self.size - size
 
-    def _present_size(self) -> int:
-        return int(self._process.memory_info().rss) - self._shared.graph.memory.used
-
-    def add(self, footprint: "Footprint") -> None:
-        self._footprints = [*(each for each in self._footprints if each.is_running()), footprint]
-
-    def holdings(self) -> list[int]:
-        return [each.held for each in self._footprints if each.held and each.is_running()]
-
 
 class Footprint:
-    """One statement's, from its first pause on."""
+    """The memory that one statement holds, from its first pause on."""
 
-    def __init__(self, meter: Meter, session: SessionState) -> None:
-        self._meter, self._session, self._started = meter, session, session.started
-        self._next_glance = self._started + GLANCE_SECONDS
+    def __init__(self, meter: MemoryMeter, started: float) -> None:
+        self._meter = meter
+        self._next_glance = started + GLANCE_SECONDS
         self._is_metered = False
         self._least_size = maxsize
         self.held = 0
-
-    def is_running(self) -> bool:
-        return self._session.running is not None and self._session.started == self._started
 
     def begin_turn(self) -> None:
         if self._is_metered:
@@ -112,12 +102,12 @@ class Footprint:
             self.held = min(max(self.held + growth, 0), grown)
         elif grown > meter.limit * UNMETERED_SHARE:
             self._is_metered = True
-            meter.add(self)
+            meter.footprints.add(self)
         else:
             self._next_glance = monotonic() + GLANCE_SECONDS
 
     def check(self) -> None:
         if self.held:
-            holdings, limit = self._meter.holdings(), self._meter.limit
+            holdings, limit = [each.held for each in self._meter.footprints], self._meter.limit
             if sum(holdings) > limit * (1 if self.held == max(holdings) else OVERDRAFT):
                 raise OUT_OF_MEMORY(self.held >> 20, limit >> 20)
