@@ -181,6 +181,10 @@ class SqlView:
     security: str = "DEFINER"
     lists_columns: bool = False
     """Its column names are not the query's own."""
+    algorithm: str = "UNDEFINED"
+    """It changes no plan. TEMPTABLE only keeps writes from going through the view."""
+    check_option: str = "NONE"
+    """LOCAL or CASCADED: a write through the view must leave its row in the view."""
 
 
 CHANGE_LOG = "NORIA_CHANGES"

@@ -49,6 +49,18 @@ VARIABLE_SET_AND_READ = ErrorKind(
     " sets'; use a window function",
 )
 NOT_UPDATABLE = ErrorKind(1288, "HY000", "The target table {} of the {} is not updatable")
+NOT_INSERTABLE = ErrorKind(1471, "HY000", "The target table {} of the {} is not insertable-into")
+COLUMN_NOT_UPDATABLE = ErrorKind(1348, "HY000", "Column '{}' is not updatable")
+JOIN_VIEW_CHANGES_TWO = ErrorKind(
+    1393, "HY000", "Can not modify more than one base table through a join view '{}.{}'"
+)
+JOIN_VIEW_NEEDS_LIST = ErrorKind(
+    1394, "HY000", "Can not insert into join view '{}.{}' without fields list"
+)
+JOIN_VIEW_DELETE = ErrorKind(1395, "HY000", "Can not delete from join view '{}.{}'")
+VIEW_PREVENTS_WRITE = ErrorKind(
+    1443, "HY000", "The definition of table '{}' prevents operation {} on table '{}'."
+)
 INVALID_CHARACTERS = ErrorKind(1300, "HY000", "Invalid {} character string: '{}'")
 COLUMN_LIST_COUNT = ErrorKind(
     1353,

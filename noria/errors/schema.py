@@ -62,6 +62,7 @@ UNKNOWN_ENGINE = ErrorKind(1286, "42000", "Unknown storage engine '{}'")
 INVALID_ON_UPDATE = ErrorKind(1294, "HY000", "Invalid ON UPDATE clause for '{}' column")
 WRONG_OBJECT = ErrorKind(1347, "HY000", "'{}.{}' is not {}")
 VIEW_CLAUSE = ErrorKind(1350, "HY000", "View's SELECT contains a '{}' clause")
+VIEW_CANNOT_CHECK = ErrorKind(1368, "HY000", "CHECK OPTION on non-updatable view '{}.{}'")
 VIEW_VARIABLE = ErrorKind(1351, "HY000", "View's SELECT contains a variable or parameter")
 VIEW_COLUMN_COUNT = ErrorKind(
     1353, "HY000", "The view's SELECT list and column names list have different column counts"

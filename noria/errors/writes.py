@@ -104,6 +104,15 @@ LOCK_NOT_FREE = ErrorKind(
     "HY000",
     "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.",
 )
+VIEW_CHECK_FAILED = ErrorKind(1369, "HY000", "CHECK OPTION failed '{}'")
+NO_DEFAULT_BEHIND_VIEW = ErrorKind(
+    1423, "HY000", "Field of view '{}' underlying table doesn't have a default value"
+)
+REPLACE_OUTSIDE_VIEW = ErrorKind(
+    3059,
+    "HY000",
+    "REPLACE cannot be executed as it requires deleting rows that are not in the view",
+)
 CHECK_VIOLATED = ErrorKind(3819, "HY000", "Check constraint '{}' is violated.")
 LOCAL_FILES_DISABLED = ErrorKind(
     3948,

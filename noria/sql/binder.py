@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from noria.errors import NOT_SUPPORTED
+from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors.queries import TOO_DEEP, UNEQUAL_BRANCHES, VARIABLE_SET_AND_READ
-from noria.schema import Relations, Table
+from noria.schema import Relations, SqlView, Table
 from noria.sql.binding.calls import current_date
 from noria.sql.binding.changes import bind_delete, bind_update
 from noria.sql.binding.context import BindingContext
@@ -14,7 +14,8 @@ from noria.sql.binding.expressions import bind_expression
 from noria.sql.binding.inserts import bind_insert
 from noria.sql.binding.queries import bind_query
 from noria.sql.binding.scope import Block, Clause, Environment, ScopeColumn, row_input
-from noria.sql.binding.tables import without_hidden_digits
+from noria.sql.binding.tables import bind_view, without_hidden_digits
+from noria.sql.binding.targets import is_updatable
 from noria.sql.names import quote_name
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
@@ -114,6 +115,14 @@ def view_text(query: str, relations: Relations, settings: Settings) -> str:
         for span, names in stars.items()
     }
     return in_default_mode(parser.source, parser.tokens_since(0), edits)
+
+
+def is_updatable_view(view: SqlView, relations: Relations, settings: Settings) -> bool:
+    environment = _environment(BindingContext(relations, (), _any_text), settings)
+    try:
+        return is_updatable(bind_view(view, view.name, environment).relations[0])
+    except SqlError:  # its tables have gone or changed
+        return False
 
 
 def _environment(context: BindingContext, settings: Settings) -> Environment:

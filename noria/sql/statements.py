@@ -105,6 +105,18 @@ class ExpressionRows:
 
 
 @dataclass(frozen=True, slots=True)
+class WrittenView:
+    """The view that a write goes through. Column ids are as in the write's assignments."""
+
+    name: str
+    """With its database."""
+    check: Expr | None = None
+    """What WITH CHECK OPTION asks of each row that is written."""
+    condition: Expr | None = None
+    """For REPLACE, which may delete only the rows that the view shows."""
+
+
+@dataclass(frozen=True, slots=True)
 class Insert:
     table: Table
     slots: tuple[int, ...]
@@ -114,6 +126,7 @@ class Insert:
     """Column ids are positions in: the existing row, the refused row, the query's outputs."""
     replace: bool = False
     ignore: bool = False
+    view: WrittenView | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +137,7 @@ class WriteTarget:
     offset: int
     assignments: tuple[Assignment, ...] = ()
     """Column ids are positions in the query's outputs. Each sees those assigned before it."""
+    view: WrittenView | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from noria.engine.catalog.accounts import INFORMATION_SCHEMA
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.schema import ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
+from noria.sql.binder import is_updatable_view
 from noria.sql.names import quote_name
 from noria.sql.parsing.source import Source
 from noria.sql.statements import Select
@@ -93,8 +94,10 @@ def views(session: SessionState, view: Relation) -> Iterator[Record]:
         yield {
             **_place(view),
             "VIEW_DEFINITION": view.query if shown else "",
-            "CHECK_OPTION": "NONE",
-            "IS_UPDATABLE": "NO",
+            "CHECK_OPTION": view.check_option,
+            "IS_UPDATABLE": yes_or_no(
+                is_updatable_view(view, session.shared.catalog, session.settings)
+            ),
             "DEFINER": view.definer,
             "SECURITY_TYPE": view.security,
             "CHARACTER_SET_CLIENT": "utf8mb4",

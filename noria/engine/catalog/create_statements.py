@@ -35,9 +35,10 @@ def create_table_text(table: Table, next_id: int, time_zone: str) -> str:
 def create_view_text(view: SqlView) -> str:
     user, _, host = view.definer.rpartition("@")
     columns = f" ({_names(view.column_names, ',')})" if view.lists_columns else ""
+    check = "" if view.check_option == "NONE" else f" WITH {view.check_option} CHECK OPTION"
     return (
-        f"CREATE ALGORITHM=UNDEFINED DEFINER={quote_name(user)}@{quote_name(host)} "
-        f"SQL SECURITY {view.security} VIEW {quote_name(view.name)}{columns} AS {view.query}"
+        f"CREATE ALGORITHM={view.algorithm} DEFINER={quote_name(user)}@{quote_name(host)} "
+        f"SQL SECURITY {view.security} VIEW {quote_name(view.name)}{columns} AS {view.query}{check}"
     )
 
 

@@ -9,7 +9,7 @@ from noria.errors import DUPLICATE_COLUMN, NO_SUCH_TABLE
 from noria.errors import schema as errors
 from noria.errors.admin import NO_SUCH_DEFINER
 from noria.schema import SqlView, Table
-from noria.sql.binder import view_text
+from noria.sql.binder import is_updatable_view, view_text
 from noria.sql.commands.schema_syntax import CreateView
 from noria.sql.statements import Select
 
@@ -34,7 +34,11 @@ def create_view(command: CreateView, change: SchemaChange) -> Done:
         definer=_definer(change, command.definer, kept),
         security=command.security or (kept.security if kept else "DEFINER"),
         lists_columns=list(names) != own_names,
+        algorithm=command.algorithm or (kept.algorithm if kept else "UNDEFINED"),
+        check_option=command.check_option,
     )
+    if view.check_option != "NONE" and not is_updatable_view(view, change.catalog, change.settings):
+        raise errors.VIEW_CANNOT_CHECK(*name)
     change.put(view)
     return Done()
 

@@ -26,6 +26,7 @@ IGNORABLE = frozenset(
         errors.ROW_IS_REFERENCED,
         errors.NO_PARENT_ROW,
         errors.CHECK_VIOLATED,
+        errors.VIEW_CHECK_FAILED,
     )
 )
 

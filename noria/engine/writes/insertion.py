@@ -155,7 +155,7 @@ class Insertion(Editor):
             self.last_id = id = int(id or 0)
         if self._generated:
             self.generate(values)
-        if self._checks:
+        if self.has_checks:
             self.check(values)
         self.records += 1
         unused_id = self._next_id
@@ -239,11 +239,15 @@ class Insertion(Editor):
         if is_new_id and self.plan.counter in unique.definition.slots:
             raise self.keys.duplicate_entry(unique.definition, row)
 
+    def check_replaceable(self, old: Row) -> None:
+        """Any row is, unless the statement goes through a view."""
+
     def _replace(self, row: Row, duplicate: tuple[UniqueKey, Row] | None, is_new_id: bool) -> None:
         keys = self.keys
         while duplicate is not None:
             unique, old = duplicate
             self._check_may_overwrite(unique, row, is_new_id)
+            self.check_replaceable(old)
             if unique is keys.unique[-1] and not keys.children:
                 if keys.row_id is not None:
                     row = (*row[: keys.row_id], old[keys.row_id], *row[keys.row_id + 1 :])

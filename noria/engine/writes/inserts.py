@@ -1,6 +1,7 @@
 """INSERT and REPLACE."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from noria.engine.results import Done
@@ -9,6 +10,7 @@ from noria.engine.transactions.workspace import Work
 from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.insertion import Build, Insertion, InsertPlan
 from noria.engine.writes.sources import QuerySource
+from noria.engine.writes.through_views import InsertedView, ViewInsertion
 from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Query
 from noria.values.settings import Settings
 from noria.values.types import Parameters, Value
@@ -27,7 +29,10 @@ class PreparedInsert:
             on_duplicate=statement.on_duplicate,
             reads_row=isinstance(source, ExpressionRows),
         )
-        rules = plan.rules
+        rules, view = plan.rules, statement.view
+        self._insertion: Callable[..., Insertion] = Insertion
+        if view is not None:
+            self._insertion = partial(ViewInsertion, InsertedView(view, shared))
         self._rows_parameter = source.parameter if isinstance(source, LiteralRows) else None
         self._query = QuerySource(source, (), shared) if isinstance(source, Query) else None
         self._rows: list[Assignments] = []
@@ -47,8 +52,10 @@ class PreparedInsert:
                 fields = list(map(rules.field, slots))
             self._build = lambda insertion, row, values: insertion.fill(row, fields, values)
         self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self._rows)
-        self._never_pauses = plan.changes_one_row and not any(
-            each.may_pause for each in (*assignments, *self._rows)
+        self._never_pauses = (
+            plan.changes_one_row
+            and view is None
+            and not any(each.may_pause for each in (*assignments, *self._rows))
         )
 
     def run(self, session: SessionState, parameters: list[Value]) -> Done:
@@ -59,7 +66,7 @@ class PreparedInsert:
             items: Sequence[Any] = parameters[self._rows_parameter]
         else:
             items = self._rows
-        insertion = Insertion(plan, session, parameters, self._build, items)
+        insertion = self._insertion(plan, session, parameters, self._build, items)
         if len(items) > 1:
             session.transaction.write((plan.table,), insertion.run)
             return self._done(insertion, _summary(insertion))
@@ -74,7 +81,7 @@ class PreparedInsert:
     def _insert_query(
         self, query: QuerySource, session: SessionState, parameters: Parameters
     ) -> Done:
-        insertion = Insertion(self._plan, session, parameters, self._build, ())
+        insertion = self._insertion(self._plan, session, parameters, self._build, ())
         insertion.counted = False
 
         def step(work: Work) -> None:

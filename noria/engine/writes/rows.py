@@ -194,6 +194,7 @@ class RowMaker:
         "_generated",
         "_parameters",
         "adjusts_nulls",
+        "has_checks",
         "lenient",
         "number",
         "rules",
@@ -212,6 +213,7 @@ class RowMaker:
         self._parameters: list[Value] = []
         self._generated = self.bind(rules.generated) if rules.generated else ()
         self._checks: Sequence[tuple[str, Compute]] = ()
+        self.has_checks = bool(rules.checks)
         if rules.checks:
             self._checks = [(name, test(self._session_values())) for name, test in rules.checks]
 
@@ -254,7 +256,10 @@ class RowMaker:
             return None
         if column.type.kind is Kind.ENUM:
             return column.type.members[0]
-        return self._implicit_default(column, errors.NO_DEFAULT(column.name), self.lenient)
+        return self._implicit_default(column, self.no_default(column), self.lenient)
+
+    def no_default(self, column: TableColumn) -> SqlError:
+        return errors.NO_DEFAULT(column.name)
 
     def generate(self, row: list[Value]) -> None:
         self.assign(row, self._generated)
@@ -269,7 +274,7 @@ class RowMaker:
         if self._generated:
             self.generate(row)
         stored = tuple(row)
-        if self._checks:
+        if self.has_checks:
             self.check(stored)
         return stored
 

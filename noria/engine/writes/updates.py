@@ -11,7 +11,8 @@ from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys
 from noria.engine.writes.rows import BoundFormula, RowRules
 from noria.engine.writes.sources import KeySource, QuerySource, key_source
-from noria.errors.writes import ROW_MOVED
+from noria.engine.writes.through_views import ViewCondition
+from noria.errors.writes import ROW_MOVED, VIEW_CHECK_FAILED
 from noria.sql.statements import Delete, Update, WriteTarget
 from noria.values.settings import Settings
 from noria.values.types import Key, Parameters, Row, Value
@@ -25,6 +26,8 @@ class TargetPlan:
         self.assignments = Assignments(target.assignments, self.rules, shared)
         assigned = self.assignments.slots
         self.timestamps = self.rules.timestamps(assigned) if assigned else []
+        self.view = view = target.view
+        self.view_check = ViewCondition(view.check, shared) if view and view.check else None
 
 
 class PreparedChange:
@@ -50,7 +53,9 @@ class PreparedChange:
         self._by_key = by_key = isinstance(self._source, KeySource)
         self._rows_may_change = not by_key and (cascades or len(set(self._tables)) < len(targets))
         """After the query has read them, and before their turn comes."""
-        one_row = by_key and not cascades and not first.assignments.may_pause
+        one_row = (
+            by_key and not cascades and not first.assignments.may_pause and not first.view_check
+        )
         self._tables_of_one_row = first.keys.tables if one_row else None
 
     def run(self, session: SessionState, parameters: list[Value]) -> Done:
@@ -66,7 +71,7 @@ class PreparedChange:
             editor = self._editor(target, session, work)
             formulas = target.assignments.bind(editor, parameters)
             changes: Iterable[tuple[Row, list[Value]]]
-            changes = self._assigned(target, editor, results, formulas)
+            changes = self._assigned(target, editor, results, formulas, parameters)
             if target.assignments.has_subquery:
                 changes = list(changes)  # so that no subquery reads what has been changed
             for old, row in changes:
@@ -87,14 +92,24 @@ class PreparedChange:
         editor: Editor,
         results: Sequence[Row],
         formulas: list[BoundFormula],
+        parameters: Parameters,
     ) -> Iterator[tuple[Row, list[Value]]]:
         """Each row, and what the assignments make of it."""
+        stays_in_view = target.view_check and target.view_check.bind(editor, parameters)
         for result, old in self._rows_of(target, editor, results):
             inputs, row = list(result), list(old)
             for formula in formulas:
                 editor.assign(row, (formula,), inputs)
                 slot = formula[0][0]
                 inputs[target.start + slot] = row[slot]
+            if stays_in_view and target.view:
+                editor.generate(row)
+                inputs[target.start : target.end] = row
+                if not stays_in_view(inputs):
+                    if not self._ignore:
+                        raise VIEW_CHECK_FAILED(target.view.name)
+                    editor.warn(VIEW_CHECK_FAILED(target.view.name))
+                    continue
             yield old, row
 
     def _delete(self, session: SessionState, parameters: Parameters, work: Work) -> Done:

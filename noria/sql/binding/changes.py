@@ -1,12 +1,11 @@
 """Binds UPDATE and DELETE: a query for the rows, and what to do to each."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from sqlglot import exp
 
-from noria.errors import NOT_SUPPORTED
 from noria.errors import queries as errors
 from noria.errors.writes import KEY_UPDATED_UNDER_TWO_NAMES
 from noria.schema import Table, TableColumn
@@ -14,12 +13,27 @@ from noria.sql.binding.common_tables import declare_common_tables
 from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.operands import NULL
 from noria.sql.binding.pipeline import PlanBuilder, reorder
-from noria.sql.binding.scope import Block, Clause, Environment, Input, Relation
+from noria.sql.binding.scope import Block, Clause, Environment, Input
 from noria.sql.binding.select import add_windows, bind_limit, bind_order, open_block
-from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable, rewrite_deeply
+from noria.sql.binding.targets import Target, bases_of, find_target
+from noria.sql.binding.trees import (
+    columns_in,
+    has_subquery,
+    is_repeatable,
+    nullable,
+    rewrite_deeply,
+)
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
 from noria.sql.plan import Subquery
-from noria.sql.statements import Assignment, Delete, Query, RequiredPrivilege, Update, WriteTarget
+from noria.sql.statements import (
+    Assignment,
+    Delete,
+    Query,
+    RequiredPrivilege,
+    Update,
+    WriteTarget,
+    WrittenView,
+)
 from noria.values.branches import only_if, rewrite_leaves
 from noria.values.expressions import Column, Expr, substitute
 
@@ -42,8 +56,7 @@ class Outputs:
         self.values: list[Expr] = []
         self._first = first_position
         self._positions: dict[Expr, int] = {}
-        self._available = {field.column for field in input.fields}
-        self._available.update(field.column for each in input.relations for field in each.fields)
+        self._available = set(input.plan.columns)
 
     def add(self, value: Expr) -> None:
         self._positions.setdefault(value, self._first + len(self.values))
@@ -97,41 +110,56 @@ class Outputs:
         return own if is_repeatable(own) else None
 
 
-def _target(relation: Relation, verb: str, outputs: Outputs, block: Block) -> WriteTarget:
-    table = relation.table
-    if relation.view:
-        raise NOT_SUPPORTED(f"{verb} through a view")
-    if table is None or table.virtual:
-        raise errors.NOT_UPDATABLE(relation.label, verb)
-    block.context.needs.append(RequiredPrivilege(verb, table.database, table.name))
-    target = WriteTarget(table, len(outputs.values))
-    for slot in range(table.width):
-        outputs.add(relation.row.get(slot, NULL))
-    return target
+def written_view(
+    target: Target, block: Block, place: Callable[[Expr], Expr], replaces: bool = False
+) -> WrittenView | None:
+    """`place` puts a condition in terms of the row that the write has."""
+
+    def joined(conditions: list[Expr]) -> Expr | None:
+        tests = [block.call("IS TRUE", place(condition)) for condition in conditions]
+        return block.call("AND", *tests) if tests[1:] else next(iter(tests), None)
+
+    if not target.views:
+        return None
+    check = joined(target.conditions(checked_only=True))
+    condition = joined(target.conditions(checked_only=False)) if replaces else None
+    return WrittenView(".".join(target.name), check, condition)
+
+
+def _add_row(target: Target, outputs: Outputs) -> WriteTarget:
+    offset, row = len(outputs.values), target.base.row
+    if target.views:  # an outer join over the view does not reach its table's columns
+        row = {slot: nullable(column) for slot, column in row.items()}
+    for slot in range(target.table.width):
+        outputs.add(row.get(slot, NULL))
+    return WriteTarget(target.table, offset)
 
 
 def _query(
     node: exp.Expr,
-    targets: Sequence[WriteTarget],
+    verb: str,
+    targets: Sequence[Target],
     outputs: Outputs,
     block: Block,
     pipeline: PlanBuilder,
 ) -> Query:
+    relations, context = block.input.relations, block.context
     order = bind_order(node, block)
+    if not node.args.get("order") and len(relations) == 1:
+        order = list(relations[0].order)
     if block.aggregates or block.groupings:
         raise errors.MISPLACED_AGGREGATE()
     for window in block.windows:
         if not window.counts:
             raise errors.MISPLACED_WINDOW(window.call.function.lower())
-        if len(block.input.relations) > 1:
+        if len(relations) > 1:
             raise errors.VARIABLE_SET_AND_READ()
     add_windows(count_in_order(block.windows, order, block), pipeline)
     for target in targets:
-        table = target.table
-        if table.id in block.context.subquery_tables:
-            raise errors.TARGET_IN_SUBQUERY(table.name)
-        if not block.reads_columns and len(block.input.relations) == 1:
-            block.context.needs.remove(RequiredPrivilege("SELECT", table.database, table.name))
+        target.require(verb, context)
+        target.check_not_in_subquery(verb, context)
+        if not block.reads_columns and len(relations) == 1:
+            context.needs.remove(RequiredPrivilege("SELECT", *target.name))
     count = len(outputs.values)
     columns = pipeline.columns(outputs.values + [key.expression for key in order])
     sorted_by = reorder(order, columns[count:])
@@ -141,34 +169,37 @@ def _query(
 def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
     node = syntax.select
     block, pipeline = open_block(node, declare_common_tables(node, environment))
-    relations = block.input.relations
+    bases = list(bases_of(block.input.relations))
     for clause, words in (("order", "ORDER BY"), ("limit", "LIMIT")):
-        if node.args.get(clause) and len(relations) > 1:
+        if node.args.get(clause) and len(bases) > 1:
             raise errors.WRONG_USAGE("UPDATE", words)
     block.clause = Clause.VALUES
     fields = [block.field(name) for name in syntax.columns]
-    outputs = Outputs(block.input)
     changed = [
-        (relation, _target(relation, "UPDATE", outputs, block))
-        for relation in relations
-        if any(field in relation.fields for field in fields)
+        (relation, find_target(relation, "UPDATE", own))
+        for relation in block.input.relations
+        if (own := [field for field in fields if field in relation.fields])
     ]
-    targets, assigned = [], set[int]()
-    for relation, target in changed:
-        if sum(other.table == target.table for other in relations) > 1:
+    outputs = Outputs(block.input)
+    rows = [_add_row(target, outputs) for _, target in changed]
+    written, assigned = [], set[int]()
+    for (relation, target), row in zip(changed, rows, strict=True):
+        view = written_view(target, block, outputs.by_position)
+        if sum(other.table == target.table for other in bases) > 1:
             # As in MySQL, a table that is joined to itself is read as it was before.
-            outputs.set_aside(relation.row.values())
+            outputs.set_aside(target.base.row.values())
         assignments = []
         for field, value_node in zip(fields, node.expressions, strict=True):
             if field in relation.fields and field.definition:
                 value = bind_stored_value(value_node, target.table, field.definition, block)
                 slot = field.definition.slot
-                value = value and outputs.with_subqueries_added(value, assigned)
+                value = value and outputs.with_subqueries_added(target.over_table(value), assigned)
                 assignments.append(Assignment(slot, value))
-                assigned.add(target.offset + slot)
-        targets.append(replace(target, assignments=tuple(assignments)))
-    _check_keys_stay(targets, [relation.label for relation, _ in changed])
-    return Update(_query(node, targets, outputs, block, pipeline), tuple(targets), syntax.ignore)
+                assigned.add(row.offset + slot)
+        written.append(replace(row, assignments=tuple(assignments), view=view))
+    _check_keys_stay(written, [relation.label for relation, _ in changed])
+    query = _query(node, "UPDATE", [target for _, target in changed], outputs, block, pipeline)
+    return Update(query, tuple(written), syntax.ignore)
 
 
 def _check_keys_stay(targets: Sequence[WriteTarget], labels: Sequence[str]) -> None:
@@ -195,5 +226,6 @@ def bind_delete(syntax: DeleteSyntax, environment: Environment) -> Delete:
             raise errors.DUPLICATE_ALIAS(label)
         relations += named
     outputs = Outputs(block.input)
-    targets = tuple(_target(relation, "DELETE", outputs, block) for relation in relations)
-    return Delete(_query(node, targets, outputs, block, pipeline), targets, syntax.ignore)
+    targets = [find_target(relation, "DELETE") for relation in relations]
+    rows = tuple(_add_row(target, outputs) for target in targets)
+    return Delete(_query(node, "DELETE", targets, outputs, block, pipeline), rows, syntax.ignore)

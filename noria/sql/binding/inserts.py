@@ -1,16 +1,18 @@
 """Binds INSERT and REPLACE."""
 
 from dataclasses import replace
+from functools import partial
 
 from sqlglot import exp
 
-from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
+from noria.errors import DUPLICATE_COLUMN
 from noria.errors import queries as errors
-from noria.schema import Table, TableColumn
-from noria.sql.binding.changes import Outputs, bind_stored_value
-from noria.sql.binding.operands import constant
+from noria.schema import SqlView, Table, TableColumn
+from noria.sql.binding.changes import Outputs, bind_stored_value, written_view
+from noria.sql.binding.operands import NULL, constant
 from noria.sql.binding.pipeline import PlanBuilder
 from noria.sql.binding.scope import (
+    NO_INPUT,
     Block,
     BoundSelect,
     Clause,
@@ -20,8 +22,9 @@ from noria.sql.binding.scope import (
     ScopeColumn,
     row_input,
 )
-from noria.sql.binding.tables import find_relation
-from noria.sql.binding.trees import columns_in
+from noria.sql.binding.tables import bind_view, find_relation
+from noria.sql.binding.targets import Target, bases_of, find_target, is_updatable, stored_column
+from noria.sql.binding.trees import columns_in, rewrite_deeply
 from noria.sql.parsing.source import Literal
 from noria.sql.parsing.syntax import InsertSyntax
 from noria.sql.statements import (
@@ -30,45 +33,81 @@ from noria.sql.statements import (
     Insert,
     LiteralRows,
     Query,
-    RequiredPrivilege,
 )
 from noria.values.expressions import Column, Expr
 
 
 def bind_insert(syntax: InsertSyntax, environment: Environment) -> Insert:
-    table = _find_table(syntax, environment)
-    block = Block(environment, row_input(table))
+    target, row = _find_target(syntax, environment)
+    table, block = target.table, Block(environment, row)
     block.clause = Clause.VALUES
     fields = _listed_fields(syntax, block)
     columns = [field.definition for field in fields if field.definition]
     source = _bind_source(syntax, table, columns, block)
-    assignments = _bind_on_duplicate(syntax, table, fields, source, block)
+    assignments = _bind_on_duplicate(syntax, target, fields, source, block)
     # MySQL lets VALUES read the table under an alias.
     labels = block.context.subquery_tables.get(table.id, ())
     if table.name in labels and not isinstance(syntax.rows, exp.Expr):
-        raise errors.TARGET_IN_SUBQUERY(table.name)
+        target.check_not_in_subquery("INSERT", block.context)
     rows: LiteralRows | ExpressionRows | Query
     if isinstance(source, BoundSelect):
         rows, assignments = _finish_query(source, table, assignments)
     else:
         rows = source
     slots = tuple(column.slot for column in columns)
-    return Insert(table, slots, rows, tuple(assignments), syntax.replace, syntax.ignore)
+    view = written_view(target, block, partial(_by_slot, target), syntax.replace)
+    return Insert(table, slots, rows, tuple(assignments), syntax.replace, syntax.ignore, view)
 
 
-def _find_table(syntax: InsertSyntax, environment: Environment) -> Table:
-    table = find_relation(syntax.table, environment)
-    if not isinstance(table, Table):
-        raise NOT_SUPPORTED("INSERT through a view")
-    if table.virtual:
-        raise errors.NOT_UPDATABLE(table.name, "INSERT")
+def _find_target(syntax: InsertSyntax, environment: Environment) -> tuple[Target, Input]:
+    """With one row of the table, under the names that the statement knows its columns by."""
+    found = find_relation(syntax.table, environment)
+    if isinstance(found, SqlView):
+        target, row = _through_view(found, syntax, environment)
+    elif found.virtual:
+        raise errors.NOT_UPDATABLE(found.name, "INSERT")
+    else:
+        row = row_input(found)
+        target = Target(found, row.relations[0])
     rights = {"INSERT": True, "DELETE": syntax.replace, "UPDATE": bool(syntax.on_duplicate)}
-    environment.context.needs += [
-        RequiredPrivilege(right, table.database, table.name)
-        for right, needed in rights.items()
-        if needed
-    ]
-    return table
+    for right, needed in rights.items():
+        if needed:
+            target.require(right, environment.context)
+    return target, row
+
+
+def _through_view(
+    view: SqlView, syntax: InsertSyntax, environment: Environment
+) -> tuple[Target, Input]:
+    block = Block(environment, bind_view(view, view.name, environment))
+    block.clause = Clause.VALUES
+    (relation,) = block.input.relations
+    bases = list(bases_of([relation]))
+    if len(bases) > 1 and syntax.replace:
+        raise errors.JOIN_VIEW_DELETE(view.database, view.name)
+    listed = [] if len(bases) > 1 and not syntax.columns else _listed_fields(syntax, block)
+    assigned = [block.field(name) for name, _ in syntax.on_duplicate] if listed else []
+    target = find_target(relation, "INSERT", listed + assigned)
+    fields, shown = [], set()
+    for field in relation.fields:
+        base, column = stored_column(relation, field) or (None, None)
+        if column is None or (id(base), column.slot) in shown or not all(map(is_updatable, bases)):
+            raise errors.NOT_INSERTABLE(view.name, "INSERT")
+        shown.add((id(base), column.slot))
+        if base is target.base:
+            value, visible = Column(column.slot, column.type), replace(column, invisible=False)
+            fields.append(replace(field, column=value, definition=visible, stored=True))
+    return target, Input(NO_INPUT.plan, [replace(relation, fields=fields)], fields)
+
+
+def _by_slot(target: Target, condition: Expr) -> Expr:
+    """A view's condition over the new row. That has no match yet in the view's other tables."""
+    leaves: dict[Expr, Expr] = dict.fromkeys(target.views[0].plan.columns, NULL)
+    leaves |= {column: Column(slot, column.type) for slot, column in target.base.row.items()}
+    placed: Expr = rewrite_deeply(
+        condition, lambda part: leaves.get(part) if type(part) is Column else None
+    )
+    return placed
 
 
 def _listed_fields(syntax: InsertSyntax, block: Block) -> list[ScopeColumn]:
@@ -118,14 +157,14 @@ def _constants(rows: Literal, block: Block) -> tuple[tuple[Expr, ...], ...]:
 
 def _bind_on_duplicate(
     syntax: InsertSyntax,
-    table: Table,
+    target: Target,
     listed: list[ScopeColumn],
     source: LiteralRows | ExpressionRows | BoundSelect,
     block: Block,
 ) -> list[Assignment]:
     if not syntax.on_duplicate:
         return []
-    own = block.input
+    table, own = target.table, block.input
     targets = [block.field(name).definition for name, _ in syntax.on_duplicate]
     refused = [
         replace(field, column=Column(table.width + field.column.id, field.column.type))
@@ -147,7 +186,7 @@ def _bind_on_duplicate(
         if column
     ]
     if any(c.id < table.width for a in assignments if a.value for c in columns_in(a.value)):
-        block.context.needs.append(RequiredPrivilege("SELECT", table.database, table.name))
+        target.require("SELECT", block.context)
     return assignments
 
 

@@ -77,7 +77,9 @@ def _join(left: Input, node: exp.Expr, before: Input, block: Block) -> Input:
         merged = {field for pair in pairs for field in pair}
         joined.fields = [pair[0] for pair in pairs]
         joined.fields += [field for field in kept.fields + other.fields if field not in merged]
+    block.conditions += conditions
     if side:
+        block.has_outer_join = True
         for relation in other.relations:
             relation.row = {slot: nullable(column) for slot, column in relation.row.items()}
             for field in relation.fields:

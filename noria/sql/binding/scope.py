@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from noria.errors import UNKNOWN_COLUMN
 from noria.errors.queries import AMBIGUOUS_COLUMN, SELECTS_TOO_DEEP
-from noria.schema import Table, TableColumn
+from noria.schema import SqlView, Table, TableColumn
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.plan import ONE_ROW, Limit, Plan
@@ -48,6 +48,18 @@ class ScopeColumn:
         return not (self.stored and self.definition and self.definition.invisible)
 
 
+@dataclass(frozen=True, slots=True)
+class BoundView:
+    """What a write needs to know of a view in FROM."""
+
+    definition: SqlView
+    plan: Plan
+    block: "Block | None"
+    """Its SELECT, if that neither merges nor limits rows."""
+    definer: str | None
+    """Whose rights it reads and writes with. None is the session's."""
+
+
 @dataclass(slots=True)
 class Relation:
     """One table, view or derived table in FROM."""
@@ -59,7 +71,7 @@ class Relation:
     row: dict[int, Column] = field(default_factory=dict)
     """A table's columns by slot, with the row id."""
     order: tuple[Ordering, ...] = ()
-    view: bool = False
+    view: BoundView | None = None
 
     def is_named(self, qualifier: Sequence[str]) -> bool:
         """Case matters, except in information_schema."""
@@ -81,6 +93,9 @@ class Input:
         fields = self.fields if len(name) == 1 else self.qualified(name[:-1])
         key = name[-1].lower()
         return [field for field in fields if field.name.lower() == key]
+
+    def relation_of(self, field: ScopeColumn) -> Relation:
+        return next(relation for relation in self.relations if field in relation.fields)
 
     def qualified(self, qualifier: Sequence[str]) -> list[ScopeColumn]:
         return [
@@ -109,6 +124,8 @@ class BoundSelect:
     """It has aggregates or windows."""
     merges: bool = False
     """As a derived table, MySQL would merge it into the outer query and ignore its ORDER BY."""
+    block: "Block | None" = None
+    """Set if each row of the result is one row of the block's FROM."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -204,6 +221,9 @@ class Block:
         self.environment, self.input = environment, input
         self.context, self.settings = environment.context, environment.settings
         self.clause = Clause.FROM
+        self.conditions: list[Expr] = []
+        """Those of ON and WHERE."""
+        self.has_outer_join = False
         self.items: list[Item] = []
         self.group_fields: list[ScopeColumn] = []
         self.aggregates: dict[AggregateCall, Column] = {}

@@ -81,6 +81,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
     if not (grouped or distinct):
         selection.input = block.input
         selection.merges = not (windows or having or any(map(has_subquery, values)))
+        selection.block = None if windows or having else block
     return selection
 
 
@@ -93,7 +94,8 @@ def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, PlanBui
     if where := node.args.get("where"):
         block.clause = Clause.WHERE
         condition = with_zero_as_null(block.bind(where.this), block)
-        pipeline.filter(without_switches(condition, block.context))
+        block.conditions.append(without_switches(condition, block.context))
+        pipeline.filter(block.conditions[-1])
     return block, pipeline
 
 

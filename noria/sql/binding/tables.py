@@ -16,6 +16,7 @@ from noria.sql.binding.pipeline import PlanBuilder
 from noria.sql.binding.scope import (
     Block,
     BoundSelect,
+    BoundView,
     Environment,
     Input,
     Relation,
@@ -80,7 +81,7 @@ def as_input(selection: BoundSelect, label: str, database: str = "") -> Input:
         ScopeColumn(field.name, field.column, label, database, field.table, field.definition)
         for field in selection.fields
     ]
-    relation = Relation(label, database, fields, order=selection.order, view=bool(database))
+    relation = Relation(label, database, fields, order=selection.order)
     if selection.order and not (selection.count or selection.merges):
         selection = replace(selection, count=ALL_ROWS)
     return Input(selection.limited(), [relation], fields)
@@ -138,8 +139,7 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
         RequiredPrivilege("SELECT", found.database, found.name, environment.definer)
     )
     if isinstance(found, SqlView):
-        selection = settled(partial(_bind_view, found, environment), environment.context)
-        return _as_table(selection, label, found.database)
+        return bind_view(found, label, environment)
     _check_hints(node, found, label)
     if environment.outer is not None and not environment.derived:
         environment.context.subquery_tables.setdefault(found.id, set()).add(label)
@@ -160,7 +160,16 @@ def _check_hints(node: exp.Expr, table: Table, label: str) -> None:
             raise errors.NO_SUCH_INDEX(hint.name, label)
 
 
-def _bind_view(view: SqlView, environment: Environment) -> BoundSelect:
+def bind_view(view: SqlView, label: str, environment: Environment) -> Input:
+    definer = view.definer if view.security == "DEFINER" else environment.definer
+    selection = settled(partial(_bind_view_query, view, definer, environment), environment.context)
+    input = _as_table(selection, label, view.database)
+    block = selection.block if selection.count is None else None
+    input.relations[0].view = BoundView(view, input.plan, block, definer)
+    return input
+
+
+def _bind_view_query(view: SqlView, definer: str | None, environment: Environment) -> BoundSelect:
     identity = view.database, view.name
     if identity in environment.views:
         raise errors.VIEW_RECURSION(*identity)
@@ -168,7 +177,7 @@ def _bind_view(view: SqlView, environment: Environment) -> BoundSelect:
         environment.nested(None, derived=True),
         settings=replace(environment.settings, database=view.default_database),
         common_tables={},
-        definer=view.definer if view.security == "DEFINER" else environment.definer,
+        definer=definer,
         views=(*environment.views, identity),
     )
     context = environment.context

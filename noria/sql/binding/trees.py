@@ -1,22 +1,34 @@
 """Looks into bound expressions and rewrites them, subqueries included."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
+from noria.schema import Table
 from noria.sql.plan import Plan, Subquery
 from noria.values.expressions import AggregateCall, Call, Column, Expr, Ordering, WindowCall, walk
 from noria.values.functions import is_volatile
+
+T = TypeVar("T")
 
 _BRANCHES = frozenset({*get_args(Plan), Subquery, AggregateCall, WindowCall, Ordering})
 
 
 def columns_in(*expressions: Expr) -> Iterator[Column]:
+    return _parts_of_class(Column, expressions)
+
+
+def tables_in(*expressions: Expr) -> Iterator[Table]:
+    """Those that their subqueries read."""
+    return _parts_of_class(Table, expressions)
+
+
+def _parts_of_class(wanted: type[T], expressions: Iterable[Expr]) -> Iterator[T]:
     pending: list[Any] = list(expressions)
     while pending:
         part = pending.pop()
         kind = type(part)
-        if kind is Column:
+        if kind is wanted:
             yield part
         elif kind is Call:
             pending += part.arguments

@@ -16,7 +16,11 @@ _NOT_BUILT = {
     "EVENT": "events",
     "TABLESPACE": "tablespaces",
 }
-_CHECK_OPTIONS = ("WITH CHECK OPTION", "WITH CASCADED CHECK OPTION", "WITH LOCAL CHECK OPTION")
+_CHECK_OPTIONS = {
+    "WITH CHECK OPTION": "CASCADED",
+    "WITH CASCADED CHECK OPTION": "CASCADED",
+    "WITH LOCAL CHECK OPTION": "LOCAL",
+}
 
 not_built("CREATE TEMPORARY TABLE", feature="TEMPORARY tables")
 
@@ -107,8 +111,9 @@ def _define_view(parser: Parser) -> Command:
     """What has a DEFINER names its kind late, so this is tried after all longer openings."""
     must_exist = parser.peek(-1) == "ALTER"
     may_exist = must_exist or parser.accept("OR REPLACE") is not None
-    if parser.accept("ALGORITHM ="):
-        parser.expect("UNDEFINED", "MERGE", "TEMPTABLE")
+    algorithm = (
+        parser.expect("UNDEFINED", "MERGE", "TEMPTABLE") if parser.accept("ALGORITHM =") else None
+    )
     definer = _definer(parser) if parser.accept("DEFINER =") else None
     security = parser.expect("DEFINER", "INVOKER") if parser.accept("SQL SECURITY") else None
     _refuse_what_is_not_built(parser)
@@ -117,9 +122,10 @@ def _define_view(parser: Parser) -> Command:
     column_names = parser.parenthesized(parser.identifier) if parser.at("(") else ()
     parser.expect("AS")
     query = parser.select_text()
-    if parser.at(*_CHECK_OPTIONS):
-        raise NOT_SUPPORTED("WITH CHECK OPTION")
-    return syntax.CreateView(name, column_names, query, may_exist, must_exist, definer, security)
+    check_option = _CHECK_OPTIONS.get(parser.accept(*_CHECK_OPTIONS) or "", "NONE")
+    return syntax.CreateView(
+        name, column_names, query, may_exist, must_exist, definer, security, algorithm, check_option
+    )
 
 
 def _definer(parser: Parser) -> tuple[str, str] | None:

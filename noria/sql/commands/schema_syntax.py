@@ -250,6 +250,8 @@ class CreateView(Command):
     must_exist: bool
     definer: tuple[str, str] | None
     security: str | None
+    algorithm: str | None = None
+    check_option: str = "NONE"
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,6 @@ def test_create_index_is_alter_table():
         ("DROP EVENT e", 1235),
         ("CREATE FULLTEXT INDEX i ON t (a) WITH PARSER ngram", 1235),
         ("CREATE TABLE t (a INT) PARTITION BY HASH (a)", 1235),
-        ("CREATE VIEW v AS SELECT a FROM t WITH CHECK OPTION", 1235),
         ("CREATE TABLE t ()", 1064),
         ("CREATE TABLE t (a INT,)", 1064),
         ("CREATE TABLE t (a INT) SHINY=1", 1064),
