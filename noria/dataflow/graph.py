@@ -36,8 +36,8 @@ class Graph:
         self.propagation = Propagation(store)
         self.nodes: networkx.DiGraph[Vertex] = networkx.DiGraph()
         """An edge goes from each node to the nodes and views that use it. Writes do not walk it."""
-        self.views: dict[Plan, View] = {}
-        """By the plan that makes their answers."""
+        self.views: dict[tuple[Plan, ...], View] = {}
+        """By the plans that make their answers."""
         self.emptied: set[Reader] = set()
         """The readers that may have lost their last entry since the graph last settled."""
         self._by_signature: dict[Hashable, Node] = {}
@@ -49,13 +49,13 @@ class Graph:
     def scan(self, table: Table, slots: tuple[int, ...]) -> ScanNode:
         return self._intern((table.id, slots), lambda: ScanNode(table, slots))
 
-    def view(self, plan: Plan, inputs: Sequence[Node]) -> View:
-        """The plan's leaves are the input nodes."""
-        if (view := self.views.get(plan)) is None:
+    def view(self, plans: tuple[Plan, ...], inputs: Sequence[Node]) -> View:
+        """The plans' leaves are the input nodes."""
+        if (view := self.views.get(plans)) is None:
             above = [node for input in inputs for node in self.above(input)]
             table_ids = frozenset(node.table.id for node in above if isinstance(node, ScanNode))
-            view = self.views[plan] = View(partial(self._answer_plan, plan), table_ids, self.memory)
-            self._add(view, plan, inputs)
+            view = self.views[plans] = View(plans, self._answer_plan, table_ids, self.memory)
+            self._add(view, plans, inputs)
         return view
 
     def above(self, vertex: Vertex) -> list[Node]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 from sys import getsizeof, maxsize
@@ -16,6 +16,7 @@ from noria.execution.operators.aggregates import HashAggregate
 from noria.execution.operators.rowwise import Projection
 from noria.execution.operators.scans import TableFunction
 from noria.execution.operators.sorts import WindowAggregate
+from noria.sql.plan import Plan
 from noria.values.evaluation import MOST_LISTED, Condition, current
 from noria.values.types import Parameters, Row
 
@@ -65,7 +66,7 @@ class Reply:
         """The template that the request is of."""
         self.columns = columns
         """Set where the payload is rows, which do not say what their columns are."""
-        self.rows, self.warnings = len(answer.rows), answer.warnings
+        self.rows, self.warnings = answer.rows_found, answer.warnings
         self.stamp: int = max(answer.stamp, origin.read.named_at)
         self.until: int = answer.until
 
@@ -86,6 +87,7 @@ class Answer(Evictable):
         "replies",
         "reply_bytes",
         "rows",
+        "rows_found",
         "stamp",
         "until",
         "view",
@@ -102,7 +104,7 @@ class Answer(Evictable):
         """What the clock said, if the query reads it."""
         self.entries: tuple[ReaderEntry, ...] = ()
         self.replies: tuple[Reply, ...] = ()
-        self.size = self.uses = self.reply_bytes = 0
+        self.size = self.uses = self.reply_bytes = self.rows_found = 0
 
     def invalidate(self, commit: int) -> None:
         if commit < self.until:
@@ -146,11 +148,17 @@ class Answer(Evictable):
 
 class View:
     def __init__(
-        self, plan: Callable[[View], CompiledPlan], table_ids: frozenset[int], memory: Memory
+        self,
+        logical: tuple[Plan, ...],
+        make_plan: Callable[[Plan, View], CompiledPlan],
+        table_ids: frozenset[int],
+        memory: Memory,
     ) -> None:
-        self._plan, self.table_ids, self.memory = plan, table_ids, memory
+        """The first plan gives the rows. A second one counts them, for SQL_CALC_FOUND_ROWS."""
+        self._logical, self._make_plan = logical, make_plan
+        self.table_ids, self.memory = table_ids, memory
         self.answers: dict[Row, Answer] = {}
-        self.plans: dict[None, CompiledPlan] = {}
+        self.plans: dict[int, CompiledPlan] = {}
         self.alive = True
         self.text = ""
         """The query, with no literal in it."""
@@ -164,11 +172,17 @@ class View:
     @cached_property
     def answer_plan(self) -> CompiledPlan:
         """What makes an answer from the readers' entries."""
-        self.plans[None] = compiled = self._plan(self)
+        self.plans[0] = compiled = self._make_plan(self._logical[0], self)
         self._borrows_values = _only_selects(compiled)
         return compiled
 
+    def count_all(self, parameters: Parameters, context: GraphContext) -> Iterable[Row]:
+        if 1 not in self.plans:
+            self.plans[1] = self._make_plan(self._logical[1], self)
+        return self.plans[1].bind(parameters)(context)
+
     def forget_plans(self) -> None:
+        self.plans = {}
         vars(self).pop("answer_plan", None)
 
     def fill(
@@ -178,16 +192,19 @@ class View:
         context: GraphContext,
         stamp: int,
         run_uncached: Callable[[], object],
+        count: Callable[[int], int] | None = None,
     ) -> Answer:
         """Make the answer for a key. It is kept, and stamped, if all that it read still is.
 
         The answer takes the statement's new warnings. State covers whole keys and keeps no
         warnings, so where it has given some, `run_uncached` finds which are this query's.
+        `count` gives FOUND_ROWS() from the number of rows, and may call `count_all`.
         """
         warnings = current().warnings
         earlier = len(warnings)
         try:
             rows, size = self._run(parameters, context)
+            found = len(rows) if count is None else count(len(rows))
             if context.warned:
                 del warnings[earlier:]
                 run_uncached()
@@ -206,7 +223,7 @@ class View:
         for entry in answer.entries:
             entry.let_go(answer)
         answer.rows, answer.entries, answer.stamp, answer.until = rows, entries, stamp, NEVER
-        answer.warnings = own
+        answer.warnings, answer.rows_found = own, found
         size += row_bytes(key) + answer.reply_bytes + 8 * len(entries)
         if size != answer.size:
             self.resize(answer, size)

@@ -32,7 +32,7 @@ class Executable:
 
     def __init__(self, query: Query, statistics: Statistics, may_have_view: bool = True) -> None:
         """A query that can be cached must pick the same rows as its view does, if that shows."""
-        self.query = optimize(query)
+        self.bound, self.query = query, optimize(query)
         any_rows_do = not may_have_view or is_constant(self.query.plan, self.query.outputs)
         self._logical = (finish_with_any_rows if any_rows_do else finish)(self.query)
         self._tables = [node.table for node in trees.nodes(self._logical) if isinstance(node, Scan)]

@@ -115,14 +115,19 @@ class Statistics:
     def _sample(self, table: Table, index: Index, length: int) -> float:
         """Count keys at both ends of the index, since one end often has the hottest key or NULL."""
         slots = _slots(table, index, length)
-        if (keys := max(map(len, self._ends(table, index, slots)))) > _TOO_FEW_KEYS:
-            return _SAMPLE / keys + 0.5
+        fewest, most = sorted(map(len, self._ends(table, index, slots)))
+        if fewest > _TOO_FEW_KEYS:
+            return _SAMPLE / most + 0.5
         access = Access(table, index, length, slots)
         distinct = self._store.distinct_keys(access, _key_getter(table, slots))
         first = list(islice(distinct, _FEW_KEYS))
         share = self._rows(table) / max(len(first), 1)
         if len(first) < _FEW_KEYS:
-            return share
+            # Of a few keys, such as statuses, the one that has the most rows is asked for most.
+            is_skewed = any(self._count(access, key) == _MOST_COUNTED for key in first)
+            return max(share, self._rows(table) * _COMMON_SHARE if is_skewed else 0.0)
+        if most > _TOO_FEW_KEYS:
+            return _SAMPLE / most + 0.5
         some = first[_FEW_KEYS // 3 :: _FEW_KEYS // 3]
         return min(median(self._count(access, key) for key in some), share) + 0.5
 

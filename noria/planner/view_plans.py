@@ -5,7 +5,7 @@ constant until it is seen to vary. What still names a parameter then runs when a
 over readers of the largest parts of the plan that name none.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from noria.dataflow.graph import Graph
@@ -49,11 +49,23 @@ def rows_to_keep(rows_needed: int) -> int | None:
 
 
 def plan_view(
-    query: Query, optimized: Query, fixed: Mapping[Parameter, Value], kept: int | None, graph: Graph
+    queries: Sequence[tuple[Query, Query]],
+    fixed: Mapping[Parameter, Value],
+    kept: int | None,
+    graph: Graph,
 ) -> View:
-    if fixed:
-        constants: dict[Expr, Expr] = {p: Constant(value, p.type) for p, value in fixed.items()}
-        optimized = optimize(replace(query, plan=trees.map_leaves(query.plan, constants)))
+    """Each query comes as it was bound and optimized. A second one counts the first one's rows."""
+    constants: dict[Expr, Expr] = {p: Constant(value, p.type) for p, value in fixed.items()}
+    plans = []
+    for query, optimized in queries:
+        if fixed:
+            optimized = optimize(replace(query, plan=trees.map_leaves(query.plan, constants)))
+        plans.append(_over_nodes(optimized, kept if query.count else None, graph))
+    leaves = [node for plan in plans for node in trees.nodes(plan) if isinstance(node, External)]
+    return graph.view(tuple(plans), [leaf.source for leaf in leaves])
+
+
+def _over_nodes(optimized: Query, kept: int | None, graph: Graph) -> Plan:
     plan = optimized.plan
     order = optimized.order or (() if optimized.count else key_order(plan))
     if kept is not None and not is_unique_on(plan, set()):
@@ -65,9 +77,7 @@ def plan_view(
     def is_cached(part: Plan) -> bool:
         return all(part is not step for step in last_steps) and _is_maintained(part)
 
-    answer, _ = trees.canonical(with_nodes(finished, is_cached, graph))
-    inputs = [node.source for node in trees.nodes(answer) if isinstance(node, External)]
-    return graph.view(answer, inputs)
+    return trees.canonical(with_nodes(finished, is_cached, graph))[0]
 
 
 def _is_maintained(plan: Plan) -> bool:

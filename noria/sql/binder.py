@@ -154,7 +154,7 @@ def _bind_select(syntax: SelectSyntax, environment: Environment) -> Select:
         tuple(map(_result_column, result.fields)),
         _locking(context),
         syntax.into,
-        context.counts_all_rows,
+        context.counts_all_rows and result.count is not None,
         syntax.max_execution_time,
         tuple(context.varying_names.items()),
     )

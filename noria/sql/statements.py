@@ -58,7 +58,7 @@ class Select:
     into: tuple[str, ...] = ()
     """The user variables of SELECT ... INTO."""
     counts_all_rows: bool = False
-    """SQL_CALC_FOUND_ROWS."""
+    """It has SQL_CALC_FOUND_ROWS, and a LIMIT."""
     max_execution_time: int | None = None
     varying_names: tuple[tuple[int, tuple[str | int, ...]], ...] = ()
     """The columns that are named by a text with parameters in it, each with its pieces."""

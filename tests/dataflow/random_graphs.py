@@ -86,8 +86,8 @@ class World:
         tests = [call("=", (c, Parameter(i, c.type)), SETTINGS) for i, c in enumerate(key)]
         columns = tuple(Column(place, type) for place, type in enumerate(node.types))
         plan = trees.filtered(External(node, columns), tests)
-        if plan not in self.graph.views:
-            self.views.append((self.graph.view(plan, [node]), key, node, conjunction(tests)))
+        if (plan,) not in self.graph.views:
+            self.views.append((self.graph.view((plan,), [node]), key, node, conjunction(tests)))
 
     def drop_view(self):
         self.graph.drop(self.views.pop(self.random.randrange(len(self.views)))[0])

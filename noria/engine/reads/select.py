@@ -2,9 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from time import monotonic
 from typing import Any, Protocol
@@ -19,13 +18,16 @@ from noria.errors import SqlError
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.planner import trees
 from noria.planner.executable import Executable
+from noria.planner.found_rows import counting, rows_found
 from noria.sql.statements import Bound, Locking, Select
 from noria.storage.access import Rows
 from noria.storage.store import Store
+from noria.values.compiler import Compiled, compile_row
 from noria.values.evaluation import apart
-from noria.values.expressions import Call, Parameter, walk
-from noria.values.types import Kind, Row, Value
+from noria.values.expressions import Call, Constant, Parameter, walk
+from noria.values.types import BIGINT, Kind, Row, Value
 
+_ZERO = Constant(0, BIGINT)
 _STREAM_AFTER = 1000
 _MOST_NOTED_KEYS = 256
 _WRITERS_PATIENCE = 0.02
@@ -74,6 +76,15 @@ class Read:
     def executable(self) -> Executable:
         return Executable(self.select.query, self._statistics)
 
+    @cached_property
+    def _counting(self) -> Executable:
+        return Executable(counting(self.select.query), self._statistics)
+
+    @cached_property
+    def _page(self) -> Compiled[Row] | None:
+        query = self.select.query
+        return compile_row([query.count, query.offset or _ZERO]) if query.count else None
+
     def run(
         self, session: SessionState, parameters: list[Value], outcome: ReadOutcome, wanted: bool
     ) -> Iterable[Row]:
@@ -96,6 +107,7 @@ class Read:
                 answer = self._answer(session, view, parameters, self._may_read(session), outcome)
                 if not isinstance(answer, str):
                     outcome.answer = None if self.bound.session_values else answer
+                    session.frame.rows_found = answer.rows_found
                     if answer.warnings:
                         session.warnings.extend(answer.warnings)
                     return answer.rows
@@ -128,8 +140,11 @@ class Read:
     def variants(self, parameters: list[Value]) -> Variants:
         if self._variants is None:
             clock = None if self._clock is None else self._clock_parameter(len(parameters))
-            query, optimized = self.select.query, self.executable.query
-            self._variants = Variants(query, optimized, self.origin, self._views, clock)
+            executables = [self.executable]
+            if self.select.counts_all_rows:
+                executables.append(self._counting)
+            queries = [(each.bound, each.query) for each in executables]
+            self._variants = Variants(queries, self._page, self.origin, self._views, clock)
             if self._first_seen is not None:
                 self._variants.notice(self._first_seen, parameters)
                 self._first_seen = None
@@ -149,25 +164,34 @@ class Read:
         first = list(islice(stream, _STREAM_AFTER))
         if self.select.counts_all_rows:
             first += stream
-            self._count_all_rows(session, rows, parameters)
+            self._count_rows(session, len(first), rows, parameters)
         elif len(first) == _STREAM_AFTER:
             return _streamed(first, stream, session, point)
         return first
 
     def _serializable_read(self, session: SessionState, parameters: list[Value]) -> list[Row]:
         def run(rows: Rows) -> Iterator[Row]:
-            yield from self.executable.run(rows, parameters, session.tick)
+            yield from (page := list(self.executable.run(rows, parameters, session.tick)))
             if self.select.counts_all_rows:
-                self._count_all_rows(session, rows, parameters)
+                self._count_rows(session, len(page), rows, parameters)
 
         session.shared.counts["Noria_uncached_reads"] += 1
         return session.transaction.locking_read(Locking(False, frozenset(self._table_ids)), run)
 
-    def _count_all_rows(self, session: SessionState, rows: Rows, parameters: list[Value]) -> None:
-        with apart():  # it has given its warnings
-            session.frame.rows_found = sum(
-                1 for _ in self._unlimited.run(rows, parameters, session.tick)
-            )
+    def _count_rows(
+        self, session: SessionState, shown: int, rows: Rows, parameters: list[Value]
+    ) -> None:
+        def count_all() -> Iterable[Row]:
+            return self._counting.run(rows, parameters, session.tick)
+
+        session.frame.rows_found = self._rows_found(parameters, count_all, shown)
+
+    def _rows_found(
+        self, parameters: list[Value], count_all: Callable[[], Iterable[Row]], shown: int
+    ) -> int:
+        assert self._page is not None
+        with apart():  # the query has given its warnings
+            return rows_found(shown, self._page(parameters)(()), count_all)
 
     def snapshot(self, session: SessionState) -> tuple[Rows, int]:
         """The stored rows as the session's transaction sees them, and the commit they are at."""
@@ -262,9 +286,13 @@ class Read:
             deque(self.executable.run(shared.store.latest(tick), parameters, tick), maxlen=0)
 
         context = GraphContext(shared.store.latest(tick), tick)
+        count = None
+        if self.select.counts_all_rows:
+            count_all = partial(view.count_all, parameters, context)
+            count = partial(self._rows_found, parameters, count_all)
         started = monotonic()
         try:
-            answer = view.fill(key, parameters, context, stamp, run_for_warnings)
+            answer = view.fill(key, parameters, context, stamp, run_for_warnings, count)
         except _GaveWay:
             return "writers were waiting for its upquery"
         except TooLarge:
@@ -310,7 +338,11 @@ class Read:
             )
         outcome.served = "it locks rows"
         session.shared.counts["Noria_uncached_reads"] += 1
-        return self._lock_and_read(session, parameters)
+        rows = self._lock_and_read(session, parameters)
+        if self.select.counts_all_rows:
+            newest = session.shared.store.snapshot(None, session.tick, session.transaction.writes)
+            self._count_rows(session, len(rows), newest, parameters)
+        return rows
 
     def _is_new(self) -> bool:
         is_known = self._first_seen is not None or self._views.has_one_like(self.bound.text)
@@ -325,12 +357,7 @@ class Read:
             return "it reads no table"
         if self.bound.volatile:
             return "it calls a function whose result varies, or that acts on the session"
-        return "it has SQL_CALC_FOUND_ROWS" if self.select.counts_all_rows else None
-
-    @cached_property
-    def _unlimited(self) -> Executable:
-        query = replace(self.select.query, order=(), count=None, offset=None)
-        return Executable(query, self._statistics)
+        return None
 
     def _clock_parameter(self, count: int) -> Parameter | None:
         assert self._clock is not None

@@ -11,11 +11,11 @@ from noria.dataflow.node import Node
 from noria.dataflow.views import View
 from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep
 from noria.sql.statements import Bound, Query, RequiredPrivilege
-from noria.values.compiler import compile_row
-from noria.values.expressions import Constant, Parameter
+from noria.values.compiler import Compiled
+from noria.values.expressions import Parameter
 from noria.values.rows import picker
 from noria.values.settings import Settings
-from noria.values.types import BIGINT, Parameters, Row
+from noria.values.types import Parameters, Row
 
 MOST_VIEWS = 2000
 UNREAD_SECONDS = 3600.0
@@ -162,17 +162,16 @@ class Variants:
 
     def __init__(
         self,
-        query: Query,
-        optimized: Query,
+        queries: Sequence[tuple[Query, Query]],
+        page: Compiled[Row] | None,
         origin: ViewOrigin,
         views: Views,
         varying: Parameter | None,
     ) -> None:
-        self._query, self._optimized, self._origin, self._views = query, optimized, origin, views
+        """See `plan_view` for the queries. `page` gives the LIMIT and the OFFSET."""
+        self._queries, self._page, self._origin, self._views = queries, page, origin, views
         self._known: dict[Row, View] = {}
-        self._fix([each for each in parameters_to_fix(optimized) if each != varying])
-        zero = Constant(0, BIGINT)
-        self._page = query.count and compile_row([query.count, query.offset or zero])
+        self._fix([each for each in parameters_to_fix(queries[0][1]) if each != varying])
 
     def notice(self, earlier: Parameters, later: Parameters) -> None:
         """Stop taking as a constant any parameter that differs between two executions."""
@@ -200,7 +199,7 @@ class Variants:
         fixed = {each: parameters[each.index] for each in self._fixed}
         kept = self._key(parameters)[-1] if self._page else None
         try:
-            return plan_view(self._query, self._optimized, fixed, kept, graph)
+            return plan_view(self._queries, fixed, kept, graph)
         except BaseException:
             for node in list(graph.nodes):
                 graph.prune(node)
