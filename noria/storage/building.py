@@ -1,4 +1,4 @@
-"""Fills an index from its table's rows, and checks that keys are unique, in small steps."""
+"""Passes over a whole table in small steps, as to fill an index or to check that it is unique."""
 
 from collections.abc import Iterable, Iterator
 from time import perf_counter
@@ -59,6 +59,19 @@ def fill(backend: Backend, table_id: int, index: IndexEntries, refusable: bool) 
         for (key, _), row in zip(items, decode([value for _, value in items]), strict=True):
             index.add(batch, row, key[skip:])
         backend.write(batch, refusable, Effect.ADDS_ROWS)
+
+
+def erase_slots(backend: Backend, table_id: int, slots: set[int]) -> Iterator[None]:
+    """Put NULL in these slots of every row. No index has them."""
+    for items in _steps(backend, keyspace.rows(table_id)) if slots else ():
+        batch, is_changed = backend.batch(), False
+        for key, stored in items:
+            if (erased := codec.with_nulls(stored, slots)) != stored:
+                batch[key], is_changed = erased, True
+        if is_changed:
+            backend.write(batch, True, Effect.DELETES_ROWS)
+        elif not items:
+            yield
 
 
 def check_unique(

@@ -52,6 +52,11 @@ def decode_value(data: bytes | None, letter: str) -> Value:
     return None if data is None else msgspec.msgpack.decode(data, type=_TYPES[letter])
 
 
+def with_nulls(array: bytes, positions: set[int]) -> bytes:
+    values = msgspec.msgpack.decode(array, type=list[msgspec.Raw])
+    return encode([None if at in positions else value for at, value in enumerate(values)])
+
+
 class Field(NamedTuple):
     """A place in an encoded array, and what stands for it if the array ends before it."""
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from sys import maxsize
 from time import time_ns
 from typing import NamedTuple, TypeAlias
 
@@ -225,9 +226,11 @@ class Log:
         if microseconds < self._floor.microseconds:
             raise errors.COMMIT_NOT_RETAINED("that time", self.floor)
         commits = range(self.floor + 1, self.last + 1)
-        return self.floor + bisect_right(commits, microseconds, key=self._time_of)
+        return self.floor + bisect_right(commits, microseconds, key=self.time_of)
 
-    def trim(self, max_age: float | None = None, max_bytes: int | None = None) -> bool:
+    def trim(
+        self, max_age: float | None = None, max_bytes: int | None = None, through: int = maxsize
+    ) -> bool:
         """Delete some records that are too old or too many, and not held. True if more may go."""
         max_age = self.max_age if max_age is None else max_age
         max_bytes = self.max_bytes if max_bytes is None else max_bytes
@@ -241,7 +244,8 @@ class Log:
                 return True
             return start.microseconds > oldest and size <= max_bytes
 
-        commits = range(self.floor + 1, min([self.last, self.floor + _TRIM_STEP, *self.holds]) + 1)
+        last = min(self.last, through, self.floor + _TRIM_STEP, *self.holds)
+        commits = range(self.floor + 1, last + 1)
         if not commits or stays(commits[0]):
             return False
         count = bisect_left(commits, True, key=stays)
@@ -259,7 +263,12 @@ class Log:
         self._floor = floor
         return count == _TRIM_STEP
 
-    def _time_of(self, commit: int) -> int:
+    def time_of(self, commit: int) -> int:
+        """In microseconds since the epoch."""
+        if commit == self.last:
+            return self._microseconds
+        if commit == self.floor:
+            return self._floor.microseconds
         return self._start(commit).microseconds
 
     def _start(self, commit: int) -> _Start:

@@ -25,7 +25,9 @@ _RETRY_SECONDS = 0.01
 
 
 class _SecondaryLog(Log):
-    def trim(self, max_age: float | None = None, max_bytes: int | None = None) -> bool:
+    def trim(
+        self, max_age: float | None = None, max_bytes: int | None = None, through: int = 0
+    ) -> bool:
         return False
 
     def move_to(self, record: Record) -> None:

@@ -335,6 +335,11 @@ class Store:
                         self.raise_next_id(table, largest + 1)
             self._commit({table: [(None, row) for row in chunk]}, "", None, True)
 
+    def erase_slots(self, table: Table, slots: set[int]) -> Iterator[None]:
+        """Forget, in steps, the values of dropped columns. No row changes for any reader."""
+        yield from building.erase_slots(self._backend, table.id, slots)
+        self._tables.recent.clear()
+
     def drop_rows(self, table: Table) -> None:
         self._tables.drop(table.id)
 

@@ -27,7 +27,7 @@ from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.errors.following import UNFIT_UPSTREAM
 from noria.errors.history import CANNOT_SUBSCRIBE
-from noria.sql.commands import caches, show
+from noria.sql.commands import caches, purge, show
 from noria.sql.statements import Command
 from noria.storage.store import Store
 from noria.values.types import Value
@@ -271,5 +271,7 @@ def _is_about_this_server(command: Command | None) -> bool:
     """These are answered here however old the copy is."""
     match command:
         case show.ShowVariables(status=True) | show.ShowList(subject="PROCESSLIST"):
+            return True
+        case purge.PurgeTo() | purge.PurgeBefore():
             return True
     return isinstance(command, caches.ShowCaches | caches.ShowGraph)

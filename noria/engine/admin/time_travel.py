@@ -56,7 +56,15 @@ def _is_number(text: str) -> bool:
 
 
 def _time(session: SessionState, text: str) -> float:
+    seconds = seconds_since_epoch(session, text)
+    if seconds is None:
+        raise admin.WRONG_VARIABLE_VALUE(_NAME, text[:200])
+    return seconds
+
+
+def seconds_since_epoch(session: SessionState, text: str) -> float | None:
+    """Of a time in the session's zone. None if it is not one."""
     time = datetimes.parse_datetime(text)
     if not isinstance(time, datetime):
-        raise admin.WRONG_VARIABLE_VALUE(_NAME, text[:200])
+        return None
     return time.replace(tzinfo=datetimes.zone(session.settings.time_zone)).timestamp()

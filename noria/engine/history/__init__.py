@@ -1,1 +1,1 @@
-"""Subscriptions: the rows of a query, and then what each commit changes in them."""
+"""Statements over the change log: SUBSCRIBE, and PURGE BINARY LOGS."""

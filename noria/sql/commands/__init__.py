@@ -6,6 +6,7 @@ from noria.sql.commands import (  # noqa: F401
     accounts,
     caches,
     load_data,
+    purge,
     replication,
     schema,
     schema_alter,
@@ -21,7 +22,7 @@ from noria.sql.statements import Command
 from noria.values.settings import Settings
 
 not_built("BINLOG", "CACHE INDEX", "CALL", "CHANGE REPLICATION", "CLONE", "GET DIAGNOSTICS")
-not_built("HANDLER", "HELP", "IMPORT TABLE", "INSTALL", "PURGE", "RESET", "RESIGNAL", "RESTART")
+not_built("HANDLER", "HELP", "IMPORT TABLE", "INSTALL", "RESET", "RESIGNAL", "RESTART")
 not_built("SHUTDOWN", "SIGNAL", "START REPLICA", "STOP REPLICA", "UNINSTALL")
 
 
