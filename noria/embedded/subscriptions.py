@@ -45,10 +45,17 @@ class Subscription:
     """Each step blocks until a commit changes the result, or a few seconds pass without one."""
 
     def __init__(
-        self, link: Link, sql: str, named_rows: bool, *arguments: Any, after: int | None = None
+        self,
+        link: Link,
+        sql: str,
+        named_rows: bool,
+        *arguments: Any,
+        after: int | None = None,
+        after_commit: int | None = None,
     ) -> None:
-        if after is not None and type(after) is not int:
-            raise ProgrammingError(CLIENT_ERROR, "after must be a commit's number, or None")
+        if [type(start) for start in (after, after_commit) if start is not None] not in ([], [int]):
+            message = "give after a position, or after_commit a commit's number, and not both"
+            raise ProgrammingError(CLIENT_ERROR, message)
         values = adapt_all(arguments, link.session.settings.time_zone)
         link.check_open()
         self._instance = instance = link.instance
@@ -62,7 +69,7 @@ class Subscription:
         try:
             with instance.lock:
                 feed.session.begin_statement(b"SUBSCRIBE " + sql.encode())
-                source = subscriptions.ChangeStream(feed.session, sql, values, after)
+                source = subscriptions.ChangeStream(feed.session, sql, values, after, after_commit)
                 feed.batches = source.batches()
         except BaseException as error:
             self.close()

@@ -19,7 +19,9 @@ from noria.engine.results import ResultSet
 class View(Protocol):
     def __call__(self, *arguments: Any) -> Sequence[Any]: ...
 
-    def subscribe(self, *arguments: Any, after: int | None = None) -> Subscription:
+    def subscribe(
+        self, *arguments: Any, after: int | None = None, after_commit: int | None = None
+    ) -> Subscription:
         """The rows for these arguments, and then each commit's changes to them."""
 
 

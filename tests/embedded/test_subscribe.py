@@ -31,14 +31,19 @@ def sessions(connection):
 
 def test_the_connection_stays_usable_and_a_subscription_resumes(connection, count):
     with count.subscribe(1) as subscription:
-        commit, changes = next(subscription)
+        first, changes = next(subscription)
         assert changes == [((1,), 1)]
         connection.execute("INSERT INTO votes VALUES (1), (2)")
-        assert next_change(subscription) == (commit + 1, [((1,), -1), ((2,), 1)])
+        position, changes = next_change(subscription)
+        assert changes == [((1,), -1), ((2,), 1)]
+        commit = position // 1_000_000
+        assert commit == first // 1_000_000 + 1
     assert list(subscription) == []
     connection.execute("DELETE FROM votes")
-    with count.subscribe(1, after=commit + 1) as subscription:
-        assert next_change(subscription) == (commit + 2, [((2,), -1), ((0,), 1)])
+    for start in {"after": position}, {"after_commit": commit}:
+        with count.subscribe(1, **start) as subscription:
+            later, changes = next_change(subscription)
+            assert (later // 1_000_000, changes) == (commit + 1, [((2,), -1), ((0,), 1)])
 
 
 def test_a_waiting_thread_gets_each_commit_and_stops_when_the_connection_closes(connection, count):
@@ -62,7 +67,7 @@ def test_rows_are_named_if_the_views_are(connection):
 
 def test_errors_are_the_drivers_and_leave_no_session(connection, count):
     with pytest.raises(noria.Error, match="last commit"):
-        count.subscribe(1, after=99)
+        count.subscribe(1, after_commit=99)
     with pytest.raises(noria.Error):
         count.subscribe()
     with pytest.raises(noria.ProgrammingError, match="subscribe"):

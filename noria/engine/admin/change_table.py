@@ -1,12 +1,14 @@
 """The rows of information_schema.NORIA_CHANGES, made from the change log as they are read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from math import ceil, floor
 
 from noria.engine.admin.schema_changes import Event, schema_events
+from noria.engine.catalog.accounts import Account
+from noria.engine.catalog.past_rights import PastRights
 from noria.engine.catalog.schema_history import Past, record_of
 from noria.engine.state import SessionState
 from noria.errors import SqlError
@@ -29,16 +31,14 @@ class ChangeReader:
     def __init__(self, session: SessionState) -> None:
         shared = session.shared
         self._store, self._tick = shared.store, session.tick
-        self._viewer = shared.accounts.rights_of(session.account)
+        self._rights = PastRights(shared.schema_history, session.account, session.tick)
         self._zone_name = session.settings.time_zone
         self._zone = datetimes.zone(self._zone_name)
         self._past = Past(shared.schema_history, session.tick)
         self._last = self._store.synced
         if session.as_of is not None:
             self._last = min(self._last, session.as_of)
-        self._may_read = lru_cache(maxsize=256)(
-            partial(_may_read, self._viewer.privileges, self._past)
-        )
+        self._newest = lru_cache(maxsize=256)(self._past.newest)
         self._renderer = lru_cache(maxsize=256)(partial(_row_renderer, self._zone_name))
 
     def read(
@@ -85,11 +85,12 @@ class ChangeReader:
         time = moment.astimezone(self._zone).replace(tzinfo=None)
         # SEQUENCE counts only what is shown, so its gaps tell nothing of other tables.
         changes: list[tuple[Table, Row | None, Row | None] | Event] = []
+        viewers = self._rights.now_and_then(record.commit)
         for table_id in record.body.tables:
             table = self._past.table(table_id, record.commit)
-            if table is not None and self._may_read(table):
+            if table is not None and self._may_read(viewers, table):
                 changes += [(table, old, new) for old, new in record.changes_to(table_id)]
-        changes += schema_events(record, self._viewer)
+        changes += schema_events(record, viewers)
         numbers = range(1, len(changes) + 1)
         for number in reversed(numbers) if backwards else numbers:
             change = changes[number - 1]
@@ -97,18 +98,19 @@ class ChangeReader:
             yield record.commit, number, time, record.user, *event, None
             self._tick()
 
+    def _may_read(self, viewers: Sequence[Account], table: Table) -> bool:
+        """Today's right must cover its last name too, or a rename would leave its history open."""
+        newest = self._newest(table)
+        if "SELECT" not in viewers[0].privileges(newest.database, newest.name):
+            return False
+        return all("SELECT" in each.privileges(table.database, table.name) for each in viewers)
+
     def _row_event(self, table: Table, old: Row | None, new: Row | None, with_rows: bool) -> Event:
         operation = "INSERT" if old is None else "DELETE" if new is None else "UPDATE"
         if not with_rows:
             return Event(table.database, table.name, operation, None, None)
         render = self._renderer(table)
         return Event(table.database, table.name, operation, render(old), render(new))
-
-
-def _may_read(privileges: Callable[[str, str], frozenset[str]], past: Past, table: Table) -> bool:
-    """Under both names, so that renaming a table neither opens nor leaves open its history."""
-    versions = table, past.newest(table)
-    return all("SELECT" in privileges(version.database, version.name) for version in versions)
 
 
 def _row_renderer(zone: str, table: Table) -> Callable[[Row | None], str | None]:

@@ -1,6 +1,7 @@
 """A commit's changes to definitions and accounts, in words, as far as an account may see them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product, starmap
 from typing import Any, NamedTuple
 
 from noria.engine.catalog.accounts import Account
@@ -20,16 +21,19 @@ class Event(NamedTuple):
     new: str | None
 
 
-def schema_events(record: Record, viewer: Account) -> Iterator[Event]:
+def schema_events(record: Record, viewers: Sequence[Account]) -> Iterator[Event]:
+    """Those that every one of the viewers may see."""
     replaced = Replaced.of(record.metadata)
     if replaced is None:
         return
     for old, new in _pairs(record, replaced):
         sides = [side for side in (old, new) if side is not None]
         operation = _operation(old, new, replaced) if sides else None
-        if operation is not None and all(_may_see(viewer, side) for side in sides):
+        if operation is not None and all(starmap(_may_see, product(viewers, sides))):
             yield Event(*_name(sides[-1]), operation, _describe(old), _describe(new))
-    for name, before in replaced.accounts.items() if viewer.sees_accounts else ():
+    if not all(viewer.sees_accounts for viewer in viewers):
+        return
+    for name, before in replaced.accounts.items():
         encoded = record.metadata[f"account/{name}"]
         after = None if encoded is None else decode_account(encoded)
         yield Event(

@@ -13,7 +13,14 @@ from functools import lru_cache
 from msgspec import msgpack
 
 from noria.engine.catalog.accounts import Account, Accounts
-from noria.engine.catalog.relations import Catalog, Definition, decode_definition, encode_definition
+from noria.engine.catalog.relations import (
+    Catalog,
+    Definition,
+    Name,
+    decode_definition,
+    encode_definition,
+    metadata_key,
+)
 from noria.errors import history as errors
 from noria.schema import Table
 from noria.storage.log import Log, Metadata, Record
@@ -45,7 +52,7 @@ class Replaced:
 class SchemaHistory:
     def __init__(self, store: Store, catalog: Catalog, accounts: Accounts) -> None:
         self.log, self.catalog = store.log, catalog
-        self._store, self._accounts = store, accounts
+        self.store, self.accounts = store, accounts
         self.last = 0
         """The last commit that changed a definition or an account."""
         self.apply(store.metadata())
@@ -60,19 +67,19 @@ class SchemaHistory:
         for key, encoded in metadata.items():
             kind, _, name = key.partition("/")
             if kind == "account":
-                old = self._accounts.by_name.get(name)
+                old = self.accounts.by_name.get(name)
                 accounts[name] = old and replace(old, native_hash=b"", sha2_hash=b"")
                 if old and encoded and decode_account(encoded).sha2_hash != old.sha2_hash:
                     new_passwords.add(name)
             elif kind in ("database", "table", "view"):
                 definition = self.catalog.definition(key)
                 definitions[key] = None if definition is None else encode_definition(definition)
-                if kind == "table" and not self._store.row_count(int(name)):
+                if kind == "table" and not self.store.row_count(int(name)):
                     empty_tables.add(int(name))
         if not definitions and not accounts:
             return metadata
         replaced = Replaced(
-            self._store.last_commit + 1,
+            self.store.last_commit + 1,
             self.last,
             definitions,
             accounts,
@@ -87,7 +94,7 @@ class SchemaHistory:
         """Raise unless a plan made for today's definitions is right for that commit's rows."""
         past = Past(self, tick)
         for table in tables:
-            if not table.virtual and self._store.changed_at(table.id) > commit:
+            if not table.virtual and self.store.changed_at(table.id) > commit:
                 was = past.table(table.id, commit)
                 if reason := _new_promise(was, table) if was else _NOT_YET_THERE:
                     raise errors.PAST_UNREADABLE(table.database, table.name, commit, reason)
@@ -118,6 +125,13 @@ class Past:
         found = self.definition(f"table/{table_id}", commit)
         return found if isinstance(found, Table) else None
 
+    def names(self, table: Table, commit: int) -> set[Name | None]:
+        """All that the table has had since this commit, with None if it did not exist then."""
+        versions = [self.table(table.id, commit)]
+        changes = self._changed_at.get(metadata_key(table), ())
+        versions += [self.table(table.id, later) for later in list(changes) if later > commit]
+        return {(each.database, each.name) if each else None for each in versions}
+
     def newest(self, table: Table) -> Table:
         """The last version of a table that `table` gave, even if it has been dropped."""
         commits = self._changed_at.get(f"table/{table.id}")
@@ -126,7 +140,7 @@ class Past:
 
     def _follow(self, commit: int, stop: int) -> int:
         while commit > stop:
-            replaced = _replaced_at(self._history.log, commit)
+            replaced = replaced_at(self._history.log, commit)
             for key in replaced.definitions:
                 insort(self._changed_at.setdefault(key, []), commit)
             commit = replaced.previous
@@ -142,14 +156,15 @@ def record_of(log: Log, commit: int) -> Record:
     return next(log.read(commit - 1, commit))
 
 
-def _replaced_at(log: Log, commit: int) -> Replaced:
+def replaced_at(log: Log, commit: int) -> Replaced:
     replaced = Replaced.of(record_of(log, commit).metadata)
     assert replaced is not None
     return replaced
 
 
-def _definition(log: Log, key: str, replaced_at: int) -> Definition | None:
-    return decode_definition(key, _replaced_at(log, replaced_at).definitions[key])
+def _definition(log: Log, key: str, commit: int) -> Definition | None:
+    """The one that this commit replaced."""
+    return decode_definition(key, replaced_at(log, commit).definitions[key])
 
 
 def _new_promise(past: Table, table: Table) -> str | None:

@@ -8,8 +8,10 @@ from time import monotonic
 from typing import NamedTuple
 
 from noria.dataflow.deltas import Delta
+from noria.engine.catalog.past_rights import PastRights
 from noria.engine.catalog.relations import metadata_key
 from noria.engine.catalog.schema_history import Past
+from noria.engine.history.positions import commit_of, position_of
 from noria.engine.history.replay import replay
 from noria.engine.history.watches import Watch
 from noria.engine.reads.select import Read
@@ -41,6 +43,7 @@ class ChangeBatch(NamedTuple):
     """All that one commit changed: rows with their weights, removals first."""
 
     commit: int
+    """The commit's position, from which a subscription can resume (see positions.py)."""
     changes: Delta
 
 
@@ -51,45 +54,53 @@ class ChangeStream:
     """
 
     def __init__(
-        self, session: Session, sql: str, arguments: Sequence[Value] = (), after: int | None = None
+        self,
+        session: Session,
+        sql: str,
+        arguments: Sequence[Value] = (),
+        after: int | None = None,
+        after_commit: int | None = None,
     ) -> None:
-        self._session, self._sql, self._arguments, self._after = session, sql, arguments, after
+        """`after` is a position that a subscription gave, and `after_commit` a plain number."""
+        self._session, self._sql, self._arguments = session, sql, arguments
         self._store, self._history = session.shared.store, session.shared.schema_history
         if session.transaction.active or session.transaction.holds_table_locks:
             raise errors.SUBSCRIBE_IN_TRANSACTION()
         if session.as_of is not None:
-            raise errors.CANNOT_SUBSCRIBE("noria_as_of is set; use SUBSCRIBE AFTER instead")
+            raise errors.CANNOT_SUBSCRIBE("noria_as_of is set; use SUBSCRIBE AFTER COMMIT instead")
         self._checked = self._store.last_commit
         self._read, self._parameters = self._resolve()
         self.columns = self._read.select.columns_for(self._parameters)
-        if after is not None:
-            if not 0 <= after <= self._store.last_commit:
-                raise errors.FUTURE_COMMIT(after, self._store.last_commit)
-            self._store.log.require(after)
-            self._require_same_meaning(self._read, after, resuming=True)
+        self._after = after_commit if after is None else commit_of(self._store.log, after)
+        if self._after is not None:
+            if not 0 <= self._after <= self._store.last_commit:
+                raise errors.FUTURE_COMMIT(self._after, self._store.last_commit)
+            self._store.log.require(self._after)
+            self._require_same_meaning(self._read, self._after, resuming=True)
+            self._require_rights(self._read, self._after)
         self._catching_up: _Results | None = None
-        self._position = 0
+        self._reached = 0
 
     def batches(self) -> Generator[ChangeBatch, None, None]:
         """The first has the current rows, or none if it resumes. Empty ones tell of progress."""
         session = self._session
-        self._position = self._store.last_commit if self._after is None else self._after
+        self._reached = self._store.last_commit if self._after is None else self._after
         table_ids = [table.id for table in self._read.bound.tables]
-        watch = Watch(session.shared, table_ids, tuple(self._parameters), self._position)
+        watch = Watch(session.shared, table_ids, tuple(self._parameters), self._reached)
         held: Counter[Row] | None = Counter() if self._after is None else None
         heartbeat = 0.0
         with closing(watch):
             while True:
-                self._position, rows = self._next_result(watch, heartbeat)
+                self._reached, rows = self._next_result(watch, heartbeat)
                 changes: Delta = []
                 if rows is not None:
                     before, held = held, Counter(rows)
                     changes = [] if before is None else _difference(held, before)
                 if changes or monotonic() >= heartbeat:
-                    if self._store.synced < self._position:
-                        session.wait_for_sync(self._position)
+                    if self._store.synced < self._reached:
+                        session.wait_for_sync(self._reached)
                     self._check_again(watch)
-                    yield ChangeBatch(self._position, changes)
+                    yield ChangeBatch(position_of(self._store.log, self._reached), changes)
                     heartbeat = monotonic() + HEARTBEAT_SECONDS
                 session.tick()
 
@@ -160,11 +171,17 @@ class ChangeStream:
             if _shape(read.select.columns_for(self._parameters)) != _shape(self.columns):
                 raise errors.SUBSCRIPTION_OUTDATED("the result's columns have changed")
             self._require_same_meaning(read, since, resuming=False)
+            self._require_rights(read, since)
             if read is not self._read and self._catching_up is not None:
                 self._catching_up, restarted = None, True
-                watch.restart(self._position)
+                watch.restart(self._reached)
             self._read = read
         return restarted
+
+    def _require_rights(self, read: Read, since: int) -> None:
+        """A right that was revoked and granted again does not cover the commits in between."""
+        rights = PastRights(self._history, self._session.account, self._session.tick)
+        rights.require(read.bound, since, self._store.last_commit)
 
     def _require_same_meaning(self, read: Read, since: int, resuming: bool) -> None:
         """Raise unless each name in the query stands for what it did at an earlier commit."""
@@ -179,7 +196,7 @@ class ChangeStream:
             if not isinstance(scan, Scan):
                 continue
             table, was = scan.table, past.table(scan.table.id, since)
-            if was is None or (was.database, was.name) != (table.database, table.name):
+            if was is None or past.names(table, since) != {(table.database, table.name)}:
                 raise errors.SUBSCRIPTION_OUTDATED(f"the table '{table.name}' has been replaced")
             # The shape of the rows that a resuming client has is unknown: `*` may have had more.
             for slot in {*scan.slots, *(was.by_slot.keys() - table.by_slot if resuming else ())}:
@@ -190,7 +207,7 @@ class ChangeStream:
 
 @run_command.register
 def _subscribe(command: Subscribe, session: Session) -> Result:
-    subscription = ChangeStream(session, command.query, after=command.after)
+    subscription = ChangeStream(session, command.query, (), command.after, command.after_commit)
     nullable = [replace(c, type=replace(c.type, nullable=True)) for c in subscription.columns]
     return ResultSet((_COMMIT, _WEIGHT, *nullable), _rows(subscription))
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from noria.dataflow.context import GraphContext
 from noria.dataflow.views import Answer, TooLarge, View
+from noria.engine.catalog.past_rights import PastRights
 from noria.engine.reads.fills import Fills
 from noria.engine.reads.locking import prepare_locking_read
 from noria.engine.reads.view_registry import Variants, ViewOrigin, Views
@@ -203,6 +204,9 @@ class Read:
             shared.counts["Noria_uncached_reads"] += 1
             if point < shared.schema_history.last:
                 shared.schema_history.require_readable(self.bound.tables, point, session.tick)
+                if session.as_of is not None:
+                    rights = PastRights(shared.schema_history, session.account, session.tick)
+                    rights.require(self.bound, point, point)
         return shared.store.snapshot(point, session.tick, transaction.writes), point
 
     def _may_read(self, session: SessionState) -> int | None:

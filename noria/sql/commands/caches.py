@@ -59,6 +59,8 @@ class ExplainLast(Command):
 class Subscribe(Command):
     query: str
     after: int | None = None
+    """A position that a subscription gave."""
+    after_commit: int | None = None
 
 
 parses("SHOW CACHES")(lambda _: ShowCaches())
@@ -73,6 +75,9 @@ def _drop_cache(parser: Parser) -> Command:
 
 @parses("SUBSCRIBE")
 def _subscribe(parser: Parser) -> Command:
+    if parser.accept("AFTER COMMIT"):
+        commit = parser.number()
+        return Subscribe(statement_text(parser), after_commit=commit)
     after = parser.number() if parser.accept("AFTER") else None
     return Subscribe(statement_text(parser), after)
 

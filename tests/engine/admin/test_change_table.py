@@ -121,14 +121,17 @@ def test_account_changes_show_no_hash(root, log_in):
 
 def test_rows_need_select_under_the_old_name_and_the_new(root, log_in):
     root("CREATE USER ann")
-    for name in "open", "hidden", "written", "closing", "secret":
-        root(f"CREATE TABLE {name} (id INT)", f"INSERT INTO {name} VALUES (1)")
+    names = "open", "hidden", "written", "closing", "secret"
+    root(*(f"CREATE TABLE {name} (id INT)" for name in names))
     root("GRANT SELECT ON shop.open TO ann", "GRANT SELECT ON shop.closing TO ann")
-    root("GRANT INSERT ON shop.written TO ann", "RENAME TABLE closing TO closed, secret TO opened")
+    root("GRANT INSERT ON shop.written TO ann")
+    for name in names:
+        root(f"INSERT INTO {name} VALUES (1)", f"ALTER TABLE {name} ADD n INT")
+    root("RENAME TABLE closing TO closed, secret TO opened")
     root("GRANT SELECT ON shop.opened TO ann", "DROP TABLE closed")
     ann = log_in("ann@%")
     assert operations(ann, "operation = 'INSERT'") == [("open", "INSERT")]
-    assert {table for table, _ in operations(ann)} == {None, "open", "written", "closing"}
+    assert {table for table, _ in operations(ann)} == {"open", "written", "closing"}
     root("REVOKE SELECT ON shop.open FROM ann")
     assert operations(ann, "operation = 'INSERT'") == []
 

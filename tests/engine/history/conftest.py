@@ -18,7 +18,7 @@ class Subscriber:
         self.batches = []
         self.results = {}
         """What folding gave, by commit."""
-        self.signal = None
+        self.signal = self.position = None
 
     def pause(self):
         if getcurrent().parent is not None:
@@ -54,7 +54,8 @@ class Subscriber:
 
     def _read(self):
         changes = []
-        for commit, weight, *row in self._stream:
+        for position, weight, *row in self._stream:
+            commit = position // 1_000_000
             if weight:
                 changes.append((tuple(row), weight))
             else:
@@ -63,6 +64,7 @@ class Subscriber:
                 assert min(self.rows.values(), default=0) >= 0
                 self.results[commit] = +self.rows
                 self.batches.append((commit, changes))
+                self.position = position
                 changes = []
             getcurrent().parent.switch()
 

@@ -69,7 +69,7 @@ class Run:
             sql(query)
         elif dice < 0.5 and subscriber.batches:
             subscriber.close()
-            statement = f"SUBSCRIBE AFTER {subscriber.batches[-1][0]} {query}"
+            statement = f"SUBSCRIBE AFTER {subscriber.position} {query}"
             self.live[number] = self.subscribe(statement, self.database, rows=subscriber.rows)
             self.all.append((query, self.live[number]))
         elif dice < 0.6 and not self.is_filling:

@@ -49,11 +49,10 @@ def test_each_of_many_concurrent_commits_arrives_by_itself(server, stream):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: server.run(*["INSERT INTO d.votes VALUES (1)"] * 50), range(4)))
     for n in range(1, 201):
-        assert [next_change(stream), *stream.fetchmany(2)] == [
-            (first + n, -1, n - 1),
-            (first + n, 1, n),
-            (first + n, 0, None),
-        ]
+        rows = [next_change(stream), *stream.fetchmany(2)]
+        position = rows[0][0]
+        assert position // 1_000_000 == first // 1_000_000 + n
+        assert rows == [(position, -1, n - 1), (position, 1, n), (position, 0, None)]
 
 
 def test_kill_query_ends_it_and_leaves_the_connection(server, stream):

@@ -64,10 +64,10 @@ def test_a_quiet_subscriber_is_told_how_far_it_has_come(sql, live):
     assert live.batches[1] == (sql.status("last_commit"), [])
 
 
-def test_resuming_has_no_gap_and_no_repeat(sql, subscribe):
+def test_resuming_has_no_gap_and_no_repeat(sql, subscribe, live):
     seen = sql.status("last_commit")
     sql.script("UPDATE t SET a = 1; ALTER TABLE t ADD d INT; DELETE FROM t WHERE id = 1")
-    statement = OF_ONE.replace("SELECT", f"AFTER {seen} SELECT")
+    statement = OF_ONE.replace("SELECT", f"AFTER {live.position} SELECT")
     assert subscribe(statement, rows=[(1, 10)]).drain() == [
         (seen, []),
         (seen + 1, [((2, 20), 1)]),
@@ -85,10 +85,10 @@ def test_resuming_has_no_gap_and_no_repeat(sql, subscribe):
         ("SUBSCRIBE SELECT id INTO @id FROM t", 1235),
         ("SUBSCRIBE SELECT * FROM information_schema.noria_changes", 1235),
         ("SUBSCRIBE SELECT * FROM missing", 1146),
-        ("SUBSCRIBE AFTER 99 SELECT * FROM t", 1236),
-        ("SUBSCRIBE AFTER 1 SELECT * FROM t", 1412),
-        ("ALTER TABLE t DROP c; SUBSCRIBE AFTER 3 SELECT * FROM t", 1412),
-        ("ALTER TABLE t ADD d INT; SUBSCRIBE AFTER 3 SELECT * FROM t", 1412),
+        ("SUBSCRIBE AFTER COMMIT 99 SELECT * FROM t", 1236),
+        ("SUBSCRIBE AFTER COMMIT 1 SELECT * FROM t", 1412),
+        ("ALTER TABLE t DROP c; SUBSCRIBE AFTER COMMIT 3 SELECT * FROM t", 1412),
+        ("ALTER TABLE t ADD d INT; SUBSCRIBE AFTER COMMIT 3 SELECT * FROM t", 1412),
         ("BEGIN; SUBSCRIBE SELECT * FROM t", 1192),
         ("SET noria_as_of = 3; SUBSCRIBE SELECT * FROM t", 1235),
     ],
@@ -100,7 +100,7 @@ def test_what_cannot_be_followed_is_refused(sql, statement, code):
 def test_resuming_from_before_the_log_is_refused(sql):
     sql("DELETE FROM t")
     sql.database.store.log.trim(max_bytes=0)
-    assert failure(sql, "SUBSCRIBE AFTER 3 SELECT * FROM t").code == 1236
+    assert failure(sql, "SUBSCRIBE AFTER COMMIT 3 SELECT * FROM t").code == 1236
 
 
 def test_it_opens_no_transaction_when_autocommit_is_off(sql, subscribe):
