@@ -159,3 +159,8 @@ GROUPING_NOT_GROUPED = ErrorKind(
     3602, "HY000", "Argument #{} of GROUPING function is not in GROUP BY"
 )
 TABLE_FUNCTION_NEEDS_ALIAS = ErrorKind(3667, "42000", "Every table function must have an alias.")
+SEARCH_SYNTAX = ErrorKind(1064, "42000", "Syntax error in the text of AGAINST: unexpected {}")
+SEARCH_TOO_DEEP = ErrorKind(
+    209, "HY000", "Too many nested sub-expressions in a full-text search; max {} allowed"
+)
+NO_FULLTEXT_INDEX = ErrorKind(1191, "HY000", "Can't find FULLTEXT index matching the column list")

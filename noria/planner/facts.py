@@ -16,6 +16,7 @@ from noria.sql.plan import (
     Project,
     Recursive,
     Scan,
+    TextSearch,
     Values,
     Window,
 )
@@ -126,6 +127,8 @@ def _is_unique_on(plan: Plan, known: set[int]) -> bool:
             ) or slots.issuperset(table.primary.slots)
         case Values():
             return len(plan.rows) <= 1
+        case TextSearch():
+            return columns_in(*plan.columns[:-1]) <= known
         case Filter():
             return is_unique_on(plan.input, known | fixed_columns(plan, operands(plan.predicate)))
         case Project():
@@ -184,6 +187,8 @@ def identity(plan: Plan) -> tuple[Column, ...] | None:
             return found if found is not None and columns_in(*found) <= ids(plan) else None
         case Aggregate():
             return plan.groups
+        case TextSearch():
+            return plan.columns[:-1]
         case Join():
             left = identity(plan.left)
             if left is None or matches_once(plan):

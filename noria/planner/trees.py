@@ -18,6 +18,7 @@ from noria.sql.plan import (
     Project,
     Recursive,
     Subquery,
+    TextSearch,
     UnionAll,
     Values,
     Window,
@@ -109,6 +110,8 @@ def expressions(plan: Plan) -> Sequence[Expr]:
             return [*plan.partition, *orders, plan.count, *filter(None, [plan.offset])]
         case Generate():
             return (plan.expression,)
+        case TextSearch():
+            return (plan.text,)
         case Recursive() if plan.max_rows is not None:
             return (plan.max_rows,)
     return ()

@@ -77,6 +77,7 @@ def bind_source(
         tuple(context.session_values),
         bool(context.volatile_calls),
         tuple(context.switches),
+        searches_text=context.searches_text,
     )
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from sys import maxsize
 from typing import Any, TypeAlias
 
-from noria.schema import Table
+from noria.schema import Index, Table
 from noria.values.expressions import AggregateCall, Column, Constant, Expr, Ordering, WindowCall
 from noria.values.types import BIGINT, SqlType, Value
 
@@ -178,6 +178,23 @@ class Generate:
     """If given, the value is instead a reader of the change log, and these are read from it."""
 
 
+class SearchMode(enum.Enum):
+    NATURAL = "natural language"
+    EXPANDED = "query expansion"
+    BOOLEAN = "boolean mode"
+
+
+@dataclass(frozen=True)
+class TextSearch:
+    """The primary key of each row that a FULLTEXT index finds, and then its relevance."""
+
+    table: Table
+    index: Index
+    text: Expr
+    mode: SearchMode
+    columns: tuple[Column, ...]
+
+
 @dataclass(frozen=True)
 class External:
     """Set by the planner: rows that a node of the dataflow graph gives."""
@@ -200,6 +217,7 @@ Plan: TypeAlias = (
     | Frontier
     | Materialized
     | Generate
+    | TextSearch
     | External
 )
 

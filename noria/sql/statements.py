@@ -218,3 +218,5 @@ class Bound:
     volatile: bool = False
     """Equal parameters and tables may give another result, as with RAND() or SLEEP()."""
     switches: tuple[Switch, ...] = ()
+    searches_text: bool = False
+    """It has MATCH."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from noria.schema import Index, Table
-from noria.storage import codec
+from noria.storage import codec, keyspace
 from noria.storage.access import Access
 from noria.storage.backend import past
 from noria.storage.entries import WordEntries
@@ -34,3 +34,12 @@ class PostingAccess(Access):
 
     def project_entry(self, head: bytes, row: Row) -> Row:
         return *self.project(row), self.secondary.frequencies(row)[head]
+
+
+class RowCount(Access):
+    """One row, with the number of rows that the index covers. Relevance depends on it."""
+
+    def __init__(self, table: Table, index: Index) -> None:
+        super().__init__(table, index, 0, ())
+        self.is_point, self.locate = True, lambda key: keyspace.counters(table.id)
+        self.decode = codec.projection((codec.Field(0),)).one

@@ -15,6 +15,7 @@ from noria.errors import storage as errors
 from noria.storage.access import Access
 from noria.storage.backend import Backend, ManyTombstones
 from noria.storage.overlay import Overlay, Writes
+from noria.storage.postings import RowCount
 from noria.storage.tables import Tables
 from noria.storage.tombstones import cross
 from noria.storage.undo import Undos
@@ -131,6 +132,8 @@ class Snapshot(Latest):
 
     def _row(self, access: Access, key: Key, location: bytes = b"") -> Iterable[Row]:
         if overlays := self._overlays(access):
+            if isinstance(access, RowCount):
+                return [(self._count(access.table_id, overlays),)]
             location = access.locate(key)
             encoded_key = location[len(access.prefix) :]
             for overlay in reversed(overlays):
@@ -138,6 +141,12 @@ class Snapshot(Latest):
                     row = overlay.rows[encoded_key]
                     return () if row is None else (access.project(row),)
         return Latest._row(self, access, key, location)
+
+    def _count(self, table_id: int, overlays: list[Overlay]) -> int:
+        stored = self._tables[table_id]
+        rows = {key: row for overlay in overlays for key, row in overlay.rows.items()}
+        hidden = sum(self._backend.get(stored.writer.prefix + key) is not None for key in rows)
+        return stored.rows - hidden + sum(row is not None for row in rows.values())
 
     def _chunk(
         self, access: Access, start: bytes, stop: bytes, limit: int

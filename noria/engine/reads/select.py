@@ -359,6 +359,8 @@ class Read:
             return "it reads information_schema"
         if not self._table_ids:
             return "it reads no table"
+        if self.bound.searches_text:
+            return "it has MATCH, whose relevances change with every row of the table"
         if self.bound.volatile:
             return "it calls a function whose result varies, or that acts on the session"
         return None

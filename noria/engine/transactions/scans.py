@@ -5,6 +5,7 @@
   one has changed. READ COMMITTED and SKIP LOCKED do this, when those rows can be told.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import islice
@@ -14,7 +15,7 @@ from noria.engine.transactions.locks import Blocked, HeldLocks, LockOwner
 from noria.engine.transactions.ranges import KeyRange, by_primary_key, order_of, pick
 from noria.engine.transactions.workspace import MAX_BYTES, Workspace
 from noria.errors import writes as errors
-from noria.schema import Table
+from noria.schema import IndexKind, Table
 from noria.sql.statements import Locking
 from noria.storage.access import Access, Rows
 from noria.values.types import Key, Row
@@ -49,6 +50,7 @@ class LockingScan:
         self._store = workspace.shared.store
         self._keeps_ranges = workspace.keeps_ranges and not locking.skip_locked
         self._snapshot: Rows | None = None
+        self._searched: set[Table] = set()
         self._reached: dict[KeyRange, Row] = {}
         """The last row of each scan that has not come to its end."""
 
@@ -70,6 +72,8 @@ class LockingScan:
         if not named and self._snapshot is not None:
             self._workspace.enter(access.table, False)
             return self._snapshot.read(access, key, low, high)
+        if access.index.kind is IndexKind.FULLTEXT:
+            return self._searchable(access.table).read(access, key)
         exclusive = named and self._locking.exclusive
         holding = self._workspace.enter(access.table, exclusive)
         keys = KeyRange(order_of(access), key, low, high)
@@ -81,6 +85,13 @@ class LockingScan:
         else:
             return self._snapshot.read(access, key, low, high)
         return map(pick(access.slots), rows)
+
+    def _searchable(self, table: Table) -> Rows:
+        """A search depends on every row of its table, so it locks what a scan of them would."""
+        if table not in self._searched:
+            self._searched.add(table)
+            deque(self.read(Access(table, table.primary, 0, ()), ()), maxlen=0)
+        return self._snapshot or self._store.snapshot(None, self._tick, self._workspace.writes)
 
     def _lock_each(self, holding: HeldLocks, keys: KeyRange, exclusive: bool) -> Iterator[Row]:
         order, store, skips = keys.order, self._store, self._locking.skip_locked

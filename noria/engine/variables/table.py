@@ -18,6 +18,7 @@ from noria.engine.variables.domains import (
     text,
 )
 from noria.values.settings import DEFAULT_SQL_MODE
+from noria.values.text.words import LONGEST_WORD, SHORTEST_WORD
 from noria.values.types import DEFAULT_COLLATION, Value
 
 VERSION = "8.4.0-Noria"
@@ -136,6 +137,11 @@ _TABLE = (
     _read_only("gtid_executed", ""),
     _read_only("have_query_cache", "NO"),
     _read_only("innodb_autoinc_lock_mode", 2, _COUNT),
+    _read_only("innodb_ft_enable_stopword", 1, switch),
+    _read_only("innodb_ft_max_token_size", LONGEST_WORD, _COUNT),
+    _read_only("innodb_ft_min_token_size", SHORTEST_WORD, _COUNT),
+    _read_only("ft_max_word_len", LONGEST_WORD, _COUNT),
+    _read_only("ft_min_word_len", SHORTEST_WORD, _COUNT),
     _read_only("innodb_page_size", 16384, _COUNT),
     _read_only("innodb_version", "8.4.0"),
     _read_only("innodb_read_only", 0, switch),

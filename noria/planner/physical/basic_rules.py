@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from noria.execution.keys import KEY
 from noria.execution.operators import log_scan
+from noria.execution.operators.fulltext_scan import FulltextScan
 from noria.execution.operators.joins import Materialize
 from noria.execution.operators.recursion import Recursion
 from noria.execution.operators.rowwise import OneTimeFilter
@@ -26,6 +27,7 @@ from noria.sql.plan import (
     Plan,
     Project,
     Recursive,
+    TextSearch,
     UnionAll,
     Values,
 )
@@ -42,6 +44,8 @@ from noria.values.expressions import (
 from noria.values.types import BOOLEAN, NULL
 
 _FEW_ROWS = Estimate(3.0, 3.0)
+_SEARCH = Estimate(10.0, 100.0)
+"""Few rows, so that a join starts from them; and costly enough to hash, if it is looked up in."""
 _ROUNDS = 10
 """How many rounds a recursion is taken to need."""
 _ROWS_IN_LOG, _ROWS_IN_RANGE = 1e6, 1e4
@@ -111,6 +115,11 @@ def _generate(plan: Generate, request: Request, planner: Planner) -> PhysicalPla
     estimate = _FEW_ROWS if free_columns(plan) else Estimate(100.0, 100.0)
     rows = TableFunction(plan.columns, estimate, "Table function", plan.expression)
     return _filtered(rows, plan, request)
+
+
+@implement.register
+def _text_search(plan: TextSearch, request: Request, planner: Planner) -> PhysicalPlan:
+    return _filtered(FulltextScan(plan.columns, _SEARCH, plan), plan, request)
 
 
 @implement.register

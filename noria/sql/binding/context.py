@@ -45,6 +45,7 @@ class BindingContext:
     """If they are wanted, the columns that each `*` of the outermost blocks stands for."""
     switches: list[Switch] = field(default_factory=list)
     volatile_calls: int = 0
+    searches_text: bool = False
     counts_all_rows: bool = False
     blocks: int = 0
     repeated_parts: int = 0

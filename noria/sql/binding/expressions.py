@@ -28,6 +28,7 @@ from noria.sql.binding.predicates import (
     bind_scalar_subquery,
 )
 from noria.sql.binding.scope import Block
+from noria.sql.binding.searches import bind_match
 from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable
 from noria.sql.binding.windows import bind_window
 from noria.values.expressions import Constant, Expr
@@ -191,6 +192,7 @@ _BINDERS: dict[type, Callable[[exp.Expr, Block], Expr]] = {
     exp.Tuple: _tuple,
     exp.Interval: _interval,
     exp.Exists: lambda node, block: bind_exists(node.this, block),
+    exp.MatchAgainst: bind_match,
     exp.Window: bind_window,
     exp.Subquery: bind_scalar_subquery,
 }

@@ -235,6 +235,8 @@ class Block:
         self.computes_deferred = False
         self.unchecked: set[Column] = set()
         """The deferred columns of ANY_VALUE()."""
+        self.relevances: dict[int, Column] = {}
+        """Of the searches that WHERE joins, by the id of their MATCH node."""
         self.refused_row = NO_INPUT
         """For VALUES() in ON DUPLICATE KEY UPDATE."""
         self.in_aggregate = False

@@ -19,6 +19,7 @@ from noria.sql.binding.nodes import (
 from noria.sql.binding.operands import bind_count
 from noria.sql.binding.pipeline import PlanBuilder, reorder
 from noria.sql.binding.scope import Block, BoundSelect, Clause, Environment, ScopeColumn, WindowUse
+from noria.sql.binding.searches import with_searches_joined
 from noria.sql.binding.select_list import bind_items
 from noria.sql.binding.switches import without_switches
 from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
@@ -61,6 +62,8 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
         if not (order or distinct):
             order = list(grouping.order)
         grouping.finish()
+    elif block.relevances and not (distinct or node.args.get("order")):
+        order = [Ordering(next(iter(block.relevances.values())), descending=True)]
     elif not (distinct or node.args.get("order")) and len(block.input.relations) == 1:
         order = list(block.input.relations[0].order)
     if having is not None:
@@ -93,6 +96,7 @@ def open_block(node: exp.Expr, environment: Environment) -> tuple[Block, PlanBui
     block.computes_deferred = True
     if where := node.args.get("where"):
         block.clause = Clause.WHERE
+        pipeline.plan = with_searches_joined(pipeline.plan, where.this, block)
         condition = with_zero_as_null(block.bind(where.this), block)
         block.conditions.append(without_switches(condition, block.context))
         pipeline.filter(block.conditions[-1])

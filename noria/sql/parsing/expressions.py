@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from sqlglot import exp
 
-from noria.errors import NOT_SUPPORTED
 from noria.errors.queries import TOO_DEEP, TOO_LONG
 from noria.sql.parsing.base import STRINGS
 from noria.sql.parsing.calls import CallParser, call
@@ -19,6 +18,7 @@ from noria.sql.parsing.keywords import (
 from noria.sql.parsing.lexer import MAX_DEPTH, NAMES
 from noria.sql.parsing.source import Source
 from noria.sql.parsing.syntax import TypeName
+from noria.sql.plan import SearchMode
 
 _NEGATABLE = ("IN", "BETWEEN", "LIKE", "REGEXP", "RLIKE")
 _INFIX: dict[str, tuple[int, type[exp.Expr] | None]] = {
@@ -53,6 +53,12 @@ _INFIX: dict[str, tuple[int, type[exp.Expr] | None]] = {
 }
 """Each operator's precedence, and its node if what follows it is just an operand."""
 _INFIX_WITH_CONCAT = _INFIX | {"||": (Precedence.CONCAT, exp.DPipe)}
+_SEARCH_MODES = {
+    "IN NATURAL LANGUAGE MODE WITH QUERY EXPANSION": SearchMode.EXPANDED,
+    "IN NATURAL LANGUAGE MODE": SearchMode.NATURAL,
+    "WITH QUERY EXPANSION": SearchMode.EXPANDED,
+    "IN BOOLEAN MODE": SearchMode.BOOLEAN,
+}
 _SIGNS = {"-": exp.Neg, "~": exp.BitwiseNot, "!": exp.Not}
 _QUANTIFIERS = {"ANY": exp.Any, "SOME": exp.Any, "ALL": exp.All}
 _ODBC_LITERALS = {"d": "DATE", "t": "TIME", "ts": "TIMESTAMP"}
@@ -191,7 +197,7 @@ class ExpressionParser(CallParser):
             case "{":
                 return self._parse_odbc_escape()
             case "MATCH":
-                raise NOT_SUPPORTED("full-text search")
+                return self._parse_match()
             case _ if keyword in NILADIC_FUNCTIONS:
                 return call(keyword)
         self._advance(-1)
@@ -217,12 +223,30 @@ class ExpressionParser(CallParser):
             # A name that is quoted or has a database is never that of a built-in function.
             arguments = self._parse_wrapped(self._parse_arguments)
             return exp.Anonymous(this=exp.Identifier(this=".".join(name)), expressions=[*arguments])
-        column = exp.Column(parts=name)
-        column.meta["span"] = self.span_since(start)
+        column = self._column(name, start)
         if self.keyword not in ("->", "->>"):
             return column
         kind = exp.JSONExtract if self.advance().text == "->" else exp.JSONExtractScalar
         return kind(this=column, path=self.string())
+
+    def _column(self, name: tuple[str, ...], start: int) -> exp.Column:
+        column = exp.Column(parts=name)
+        column.meta["span"] = self.span_since(start)
+        return column
+
+    def _parse_match(self) -> exp.Expr:
+        def column() -> exp.Column:
+            start = self._index
+            return self._column(self.dotted_name(3), start)
+
+        columns = self.parenthesized(column) if self.at("(") else self.separated(column)
+        self.expect("AGAINST")
+        self.expect("(")
+        with self._nested("MATCH"):
+            text = self.parse_expression(Precedence.PREDICATE)
+        mode = _SEARCH_MODES.get(self.accept(*_SEARCH_MODES) or "", SearchMode.NATURAL)
+        self.expect(")")
+        return exp.MatchAgainst(this=text, expressions=list(columns), mode=mode)
 
     def parse_subquery(self) -> exp.Expr:
         start = self._index

@@ -11,6 +11,7 @@ Those nodes cannot be subclassed, so what they have no place for is in extra arg
 | `DEFAULT`, as a value to store | `Var` |
 | any call, aggregates too | `Anonymous(this=NAME, expressions, options, distinct, order)` |
 | `CAST`, `CONVERT(a, type)`, `BINARY a` | `Cast(this, to=TypeName)` |
+| `MATCH (a, b) AGAINST (text)` | `MatchAgainst(this=text, expressions, mode=SearchMode)` |
 | `(a, b)`, `ROW(a, b)` | `Tuple` |
 | a query block | `Select(..., options, locks, source)` |
 

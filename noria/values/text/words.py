@@ -13,8 +13,13 @@ from unicodedata import ucd_3_2_0
 from noria.values.text.collations import COLLATIONS
 
 SHORTEST_WORD, LONGEST_WORD = 3, 84
-STOP_WORDS = """a about an are as at be by com de en for from how i in is it la of on or that the
-    this to was what when where who will with und www"""
+STOP_WORDS = frozenset(
+    {
+        *("about", "are", "com", "for", "from", "how", "that", "the", "this", "und", "was", "what"),
+        *("when", "where", "who", "will", "with", "www"),
+    }
+)
+"""Those that are long enough to matter. Whatever the collation, 'The' is one and 'thé' is not."""
 _REMEMBERED_WORDS = 32_768
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 
@@ -42,16 +47,14 @@ class Vocabulary:
     """Which words an index of one collation holds, and under which keys."""
 
     def __init__(self, collation: str) -> None:
-        self.key = COLLATIONS[collation].key
+        self.key = lru_cache(_REMEMBERED_WORDS)(COLLATIONS[collation].key)
         self.prefix_key = COLLATIONS[collation].prefix_key
-        self._stop_words = frozenset(map(self.key, STOP_WORDS.split()))
         self.indexed_key = lru_cache(_REMEMBERED_WORDS)(self._indexed_key)
 
     def _indexed_key(self, word: str) -> bytes | None:
         """None for a word that indexes leave out."""
-        key = self.key(word)
-        is_indexed = SHORTEST_WORD <= len(word) <= LONGEST_WORD
-        return key if is_indexed and key not in self._stop_words else None
+        is_indexed = SHORTEST_WORD <= len(word) <= LONGEST_WORD and word.lower() not in STOP_WORDS
+        return self.key(word) if is_indexed else None
 
     def frequencies(self, texts: Iterable[str | None]) -> dict[bytes, int]:
         """How often each indexed word occurs, by its key."""

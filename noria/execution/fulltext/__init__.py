@@ -1,0 +1,1 @@
+"""Full-text search: the language of AGAINST, and how an index answers it."""
