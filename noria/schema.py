@@ -1,6 +1,7 @@
 """What the catalog records about tables and views. Immutable, and stored as it stands."""
 
 import enum
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -10,6 +11,8 @@ from noria.values.types import DEFAULT_COLLATION, SqlType
 
 PRIMARY = "PRIMARY"
 """The name of every primary key."""
+
+TEMPORARY_IDS = range(1 << 31, 1 << 32)
 
 
 @dataclass(frozen=True)
@@ -158,6 +161,15 @@ class Table:
         return self.id < 0
 
     @cached_property
+    def temporary(self) -> bool:
+        """It is one session's own, and is neither in the catalog nor in the store."""
+        return self.id in TEMPORARY_IDS
+
+    @property
+    def is_stored(self) -> bool:
+        return not (self.virtual or self.temporary)
+
+    @cached_property
     def by_slot(self) -> dict[int, TableColumn]:
         return {column.slot: column for column in self.columns}
 
@@ -193,3 +205,14 @@ CHANGE_LOG = "NORIA_CHANGES"
 
 class Relations(Protocol):
     def find(self, database: str, name: str) -> Table | SqlView | None: ...
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SessionRelations:
+    """What names mean to one session: a temporary table hides anything else of its name."""
+
+    stored: Relations
+    temporary: Mapping[tuple[str, str], Table]
+
+    def find(self, database: str, name: str) -> Table | SqlView | None:
+        return self.temporary.get((database, name)) or self.stored.find(database, name)

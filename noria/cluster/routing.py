@@ -112,6 +112,8 @@ class RoutedSession(Session):
         if aftermath.profile is not None:
             adopt_profile(self, aftermath.profile)
             self._profile = aftermath.profile
+        if aftermath.temporary_tables is not None:
+            self.set_temporary_tables(aftermath.temporary_tables)
 
     def start_afresh(self) -> None:
         super().start_afresh()

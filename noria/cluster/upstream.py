@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from noria.engine.results import Result
 from noria.engine.state import SessionState
+from noria.schema import Table
 from noria.sql.statements import ResultColumn
 from noria.values.settings import Settings
 from noria.values.types import Value
@@ -93,6 +94,8 @@ class Aftermath(NamedTuple):
     """Like the fields below, None if it has not changed."""
     rows_found: int | None = None
     profile: Profile | None = None
+    temporary_tables: tuple[Table, ...] | None = None
+    """Their definitions, by which statements are prepared and routed. The rows stay upstream."""
 
 
 class Upstream(Protocol):

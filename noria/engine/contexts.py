@@ -13,7 +13,9 @@ from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
 from noria.engine.writes.prepare import prepare_write
+from noria.schema import SessionRelations
 from noria.sql.binder import VariableType
+from noria.sql.private_templates import PrivateTemplates
 from noria.sql.statements import Bound, Command, ResultColumn, Select
 from noria.sql.templates import PreparedText, Templates, prepare_text
 from noria.values.settings import Settings
@@ -113,11 +115,23 @@ class Context:
         self._owner.shared.graph.memory.add_plan(-template.size)
 
 
+class PrivateContext(Context):
+    """That of one session, for as long as its temporary tables stay as they are."""
+
+    def __init__(self, public: Context, relations: SessionRelations) -> None:
+        super().__init__(public._owner, public.settings, public.account)
+        self.public = public
+        self.templates = PrivateTemplates(
+            public.templates, relations, self.settings, self._build, self._discard, self._capacity
+        )
+
+
 class Contexts:
     def __init__(self, shared: Shared, views: Views, fills: Fills) -> None:
         self.shared, self.views, self.fills = shared, views, fills
         self._all: dict[tuple[Settings, str], Context] = {}
         self._idle: OrderedDict[Context, None] = OrderedDict()
+        self._private: set[Context] = set()
 
     def enter(self, settings: Settings, account: str) -> Context:
         context = self._all.get((settings, account))
@@ -127,7 +141,16 @@ class Contexts:
         context.sessions += 1
         return context
 
+    def enter_private(self, public: Context, relations: SessionRelations) -> Context:
+        """Leaving it also leaves the public one, which the session has entered."""
+        self._private.add(context := PrivateContext(public, relations))
+        return context
+
     def leave(self, context: Context) -> None:
+        if isinstance(context, PrivateContext):
+            self._private.remove(context)
+            context.forget(lambda template: True)
+            context = context.public
         context.sessions -= 1
         if not context.sessions:
             self._idle[context] = None
@@ -144,5 +167,5 @@ class Contexts:
         del self._idle[context], self._all[context.settings, context.account]
 
     def forget(self, test: Callable[[Template], bool]) -> None:
-        for context in self._all.values():
+        for context in (*self._all.values(), *self._private):
             context.forget(test)

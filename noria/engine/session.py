@@ -181,7 +181,7 @@ class Session(SessionState):
         return ResultSet(read.select.columns_for(parameters), rows)
 
     def bind(self, sql: str) -> Bound:
-        bound = bind_text(sql, self.shared.catalog, self.settings, self._type_of)
+        bound = bind_text(sql, self.relations, self.settings, self._type_of)
         self.context.check_rights(bound)
         return bound
 
@@ -196,6 +196,8 @@ class Session(SessionState):
 
     def change_settings(self, settings: Settings) -> None:
         old, self.context = self.context, self.contexts.enter(settings, self.account)
+        if self.relations.temporary:
+            self.context = self.contexts.enter_private(self.context, self.relations)
         self.settings = settings
         self.contexts.leave(old)
 
@@ -218,6 +220,8 @@ class Session(SessionState):
 
     def _let_go(self) -> None:
         self.transaction.close()
+        if self.relations.temporary:
+            self.set_temporary_tables(())
         self.named_locks.release_all()
         read_as_of(self, None)
 
@@ -264,7 +268,7 @@ class Session(SessionState):
         if error.code != DEFINITION_CHANGED.code or template.read is None:
             return False
         in_the_past = self.transaction.active or self.as_of is not None
-        tables = [table for table in template.bound.tables if not table.virtual]
+        tables = [table for table in template.bound.tables if table.is_stored]
         changed = any(self.shared.catalog.table(table.id) is not table for table in tables)
         return changed and not in_the_past
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import singledispatch
 from math import inf
 from time import monotonic
@@ -27,7 +27,8 @@ from noria.errors import SqlError
 from noria.errors.reads import OUT_OF_MEMORY
 from noria.planner.statistics import Statistics
 from noria.planner.upqueries import Upqueries
-from noria.schema import Table
+from noria.schema import SessionRelations, Table
+from noria.sql.names import TableName
 from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
 from noria.values.evaluation import Condition, enter
@@ -93,6 +94,7 @@ class SessionState(ABC):
         self._interrupted = False
         self._awaited: Signal | None = None
         self.settings = Settings()
+        self.relations = SessionRelations(shared.catalog, {})
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -110,6 +112,18 @@ class SessionState(ABC):
 
     @abstractmethod
     def change_settings(self, settings: Settings) -> None: ...
+
+    def temporary_table(self, name: TableName) -> Table | None:
+        database = name.database or self.settings.database or ""
+        return self.relations.temporary.get((database, name.name))
+
+    def set_temporary_tables(self, tables: Collection[Table]) -> None:
+        """Those that it had and that are not among these are dropped."""
+        for table in set(self.relations.temporary.values()).difference(tables):
+            self.transaction.drop_temporary(table)
+        by_name = {(table.database, table.name): table for table in tables}
+        self.relations = SessionRelations(self.shared.catalog, by_name)
+        self.change_settings(self.settings)
 
     @abstractmethod
     def query(self, sql: str, *arguments: Value) -> Result:

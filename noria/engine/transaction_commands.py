@@ -63,7 +63,7 @@ def _lock_tables(command: LockTables, session: SessionState) -> Result:
         tables = [relation] if isinstance(relation, Table) else _tables_of(relation, session)
         mode = Mode.EXCLUSIVE if for_writing else Mode.SHARED
         for table in tables:
-            if not table.virtual:
+            if table.is_stored:
                 modes[table] = max(mode, modes.get(table, mode))
     session.transaction.lock_tables(modes)
     return Done()
@@ -83,6 +83,8 @@ def find_relation(
     database = name.database or session.settings.database
     if database is None:
         raise errors.NO_DATABASE()
+    if (temporary := session.temporary_table(name)) is not None:
+        return temporary
     for privilege in privileges:
         session.shared.accounts.check(
             session.account, RequiredPrivilege(privilege, database, name.name)

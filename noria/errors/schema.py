@@ -63,6 +63,11 @@ INVALID_ON_UPDATE = ErrorKind(1294, "HY000", "Invalid ON UPDATE clause for '{}' 
 WRONG_OBJECT = ErrorKind(1347, "HY000", "'{}.{}' is not {}")
 VIEW_CLAUSE = ErrorKind(1350, "HY000", "View's SELECT contains a '{}' clause")
 VIEW_CANNOT_CHECK = ErrorKind(1368, "HY000", "CHECK OPTION on non-updatable view '{}.{}'")
+VIEW_OF_TEMPORARY_TABLE = ErrorKind(1352, "HY000", "View's SELECT refers to a temporary table '{}'")
+TEMPORARY_FULLTEXT = ErrorKind(1796, "HY000", "Cannot create FULLTEXT index on a temporary table")
+TEMPORARY_FOREIGN_KEY = ErrorKind(
+    1215, "HY000", "Cannot add foreign key constraint to a temporary table"
+)
 VIEW_VARIABLE = ErrorKind(1351, "HY000", "View's SELECT contains a variable or parameter")
 VIEW_COLUMN_COUNT = ErrorKind(
     1353, "HY000", "The view's SELECT list and column names list have different column counts"

@@ -67,19 +67,25 @@ class Overlay:
 
 
 class _Written(Overlay):
-    __slots__ = ("originals",)
+    __slots__ = ("kept_size", "originals")
     originals: dict[bytes, Row | None]
+    kept_size: int
+    """Of a temporary table: roughly, the bytes that earlier transactions left in it."""
 
 
 class Writes:
-    """What a transaction has written, and how to take it back."""
+    """What a transaction has written, and how to take it back.
 
-    __slots__ = ("_journal", "size", "tables")
+    The rows of temporary tables are stored nowhere else, so they stay here when it ends.
+    """
+
+    __slots__ = ("_journal", "has_temporary", "size", "tables")
 
     def __init__(self) -> None:
         self.tables: dict[int, _Written] = {}
         self.size = 0
         """Roughly, the bytes held."""
+        self.has_temporary = False
         self._journal: list[tuple[int, bytes, bool, Row | None, int]] = []
         """For each put: table, key, whether the key was new here, and the row and size before."""
 
@@ -88,7 +94,8 @@ class Writes:
         written = self.tables.get(table.id)
         if written is None:
             written = self.tables[table.id] = _Written(table)
-            written.originals = {}
+            written.originals, written.kept_size = {}, 0
+            self.has_temporary |= table.temporary
         row = new or old
         assert row is not None
         key = written.primary_key(row)
@@ -105,7 +112,8 @@ class Writes:
     def undo_to(self, mark: int) -> None:
         while len(self._journal) > mark:
             table_id, key, first, before, self.size = self._journal.pop()
-            written = self.tables[table_id]
+            if (written := self.tables.get(table_id)) is None:  # a temporary one, since dropped
+                continue
             if not first:
                 written.set(key, before)
                 continue
@@ -118,8 +126,35 @@ class Writes:
         """The net effect: one change for each row that differs from the committed one."""
         changes: Changes = {}
         for written in self.tables.values():
+            if written.table.temporary:
+                continue
             # Keys enter and leave both dictionaries together, so they are in the same order.
             pairs = zip(written.originals.values(), written.rows.values(), strict=True)
             if net := [pair for pair in pairs if pair[0] != pair[1]]:
                 changes[written.table] = net
         return changes
+
+    def row_count(self, table_id: int) -> int:
+        written = self.tables.get(table_id)
+        return sum(row is not None for row in written.rows.values()) if written else 0
+
+    def keep_only_temporary(self) -> None:
+        """The transaction has ended. What it did to temporary tables can no longer be undone."""
+        tables = self.tables = {
+            id: each for id, each in self.tables.items() if each.table.temporary
+        }
+        earliest = {
+            (id, key): row for id, key, _, row, _ in reversed(self._journal) if id in tables
+        }
+        for (table_id, key), before in earliest.items():
+            written = tables[table_id]
+            if (row := written.rows[key]) is None:
+                written.forget(key)
+                del written.originals[key]
+            written.kept_size += _size(row) - _size(before)
+        self._journal.clear()
+        self.size = sum(written.kept_size for written in tables.values())
+
+
+def _size(row: Row | None) -> int:
+    return 0 if row is None else _BYTES_PER_WRITE + len(encode(row))

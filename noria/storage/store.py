@@ -13,7 +13,7 @@ from msgspec.msgpack import decode
 
 from noria.errors import SqlError
 from noria.errors import storage as errors
-from noria.schema import Index, Table
+from noria.schema import TEMPORARY_IDS, Index, Table
 from noria.storage import building, keyspace
 from noria.storage.access import Access, Rows
 from noria.storage.backend import Backend, Batch, Effect, all_items, past
@@ -73,6 +73,7 @@ class Store:
         self._syncing = Lock()
         self._unsaved: set[int] = set()
         """The tables whose counters have moved since the last commit."""
+        self._temporary_ids = 0
         self.undos = Undos(self.log)
 
     # Committing
@@ -269,6 +270,13 @@ class Store:
         self._last_id += 1
         return self._last_id
 
+    def new_temporary_id(self) -> int:
+        """Of a temporary table the store has only the counters, which it never saves."""
+        while True:  # a server that runs for long enough comes round to the first again
+            self._temporary_ids += 1
+            if (id := TEMPORARY_IDS[self._temporary_ids % len(TEMPORARY_IDS)]) not in self._tables:
+                return id
+
     def next_id(self, table: Table) -> int:
         stored = self._tables.get(table.id)
         return stored.last_auto_id + 1 if stored else 1
@@ -278,14 +286,16 @@ class Store:
         stored = self._tables[table.id]
         last = stored.last_auto_id
         stored.last_auto_id = last + count if last + count <= largest else max(last, largest)
-        self._unsaved.add(table.id)
+        if not table.temporary:
+            self._unsaved.add(table.id)
         return last + 1
 
     def raise_next_id(self, table: Table, at_least: int) -> None:
         stored = self._tables[table.id]
         if at_least > stored.last_auto_id + 1:
             stored.last_auto_id = min(at_least - 1, _LARGEST_ID)
-            self._unsaved.add(table.id)
+            if not table.temporary:
+                self._unsaved.add(table.id)
 
     def next_row_id(self, table: Table) -> int:
         """A new key for a table that has no primary key."""
@@ -341,7 +351,10 @@ class Store:
         self._tables.recent.clear()
 
     def drop_rows(self, table: Table) -> None:
-        self._tables.drop(table.id)
+        if table.temporary:
+            self._tables.pop(table.id, None)
+        else:
+            self._tables.drop(table.id)
 
     def drop_index(self, table: Table, index: Index) -> None:
         self._tables.drop_index(table.id, index.id)

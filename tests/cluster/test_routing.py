@@ -154,3 +154,22 @@ def test_a_serializable_read_takes_its_locks_on_the_writer(pair):
     assert b.error("SELECT * FROM t FOR UPDATE NOWAIT") == 3572
     a("COMMIT")
     assert len(b("SELECT * FROM t FOR UPDATE NOWAIT")) == 2
+
+
+def test_a_temporary_table_is_on_the_writer_and_hides_a_cached_one(pair, workers):
+    a, b = pair
+    stored = a.cached(ROWS)
+    a("CREATE TEMPORARY TABLE t (x INT)", "INSERT INTO t VALUES (7)")
+    assert (a.cached(ROWS), b.cached(ROWS)) == ([(7,)], stored)
+    assert a("PREPARE p FROM 'SELECT x + 1 FROM t'", "EXECUTE p") == [(8,)]
+    assert "TEMPORARY" in a("SHOW CREATE TABLE t")[0][1]
+    a("DROP TABLE t")
+    assert a(ROWS) == stored
+    with mysql.connector.connect(**workers.address, database=a.database) as connection:
+        cursor = connection.cursor(prepared=True)
+        cursor.execute("CREATE TEMPORARY TABLE s SELECT 5 AS x")
+        cursor.execute("SELECT x FROM s WHERE x = ?", (5,))
+        assert cursor.fetchall() == [(5,)]
+        connection.cmd_reset_connection()
+        with pytest.raises(mysql.connector.Error, match="1146"):
+            connection.cursor().execute("SELECT x FROM s")

@@ -250,7 +250,14 @@ class FollowerSession(RoutedSession):
             return False  # a reply's insert id is not always what that function gives
         if isinstance(template.command, caches.Subscribe):
             return True
+        if isinstance(template.command, show.ShowList | show.ShowCreateTable) and (
+            self.upstream.has_temporary_tables
+        ):
+            return False
         return _is_about_this_server(template.command) or super().is_local(template)
+
+    def falls_back(self, error: SqlError) -> bool:
+        return self.upstream.has_temporary_tables
 
     def absorb(self, aftermath: Aftermath) -> None:
         super().absorb(aftermath)

@@ -93,7 +93,7 @@ class ReaderSession(RoutedSession):
             return (
                 self.as_of is None
                 and super().is_local(template)
-                and not any(table.virtual for table in template.bound.tables)
+                and all(table.is_stored for table in template.bound.tables)
             )
         if isinstance(command, Set) and _COMMIT_VARIABLES.search(template.bound.text):
             return False

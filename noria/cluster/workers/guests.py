@@ -162,6 +162,7 @@ class Guest(Client):
 
     def _answer(self, run: Run) -> None:
         session, self._busy = self._session, True
+        relations = session.relations
         result: tuple[int, int, str] | RowBatch | SqlError | None
         try:
             try:
@@ -177,7 +178,10 @@ class Guest(Client):
         changed = None
         if not self._profile.describes(session):
             changed = self._profile = Profile.of(session)
-        left = session.warnings, session.last_insert_id, session.frame.rows_found, changed
+        tables = (
+            None if session.relations is relations else (*session.relations.temporary.values(),)
+        )
+        left = session.warnings, session.last_insert_id, session.frame.rows_found, changed, tables
         self._busy = False
         self._send(StatementOutcome(result, Aftermath(session.transaction.active, *left)))
 

@@ -94,7 +94,7 @@ def _describe(session: SessionState, sql: str) -> Bound:
     """Find a statement's errors before it has arguments."""
     settings = session.settings
     text = prepare_text(sql.encode(client_codec(settings), "replace"), settings)
-    templates = Templates(session.shared.catalog, settings, lambda bound: bound, lambda _: None)
+    templates = Templates(session.relations, settings, lambda bound: bound, lambda _: None)
     bound = templates.describe(text, partial(session_value_type, session))
     for need in bound.needs:
         session.shared.accounts.check(session.account, need)

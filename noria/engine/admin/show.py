@@ -28,7 +28,7 @@ from noria.sql.commands.show import (
     ShowVariables,
     ShowWarnings,
 )
-from noria.sql.names import quote_name
+from noria.sql.names import TableName, quote_name
 from noria.sql.statements import RequiredPrivilege, ResultColumn
 from noria.values.compiler import compile_predicate
 from noria.values.evaluation import MOST_LISTED
@@ -201,6 +201,8 @@ def _database(session: SessionState, given: str | None) -> str:
 
 def _relation(session: SessionState, given: str | None, name: str) -> Relation:
     database = _database(session, given)
+    if (temporary := session.temporary_table(TableName(database, name))) is not None:
+        return temporary
     account = session.shared.accounts.rights_of(session.account)
     if not account.sees(database, name):
         raise admin.TABLE_DENIED("SELECT", account.quoted, name)

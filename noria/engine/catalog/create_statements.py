@@ -29,7 +29,8 @@ def create_table_text(table: Table, next_id: int, time_zone: str) -> str:
     if table.comment:
         options.append(f"COMMENT={sql_literal(table.comment)}")
     body = ",\n".join("  " + line for line in lines)
-    return f"CREATE TABLE {quote_name(table.name)} (\n{body}\n) {' '.join(options)}"
+    kind = "TEMPORARY TABLE" if table.temporary else "TABLE"
+    return f"CREATE {kind} {quote_name(table.name)} (\n{body}\n) {' '.join(options)}"
 
 
 def create_view_text(view: SqlView) -> str:

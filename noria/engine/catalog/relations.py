@@ -82,6 +82,8 @@ class Catalog:
 
     def referencing(self, table: Table) -> list[tuple[Table, ForeignKey]]:
         """The foreign keys that name the table as their parent, its own too."""
+        if table.temporary:
+            return []
         name = (table.database, table.name)
         return [
             (child, key)

@@ -61,7 +61,7 @@ def alter_table(command: AlterTable, change: SchemaChange) -> Done:
 
 
 def _keeps_rows(change: SchemaChange, old: Table, new: Table) -> bool:
-    if new.primary.id != old.primary.id:
+    if new.primary.id != old.primary.id or old.temporary:
         return False
     kept = [column for column in new.columns if column.slot in old.by_slot]
     added = [column for column in new.columns if column.slot not in old.by_slot]

@@ -8,6 +8,7 @@ from typing import Any
 from noria.engine.ddl import alter, create, create_view, databases, drop, renaming
 from noria.engine.ddl.change import SchemaChange, change_schema
 from noria.engine.ddl.table_maintenance import maintain_tables
+from noria.engine.ddl.temporary import change_temporary
 from noria.engine.results import Result
 from noria.engine.state import SessionState, run_command
 from noria.sql.commands import schema_syntax as syntax
@@ -28,7 +29,22 @@ _STAGES: dict[type[Command], Callable[[Any, SchemaChange], Result]] = {
 
 
 def _run(command: Command, session: SessionState) -> Result:
-    result = change_schema(session, partial(_STAGES[type(command)], command))
+    stage = partial(_STAGES[type(command)], command)
+    match command:
+        case syntax.CreateTable(name, temporary=True):
+            change = SchemaChange(session)
+            change.require("CREATE TEMPORARY TABLES", change.locate(name)[0])
+            return change_temporary(session, stage, commits=False)
+        case syntax.DropTables(temporary=True):
+            return change_temporary(session, stage, commits=False)
+        case syntax.DropTables(names) if any(map(session.temporary_table, names)):
+            own = tuple(filter(session.temporary_table, names))
+            if stored := tuple(name for name in names if name not in own):
+                _run(replace(command, names=stored), session)
+            return change_temporary(session, partial(drop.drop_tables, replace(command, names=own)))
+        case syntax.AlterTable(name) | syntax.TruncateTable(name) if session.temporary_table(name):
+            return change_temporary(session, stage)
+    result = change_schema(session, stage)
     if isinstance(command, syntax.DropDatabase) and command.name == session.settings.database:
         session.change_settings(replace(session.settings, database=None))
     return result

@@ -14,6 +14,7 @@ from noria.engine.ddl.draft import empty_table, with_new_ids
 from noria.engine.ddl.foreign_keys import link
 from noria.engine.ddl.names import CHECK_INFIX, checked_name
 from noria.engine.results import Done, ResultSet
+from noria.engine.transaction_commands import find_relation
 from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
 from noria.errors import schema as errors
 from noria.schema import Table
@@ -34,7 +35,10 @@ def create_table(command: CreateTable, change: SchemaChange) -> Done:
         return Done()
     change.check_free(name)
     if command.like is not None:
-        change.begin_table(_like(change, change.table(change.locate(command.like, "SELECT")), name))
+        source = find_relation(change.session, command.like, ("SELECT",))
+        if not isinstance(source, Table) or source.virtual:
+            raise errors.WRONG_OBJECT(source.database, source.name, "BASE TABLE")
+        change.begin_table(_like(change, source, name))
         return Done()
     elements, selected = command.elements, []
     if command.query is not None:
@@ -78,7 +82,7 @@ def _selected_columns(change: SchemaChange, query: str) -> list[ColumnDefinition
 
 def _definition_of(change: SchemaChange, result: ResultColumn, stretch: int) -> ColumnDefinition:
     """A column that is selected as it stands keeps its declared type, default and comment."""
-    table = change.catalog.find(result.database, result.table)
+    table = change.session.relations.find(result.database, result.table)
     source = table.by_name.get(result.column.lower()) if isinstance(table, Table) else None
     type = _storable(result.type, stretch) if source is None else source.type
     definition = ColumnDefinition(
@@ -164,4 +168,5 @@ def _fill(change: SchemaChange, table: Table, query: str, names: list[str]) -> i
     try:
         return contents.load(change, maker, rows(), numbers=True)
     finally:
-        change.session.transaction.commit()  # with autocommit off, the query opened one
+        if not table.temporary:
+            change.session.transaction.commit()  # with autocommit off, the query opened one

@@ -50,6 +50,9 @@ def _bind(change: SchemaChange, query: str, view: Name) -> Select:
         raise errors.VIEW_CLAUSE("INTO")
     if any(value.source.endswith("variable") for value in bound.session_values):
         raise errors.VIEW_VARIABLE()
+    for table in bound.tables:
+        if table.temporary:
+            raise errors.VIEW_OF_TEMPORARY_TABLE(table.name)
     if view in bound.names:
         raise errors.VIEW_RECURSION(*view)
     return select

@@ -14,12 +14,7 @@ from noria.sql.names import TableName
 
 def drop_tables(command: DropTables, change: SchemaChange) -> Done:
     found = _find_all(change, command.names)
-    # No table is temporary, so DROP TEMPORARY TABLE finds none.
-    tables = {
-        name: table
-        for name, table in found.items()
-        if isinstance(table, Table) and not command.temporary
-    }
+    tables = {name: table for name, table in found.items() if isinstance(table, Table)}
     _report_missing(change, [name for name in found if name not in tables], command.if_exists)
     remove_tables(change, tables.values())
     return Done()

@@ -50,6 +50,8 @@ def add_foreign_keys(draft: Draft, definitions: list[ForeignKeyDefinition]) -> l
 
 def _define(draft: Draft, definition: ForeignKeyDefinition) -> ForeignKey:
     table, parent = draft.original, definition.parent
+    if table.temporary:
+        raise errors.TEMPORARY_FOREIGN_KEY()
     taken = [key.name for key in (*table.foreign_keys, *draft.foreign_keys)]
     name = definition.name or constraint_name(table.name, FOREIGN_KEY_INFIX, taken)
     if len(definition.columns) != len(definition.parent_columns):

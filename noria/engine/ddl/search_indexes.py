@@ -12,6 +12,8 @@ from noria.values.types import Kind
 def with_implied_kind(draft: Draft, key: KeyDefinition) -> KeyDefinition:
     """Any key of a geometry is a SPATIAL one. A FULLTEXT key takes whole values."""
     if key.kind is IndexKind.FULLTEXT:
+        if draft.original.temporary:
+            raise errors.TEMPORARY_FULLTEXT()
         if any(part.is_expression for part in key.parts):
             raise errors.FULLTEXT_EXPRESSION()
         return replace(key, parts=tuple(replace(part, prefix=None) for part in key.parts))

@@ -7,6 +7,7 @@ from noria.engine.catalog.relations import Name
 from noria.engine.ddl.alter import rewrite
 from noria.engine.ddl.change import SchemaChange, change_schema
 from noria.engine.ddl.contents import scan
+from noria.engine.ddl.temporary import change_temporary
 from noria.engine.results import ResultSet
 from noria.engine.state import SessionState
 from noria.errors import NO_SUCH_TABLE
@@ -21,8 +22,11 @@ _COLUMNS = tuple(ResultColumn(name, varchar()) for name in ("Table", "Op", "Msg_
 
 
 def maintain_tables(command: MaintainTables, session: SessionState) -> ResultSet:
-    stages = [partial(_maintain, command.operation, name) for name in command.names]
-    return ResultSet(_COLUMNS, [row for stage in stages for row in change_schema(session, stage)])
+    rows: list[Row] = []
+    for name in command.names:
+        run = change_temporary if session.temporary_table(name) else change_schema
+        rows += run(session, partial(_maintain, command.operation, name))
+    return ResultSet(_COLUMNS, rows)
 
 
 def _maintain(operation: str, written: TableName, change: SchemaChange) -> list[Row]:

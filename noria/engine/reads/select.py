@@ -61,7 +61,7 @@ class Read:
     ) -> None:
         self.select, self.bound, self.origin = select, bound, origin
         self._views, self._fills, self._statistics = views, fills, shared.statistics
-        self._table_ids = [table.id for table in bound.tables if not table.virtual]
+        self._table_ids = [table.id for table in bound.tables if table.is_stored]
         self.named_at = max([shared.renamed_at.get(id, 0) for id in self._table_ids], default=0)
         """In an earlier snapshot, one of its tables' names meant another table."""
         self.obstacle = self._why_no_view()
@@ -357,6 +357,8 @@ class Read:
             return "it locks rows"
         if any(table.virtual for table in self.bound.tables):
             return "it reads information_schema"
+        if any(table.temporary for table in self.bound.tables):
+            return "it reads a temporary table"
         if not self._table_ids:
             return "it reads no table"
         if self.bound.searches_text:

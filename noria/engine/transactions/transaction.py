@@ -105,6 +105,8 @@ class Transaction:
             elif self._owner.holdings:
                 # It may have found its work already done, by a commit that is not yet on disk.
                 self._session.last_commit = self._store.last_commit
+            if self.writes is not None and self.writes.has_temporary:
+                self.writes.keep_only_temporary()
         finally:
             self.rollback()
 
@@ -116,9 +118,17 @@ class Transaction:
         if self._savepoints:
             self._savepoints = {}
         if self._owner.holdings:
-            self.writes = None
             self._workspace.clear_writes()
+            self.writes = self._workspace.writes
             self._shared.locks.release(self._owner)
+
+    def drop_temporary(self, table: Table) -> None:
+        self._store.drop_rows(table)
+        if self.writes is not None:
+            self.writes.tables.pop(table.id, None)
+            if not self._owner.holdings:
+                self._workspace.clear_writes()
+                self.writes = self._workspace.writes
 
     def expire_if_old(self, now: float) -> bool:
         """Roll back a forgotten transaction. Its next statement, if one comes, fails."""
@@ -212,6 +222,7 @@ class Transaction:
             or self._next
             or self._table_locks
             or session.as_of is not None
+            or tables[0].temporary
         ):
             return self.write(tables[:1], step)
         newest = self._store.last_commit
@@ -344,11 +355,15 @@ class Transaction:
     def holds_table_locks(self) -> bool:
         return bool(self._table_locks)
 
+    @property
+    def is_read_only(self) -> bool:
+        return self._refuses_writes if self.active else self.read_only
+
     @contextmanager
     def exclusive(self, table_ids: Iterable[int]) -> Iterator[None]:
         """For DDL: wait for the transactions that use these tables, and keep writers out."""
         self._check_in_present()
-        if self._refuses_writes if self.active else self.read_only:
+        if self.is_read_only:
             raise errors.READ_ONLY_TRANSACTION()
         before = {id: held.whole for id, held in self._owner.holdings.items() if held.whole}
         try:
@@ -408,9 +423,11 @@ class Transaction:
             raise errors.WRITE_IN_THE_PAST()
 
     def _check_writable(self, tables: Sequence[Table]) -> None:
-        if self._refuses_writes:
-            raise errors.READ_ONLY_TRANSACTION()
-        for table in tables if self._table_locks else ():
+        for table in tables if self._refuses_writes or self._table_locks else ():
+            if table.temporary:
+                continue
+            if self._refuses_writes:
+                raise errors.READ_ONLY_TRANSACTION()
             mode = self._locked_names.get((table.database, table.name))
             if mode is None:
                 raise errors.TABLE_NOT_LOCKED(table.name)

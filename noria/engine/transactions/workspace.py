@@ -79,7 +79,7 @@ class Workspace:
     def enter(self, table: Table, exclusive: bool) -> HeldLocks:
         holding = self._entered.get(table)
         if holding is None or (exclusive and holding.intent is not Mode.EXCLUSIVE):
-            if self.shared.catalog.table(table.id) is not table:
+            if self.shared.catalog.table(table.id) is not table and not table.temporary:
                 raise Replan
             mode = Mode.EXCLUSIVE if exclusive else Mode.SHARED
             holding = self._entered[table] = self.shared.locks.enter(self.owner, table.id, mode)
@@ -147,6 +147,12 @@ class Workspace:
             holding.forget_implicit_locks(mark.implicit_locks.get(holding, 0))
 
     def clear_writes(self) -> None:
+        """Undo all that the transaction has not committed."""
+        if (writes := self.writes) is not None and writes.has_temporary:
+            writes.undo_to(0)
+            writes.keep_only_temporary()
+            if writes.tables:
+                return
         self.writes, self._with_writes = None, self._committed
 
     def end_statement(self) -> None:

@@ -158,7 +158,7 @@ def _query(
     for target in targets:
         target.require(verb, context)
         target.check_not_in_subquery(verb, context)
-        if not block.reads_columns and len(relations) == 1:
+        if not block.reads_columns and len(relations) == 1 and not target.table.temporary:
             context.needs.remove(RequiredPrivilege("SELECT", *target.name))
     count = len(outputs.values)
     columns = pipeline.columns(outputs.values + [key.expression for key in order])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from noria.errors.queries import TOO_COMPLEX
-from noria.schema import Relations, Table
+from noria.schema import Relations, SqlView, Table
 from noria.sql.parsing.parser import MAX_BLOCKS
 from noria.sql.parsing.syntax import LockClause
 from noria.sql.statements import RequiredPrivilege, SessionValue, Switch
@@ -55,6 +55,13 @@ class BindingContext:
     def session_parameter(self, value: SessionValue, type: SqlType) -> Parameter:
         index = len(self.literals) + len(self.session_values)
         return self.session_values.setdefault(value, Parameter(index, type))
+
+    def require(self, privilege: str, relation: Table | SqlView, definer: str | None) -> None:
+        """A session may do anything to its temporary tables."""
+        if not (isinstance(relation, Table) and relation.temporary):
+            self.needs.append(
+                RequiredPrivilege(privilege, relation.database, relation.name, definer)
+            )
 
     def count_block(self) -> None:
         self.blocks += 1

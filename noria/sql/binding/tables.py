@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from noria.errors import DUPLICATE_COLUMN, NO_DATABASE, NO_SUCH_TABLE, UNKNOWN_COLUMN, SqlError
 from noria.errors import queries as errors
-from noria.schema import CHANGE_LOG, SqlView, Table
+from noria.schema import CHANGE_LOG, SessionRelations, SqlView, Table
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.json_tables import bind_json_table
 from noria.sql.binding.pipeline import PlanBuilder
@@ -27,7 +27,7 @@ from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
 from noria.sql.parsing.statements import parse_whole
 from noria.sql.plan import ALL_ROWS, Generate, Materialized, Project, Scan
-from noria.sql.statements import RequiredPrivilege, SessionValue
+from noria.sql.statements import SessionValue
 from noria.values.coercion.casts import rounded
 from noria.values.expressions import Column, new_column
 from noria.values.types import NULL
@@ -41,7 +41,10 @@ def find_relation(name: Sequence[str], environment: Environment) -> Table | SqlV
     if database is None:
         raise NO_DATABASE()
     context = environment.context
-    found = context.relations.find(database, name[-1])
+    relations = context.relations
+    if environment.views and isinstance(relations, SessionRelations):
+        relations = relations.stored  # a view means the same to every session
+    found = relations.find(database, name[-1])
     if found is None:
         raise NO_SUCH_TABLE(database, name[-1])
     context.names.add((found.database, found.name))
@@ -135,9 +138,7 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
     if len(name) == 1 and (common := environment.common_tables.get(name[0])):
         return _as_table(common(environment), label)
     found = find_relation(name, environment)
-    environment.context.needs.append(
-        RequiredPrivilege("SELECT", found.database, found.name, environment.definer)
-    )
+    environment.context.require("SELECT", found, environment.definer)
     if isinstance(found, SqlView):
         return bind_view(found, label, environment)
     _check_hints(node, found, label)

@@ -13,7 +13,6 @@ from noria.sql.binding.context import BindingContext
 from noria.sql.binding.scope import Block, BoundView, Relation, ScopeColumn
 from noria.sql.binding.trees import columns_in, is_repeatable, rewrite_deeply, tables_in
 from noria.sql.plan import Filter, Limit, Project, Subquery
-from noria.sql.statements import RequiredPrivilege
 from noria.values.expressions import Column, Expr, walk
 
 
@@ -42,11 +41,9 @@ class Target:
         """The session needs it for what it names, and each view's definer for what that names."""
         definer = None
         for view in self.views:
-            named = view.definition
-            context.needs.append(RequiredPrivilege(privilege, named.database, named.name, definer))
+            context.require(privilege, view.definition, definer)
             definer = view.definer
-        table = self.table
-        context.needs.append(RequiredPrivilege(privilege, table.database, table.name, definer))
+        context.require(privilege, self.table, definer)
 
     def conditions(self, checked_only: bool) -> list[Expr]:
         """What a row must meet to be in the view, or the part of it that CHECK OPTION enforces."""

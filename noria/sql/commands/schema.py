@@ -1,11 +1,13 @@
 """Parse the statements that make, change and drop databases, tables and views."""
 
+from dataclasses import replace
+
 from noria.errors import NOT_SUPPORTED
 from noria.sql.commands import schema_elements as parse
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.names import TableName
 from noria.sql.parsing.parser import Parser
-from noria.sql.parsing.statements import not_built, parses
+from noria.sql.parsing.statements import parses
 from noria.sql.statements import Command
 
 _NOT_BUILT = {
@@ -21,8 +23,6 @@ _CHECK_OPTIONS = {
     "WITH CASCADED CHECK OPTION": "CASCADED",
     "WITH LOCAL CHECK OPTION": "LOCAL",
 }
-
-not_built("CREATE TEMPORARY TABLE", feature="TEMPORARY tables")
 
 
 @parses("CREATE DATABASE", "CREATE SCHEMA")
@@ -88,7 +88,10 @@ def _renaming(parser: Parser) -> tuple[TableName, TableName]:
     return name, parser.table_name()
 
 
-@parses("CREATE TABLE")
+parses("CREATE TABLE")(lambda parser: _create_table(parser))
+parses("CREATE TEMPORARY TABLE")(lambda parser: replace(_create_table(parser), temporary=True))
+
+
 def _create_table(parser: Parser) -> syntax.CreateTable:
     if_not_exists = parser.accept("IF NOT EXISTS") is not None
     name = parser.table_name()

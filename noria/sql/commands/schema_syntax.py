@@ -206,6 +206,7 @@ class CreateTable(Command):
     options: Options
     like: TableName | None = None
     query: str | None = None
+    temporary: bool = False
 
 
 @dataclass(frozen=True, slots=True)

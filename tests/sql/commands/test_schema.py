@@ -48,7 +48,6 @@ def test_create_index_is_alter_table():
 @pytest.mark.parametrize(
     ("text", "code"),
     [
-        ("CREATE TEMPORARY TABLE t (a INT)", 1235),
         ("CREATE DEFINER=`root`@`%` TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET @a = 1", 1235),
         ("CREATE PROCEDURE p() SELECT 1", 1235),
         ("DROP EVENT e", 1235),
