@@ -7,7 +7,10 @@ other holdings of that table. So with one writer nothing is looked up, and relea
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from noria.engine.scheduling import Signal
 from noria.engine.transactions.ranges import KeyRange, Order
@@ -23,11 +26,18 @@ class Mode(enum.IntEnum):
         return self + other > 2
 
 
+class LockRequest(NamedTuple):
+    lock: Hashable
+    """Requests that are equal in this are always kept waiting by the same owners."""
+    holders: Callable[[], Sequence[LockOwner]]
+    """Who those are at present."""
+
+
 class Blocked(Exception):
     """The lock cannot be had until these owners let go."""
 
-    def __init__(self, owners: Sequence[LockOwner]) -> None:
-        self.owners = owners
+    def __init__(self, owners: Sequence[LockOwner], request: LockRequest | None = None) -> None:
+        self.owners, self.request = owners, request
 
 
 class LockOwner:
@@ -38,14 +48,9 @@ class LockOwner:
     def __init__(self) -> None:
         self.holdings: dict[int, HeldLocks] = {}
         self.waiters: list[Signal] = []
-        self.awaited: Sequence[LockOwner] = ()
+        self.awaited: Callable[[], Sequence[LockOwner]] = tuple
+        """Gives those that it is waiting for."""
         self.woken = Signal()
-
-    def start_waiting(self, owners: Sequence[LockOwner]) -> Signal:
-        self.awaited, self.woken = owners, Signal()
-        for owner in owners:
-            owner.waiters.append(self.woken)
-        return self.woken
 
     def wake_waiters(self, first: int = 0) -> None:
         waiters = self.waiters[first:]
@@ -62,7 +67,7 @@ class LockOwner:
                 return True
             if owner not in seen and not owner.woken.is_set:
                 seen.add(owner)
-                pending += owner.awaited
+                pending += owner.awaited()
         return False
 
 
@@ -106,9 +111,21 @@ class HeldLocks:
             if key in peer.rows and peer is not self and (exclusive or peer.rows[key])
         ]
 
+    def row_request(self, key: Key, exclusive: bool) -> LockRequest | None:
+        """None for an upgrade of a shared lock, which must not queue behind its own waiters."""
+        if key in self.rows:
+            return None
+        lock = id(self.peers), key, exclusive  # the list stands for the table
+        return LockRequest(lock, partial(self.row_blockers, key, exclusive))
+
+    def blocked_by_change(self, owner: LockOwner, key: Key) -> Blocked:
+        """By another's uncommitted version of a row. An update has locked it; an insert has not."""
+        is_locked = owner in self.row_blockers(key, False)
+        return Blocked([owner], self.row_request(key, False) if is_locked else None)
+
     def lock_row(self, key: Key, exclusive: bool) -> None:
         if len(self.peers) > 1 and (owners := self.row_blockers(key, exclusive)):
-            raise Blocked(owners)
+            raise Blocked(owners, self.row_request(key, exclusive))
         if exclusive or key not in self.rows:
             self.rows[key] = exclusive
 
@@ -121,6 +138,8 @@ class HeldLocks:
         by_key[keys.key].remove(keys)
         if not by_key[keys.key]:
             del by_key[keys.key]
+        if not by_key:
+            del self.ranges[keys.order]
 
     def check_entry(self, old: Row | None, new: Row) -> None:
         """Refuse a row that would appear in, or move within, a range that another has read."""
@@ -167,6 +186,8 @@ class Locks:
         self.tables: dict[int, list[HeldLocks]] = {}
         self.for_writing: dict[int, LockOwner] = {}
         """The tables under LOCK TABLES ... WRITE, which even plain reads wait for."""
+        self.queues: dict[Hashable, deque[Signal]] = {}
+        """By `LockRequest.lock`: for each waiter, a signal that is set when it becomes first."""
         self.on_change: Callable[[], None] = lambda: None
         """Called when `for_writing` has changed."""
 
@@ -203,14 +224,19 @@ class Locks:
 
     def claim_tables(self, owner: LockOwner, modes: dict[int, Mode]) -> None:
         """Keep newcomers out of all these tables, or of none. `check_drained` comes next."""
-        owners = [
-            peer.owner
-            for table_id, mode in modes.items()
-            for peer in self.tables.get(table_id, ())
-            if peer.owner is not owner and peer.whole.conflicts_with(mode)
-        ]
-        if owners:
-            raise Blocked(owners)
+
+        def holders() -> list[LockOwner]:
+            return [
+                peer.owner
+                for table_id, mode in modes.items()
+                for peer in self.tables.get(table_id, ())
+                if peer.owner is not owner and peer.whole.conflicts_with(mode)
+            ]
+
+        if owners := holders():
+            # One that holds a lock must not queue behind those who may be waiting for it.
+            request = None if owner.holdings else LockRequest(frozenset(modes.items()), holders)
+            raise Blocked(owners, request)
         for table_id, mode in modes.items():
             holding = owner.holdings.get(table_id) or self._add(owner, table_id)
             holding.whole = max(holding.whole, mode)

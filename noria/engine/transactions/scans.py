@@ -149,7 +149,9 @@ class LockingScan:
         # The scan may have paused, and the owner finished meanwhile.
         holding = self._workspace.enter(keys.order.whole_rows.table, False)
         pending = holding.implicit_locks_of_others(keys.order.prefix, keys.key)
-        raise Blocked([owner] if (owner, locked) in pending else [])
+        if (owner, locked) not in pending:
+            raise Blocked([])
+        raise holding.blocked_by_change(owner, keys.order.primary_key(locked))
 
     def _run_then_lock(self, run: Run, origins: Sequence[RowOrigin]) -> list[Row]:
         store = self._store

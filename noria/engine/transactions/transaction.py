@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from noria.engine.scheduling import Replan
 from noria.engine.transactions.hosts import Host
+from noria.engine.transactions.lock_waits import wait_for_lock
 from noria.engine.transactions.locks import Blocked, LockOwner, Mode
 from noria.engine.transactions.scans import LockingScan, RowOrigin, Run
 from noria.engine.transactions.workspace import Direct, Mark, Work, Workspace
@@ -183,7 +184,7 @@ class Transaction:
         """A plain read must not see the half-done work of whoever has LOCK TABLES ... WRITE."""
         locked, own = self._shared.locks.for_writing, self._owner
         while holders := [locked[id] for id in table_ids if locked.get(id, own) is not own]:
-            self._wait_for(holders, "lock_wait_timeout")
+            self._wait_for(Blocked(holders), "lock_wait_timeout")
             if any(self._shared.catalog.table(id) is None for id in table_ids):
                 raise Replan
 
@@ -292,7 +293,7 @@ class Transaction:
                     workspace.enter(table, True)
                 return step(workspace)
             except Blocked as blocked:
-                blockers = blocked.owners
+                conflict = blocked.with_traceback(None)  # which would keep the attempt's rows
                 workspace.unlock_ranges(ranges)
                 workspace.undo_to(mark)
             except BaseException:
@@ -305,13 +306,13 @@ class Transaction:
                 if len(owner.waiters) > waiters:
                     owner.wake_waiters(waiters)
             del session.warnings[warnings:]
-            if not blockers:
+            if not conflict.owners:
                 session.tick()
             elif nowait:
                 raise errors.LOCK_NOT_FREE()
             else:
                 children = list(map(self._shared.catalog.referencing, tables))
-                self._wait_for(blockers)
+                self._wait_for(conflict)
                 # A new foreign key leaves its parent's definition as it was.
                 if children != list(map(self._shared.catalog.referencing, tables)):
                     raise Replan
@@ -440,17 +441,7 @@ class Transaction:
                 self._shared.locks.claim_tables(self._owner, modes)
                 return self._shared.locks.check_drained(self._owner)
             except Blocked as blocked:
-                blockers = blocked.owners
-            self._wait_for(blockers, "lock_wait_timeout")
+                self._wait_for(blocked, "lock_wait_timeout")
 
-    def _wait_for(
-        self, owners: Sequence[LockOwner], limit: str = "innodb_lock_wait_timeout"
-    ) -> None:
-        if self._owner.is_awaited_by(owners):
-            raise errors.DEADLOCK()
-        woken = self._owner.start_waiting(owners)
-        try:
-            if not self._session.wait(woken, self._session.variables.get(limit)):
-                raise errors.LOCK_WAIT_TIMEOUT()
-        finally:
-            woken.set()
+    def _wait_for(self, blocked: Blocked, limit: str = "innodb_lock_wait_timeout") -> None:
+        wait_for_lock(self._session, self._owner, blocked, self._session.variables.get(limit))
