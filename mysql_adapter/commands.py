@@ -20,7 +20,7 @@ from mysql_adapter.packets import (
     eof_packet,
     frame_all,
 )
-from mysql_adapter.passwords import ChecksPasswords, ask_for_password
+from mysql_adapter.passwords import ChecksPasswords, ask_for_password, is_encrypted
 from mysql_adapter.prepared import AFTER_ID, ClientStatement, ClientStatements
 from mysql_adapter.responder import Responder
 from mysql_adapter.result_sets import RowStream
@@ -61,7 +61,9 @@ class Commands:
         session.before_login()
         if isinstance(session, ChecksPasswords):
             password = ask_for_password(self._channel, self._nonce)
-            session.account = session.log_in(credentials.user, password)
+            session.account = session.log_in(
+                credentials.user, password, is_encrypted(self._channel)
+            )
         else:
             session.account = login.authenticate(
                 self._channel, session.shared.accounts, credentials, self._nonce, session.host
@@ -162,7 +164,7 @@ class Commands:
             self._statements.reset(statement)
         result = self._session.run(statement.prepared, arguments)
         wants_cursor = packet[AFTER_ID] & _WANTS_CURSOR and not is_subscription(result)
-        if not (isinstance(result, ResultSet) and wants_cursor):
+        if not (isinstance(result, ResultSet) and wants_cursor and result.following is None):
             responder.answer(result, binary=True)
             return
         # As in MySQL, a cursor holds its whole result, so other statements can run meanwhile.

@@ -25,8 +25,13 @@ _PADDING = padding.OAEP(padding.MGF1(hashes.SHA1()), hashes.SHA1(), None)
 
 @runtime_checkable
 class ChecksPasswords(Protocol):
-    def log_in(self, user: str, password: bytes) -> str:
+    def log_in(self, user: str, password: bytes, is_encrypted: bool) -> str:
         """The name of the account. Raises SqlError if the login is refused."""
+
+
+def is_encrypted(channel: Channel) -> bool:
+    assert channel.transport is not None
+    return channel.transport.get_extra_info("sslcontext") is not None
 
 
 def ask_for_password(channel: Channel, nonce: bytes) -> bytes:
@@ -38,8 +43,7 @@ def ask_for_password(channel: Channel, nonce: bytes) -> bytes:
     if exchange(switch(CharacterSet.utf8mb4, SHA2_PASSWORD, nonce + b"\0")) in (b"", b"\0"):
         return b""
     answer = exchange(mimic_packets.make_auth_more_data(_SEND_THE_PASSWORD))
-    assert channel.transport is not None
-    if channel.transport.get_extra_info("sslcontext") is None:
+    if not is_encrypted(channel):
         if answer != _ASKS_FOR_KEY:
             raise NEEDS_ENCRYPTION()
         public = _key().public_key()

@@ -7,6 +7,7 @@ from mysql_adapter.channel import Channel
 from mysql_adapter.packets import (
     AUTOCOMMIT,
     IN_TRANSACTION,
+    MORE_RESULTS,
     NO_BACKSLASH_ESCAPES,
     eof_packet,
     error_payload,
@@ -96,6 +97,10 @@ class Responder:
         if isinstance(result, Done):
             channel.sequence = (sequence + 1) & 255
             channel.send(ok_packet(result, status, len(session.frame.warnings), sequence))
+            return
+        if result.following is not None:
+            self.answer(ResultSet(result.columns, result.rows), binary, MORE_RESULTS)
+            self.answer(result.following, binary, flags)
             return
         layout = self.layouts.find(result.columns, self.charset, binary)
         head, sequence = layout.head(status, sequence)

@@ -10,7 +10,6 @@ import ssl
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from mysql_adapter.server import Server
@@ -49,8 +48,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def addresses_of(options: Namespace) -> list[Address]:
-    if find_spec("pymysqlreplication") is None:
-        raise Refusal("--follow needs an extra: pip install '.[follow]' in Noria's clone")
     if options.workers:
         raise Refusal("--follow cannot be used with --workers; run several followers instead")
     if options.backup_to:
@@ -74,7 +71,7 @@ async def serve(
     tls: ssl.SSLContext,
 ) -> None:
     """A copy of Noria that the log can no longer update is replaced, and then served again."""
-    from noria.cluster.following.opening import open_follower  # it imports the extra
+    from noria.cluster.following.opening import open_follower  # only a follower pays to load it
 
     loop, outdated = asyncio.get_running_loop(), False
     while True:

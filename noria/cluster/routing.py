@@ -117,7 +117,9 @@ class RoutedSession(Session):
 
     def start_afresh(self) -> None:
         super().start_afresh()
-        self.transaction = LeavingTransaction(self, partial(self.forward, b"COMMIT"))
+        self.transaction = LeavingTransaction(
+            self, partial(self.forward, b"COMMIT", None, Command())
+        )
         self.away = False
         """The upstream holds this session's transaction or table locks."""
         self._locks_tables = self._forwarding = False

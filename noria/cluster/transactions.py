@@ -4,15 +4,24 @@ from collections.abc import Callable
 
 from noria.cluster.upstream import Opening
 from noria.engine.transactions.hosts import Host
-from noria.engine.transactions.transaction import Transaction
+from noria.engine.transactions.transaction import REPEATABLE_READ, Transaction
 
 
 class LeavingTransaction(Transaction):
     def __init__(self, session: Host, commit_upstream: Callable[[], object]) -> None:
         super().__init__(session)
         self._commit_upstream = commit_upstream
+        self.on_end: Callable[[], None] = lambda: None
+        """Called when it gives up a snapshot. It must not wait."""
         self.moved = False
         """It is open upstream, and only `active` means anything here."""
+
+    def keeps_snapshot(self) -> bool:
+        """Whether the next plain read is to see what all others of its transaction see."""
+        if self.active:
+            return self._level == REPEATABLE_READ
+        isolation = (self._next and self._next[0]) or self.isolation
+        return not self.autocommit and isolation == REPEATABLE_READ
 
     def opening(self, starts_one: bool) -> Opening | None:
         """What the upstream must know before it runs a statement."""
@@ -31,6 +40,11 @@ class LeavingTransaction(Transaction):
     def mirror(self, in_transaction: bool) -> None:
         self.rollback()
         self.active = self.moved = in_transaction
+
+    def rollback(self) -> None:
+        if self._snapshot is not None:
+            self.on_end()
+        super().rollback()
 
     def commit(self) -> None:
         """Reached when a local statement commits implicitly, as SET autocommit does."""

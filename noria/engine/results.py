@@ -1,7 +1,7 @@
 """What a statement gives back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, TypeAlias
 
 from noria.sql.statements import ResultColumn
@@ -24,6 +24,8 @@ class ResultSet:
 
     An iterator may raise, pause and wait. Finish or close it before the session's next statement.
     """
+    following: "Result | None" = field(default=None, kw_only=True)
+    """The next of a CALL's results. The last of them is a Done."""
 
 
 STORED: Final = tuple, list

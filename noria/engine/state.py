@@ -126,6 +126,9 @@ class SessionState(ABC):
         self.change_settings(self.settings)
 
     @abstractmethod
+    def use(self, database: str) -> None: ...
+
+    @abstractmethod
     def query(self, sql: str, *arguments: Value) -> Result:
         """Run a statement on behalf of the one in progress, with the same rights, uncached."""
 

@@ -8,6 +8,7 @@ HISTORY_LOST = ErrorKind(1236, "HY000", "The log cannot bring this copy up to da
 OTHER_ACCOUNT = ErrorKind(
     1045, "28000", "The upstream takes this connection for '{}', and not for '{}'"
 )
+RIGHTS_UNKNOWN = ErrorKind(1045, "28000", "The upstream no longer accepts this login")
 NEEDS_ENCRYPTION = ErrorKind(
     3159, "HY000", "To log in to a follower, use TLS or let the client fetch its RSA key"
 )

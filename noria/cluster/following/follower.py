@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
 from math import inf
 from pathlib import Path
@@ -22,6 +22,7 @@ from noria.engine.clients import NO_CLIENT, Client
 from noria.engine.contexts import Contexts, Template
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance
+from noria.engine.results import Result, ResultSet
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
 from noria.errors import SqlError
@@ -30,7 +31,7 @@ from noria.errors.history import CANNOT_SUBSCRIBE
 from noria.sql.commands import caches, purge, show
 from noria.sql.statements import Command
 from noria.storage.store import Store
-from noria.values.types import Value
+from noria.values.types import Row, Value
 
 log = logging.getLogger(__name__)
 
@@ -201,6 +202,7 @@ class Follower(Database):
 
 class FollowerSession(RoutedSession):
     upstream: Forwarder
+    is_encrypted = False
 
     def __init__(
         self,
@@ -218,10 +220,15 @@ class FollowerSession(RoutedSession):
         self._has_seen = -inf
         """When it last heard from the upstream. Its reads must be no older than that."""
 
-    def log_in(self, user: str, password: bytes) -> str:
+    def log_in(self, user: str, password: bytes, is_encrypted: bool) -> str:
         self.upstream.close()
+        self.is_encrypted = is_encrypted
         self.upstream.user, self.upstream.password = user, password
         return self.follower.authenticate(self)
+
+    def start_afresh(self) -> None:
+        super().start_afresh()
+        self.transaction.on_end = lambda: self.upstream.close_snapshot()
 
     def before_login(self) -> None:
         """Each follower's `authenticate` sees to this."""
@@ -251,22 +258,53 @@ class FollowerSession(RoutedSession):
         if isinstance(template.command, caches.Subscribe):
             return True
         if isinstance(template.command, show.ShowList | show.ShowCreateTable) and (
-            self.upstream.has_temporary_tables
+            self.upstream.is_pinned
         ):
             return False
         return _is_about_this_server(template.command) or super().is_local(template)
 
     def falls_back(self, error: SqlError) -> bool:
-        return self.upstream.has_temporary_tables
+        return self.upstream.is_pinned
 
     def absorb(self, aftermath: Aftermath) -> None:
         super().absorb(aftermath)
-        self.away |= self.upstream.has_temporary_tables
+        self.away |= self.upstream.is_pinned
         self.shared.counts["Noria_forwarded_statements"] += 1
         self._has_seen = monotonic()
 
+    def forward(
+        self, sql: bytes, arguments: Sequence[Value] | None = None, command: Command | None = None
+    ) -> Result:
+        self.upstream.is_unparsed = command is None and not self.context.templates.query_text(sql)
+        return super().forward(sql, arguments, command)
+
+    def check_subscription(self, command: caches.Subscribe) -> None:
+        """Raise unless it may be sent another row. A heartbeat says that nothing is new."""
+        if self._freshness.lag > self._freshness.max_lag:
+            raise CANNOT_SUBSCRIBE("the copy is too far behind")
+
+    def _run(self, template: Template, parameters: list[Value], wants_view: bool) -> Result:
+        result = super()._run(template, parameters, wants_view)
+        if isinstance(template.command, caches.Subscribe):
+            assert isinstance(result, ResultSet) and isinstance(result.rows, Generator)
+            return ResultSet(result.columns, self._checked(result.rows, template.command))
+        return result
+
+    def _checked(
+        self, rows: Generator[Row, None, None], command: caches.Subscribe
+    ) -> Iterator[Row]:
+        with closing(rows):
+            for row in rows:
+                self.check_subscription(command)
+                yield row
+
     def _route(self, sql: bytes, find: Callable[[], _Found]) -> tuple[_Found | None, bool]:
-        found, stays = super()._route(sql, find)
+        def find_with_variables() -> _Found:
+            self.variables.user.update(self.upstream.variables_in(sql, self.settings))
+            return find()
+
+        may_lack_variables = self.upstream.is_connected and b"@" in sql
+        found, stays = super()._route(sql, find_with_variables if may_lack_variables else find)
         command = None if found is None else found[0].command
         # Its result has no end, so it cannot be forwarded.
         if isinstance(command, caches.Subscribe) and not stays:

@@ -1,47 +1,65 @@
 """One session's connection to the upstream, logged in with that session's own password."""
 
+import asyncio
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from struct import Struct
+from typing import TypeVar
 
 from mysql_mimic.types import Capabilities, Commands
 
 from mysql_adapter.packets import IN_TRANSACTION, MORE_RESULTS
 from noria.cluster.following.addresses import Address
-from noria.cluster.following.link import Response, UpstreamLink
-from noria.cluster.following.mirroring import adopting, opening, user_variables_in
+from noria.cluster.following.link import Response, UpstreamLink, kill_query
+from noria.cluster.following.mirroring import adopting, opening, saving, user_variables_in
 from noria.cluster.following.results import result_column, result_set
 from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Aftermath, ForwardedStatement, Profile
-from noria.engine.results import Done, Result
-from noria.errors import NOT_SUPPORTED, SqlError
+from noria.engine.results import Done, Result, ResultSet
+from noria.engine.scheduling import Signal
+from noria.errors import SqlError
 from noria.errors.following import OTHER_ACCOUNT
 from noria.sql.literal_values import client_codec
 from noria.sql.names import quote_name
 from noria.sql.prepared import with_literals
 from noria.sql.statements import ResultColumn
+from noria.values.settings import Settings
+from noria.values.types import Value
 
 _PREPARED = Struct("<x4sHH")
 _TEMPORARY_TABLE = re.compile(rb"\bCREATE\s+(?:OR\s+REPLACE\s+)?TEMPORARY\b", re.IGNORECASE)
 _TAKES_A_LOCK = re.compile(rb"\bGET_LOCK\b", re.IGNORECASE)
 _COUNTS_ROWS = re.compile(rb"\bSQL_CALC_FOUND_ROWS\b", re.IGNORECASE)
+_SESSION_CHANGED = 0x4000
+_TRACK_SESSION = "SET session_track_state_change = 1"
 
-
-def account_of(link: UpstreamLink) -> str:
-    return link.texts("SELECT CURRENT_USER()")[0][0]
+T = TypeVar("T")
 
 
 class Forwarder:
     def __init__(self, session: RoutedSession, destination: Callable[[], Address]) -> None:
         self._session, self._destination = session, destination
         self.user, self.password = "", b""
-        self.has_temporary_tables = False
-        """One may hide a table that is copied, so nothing can be read locally."""
-        self._holds_named_locks = False
+        self.is_pinned = False
+        """The upstream session has state that the local one lacks, so nothing can be read here: a
+        temporary table, another role, or a setting that a procedure made."""
+        self.is_unparsed = False
+        """The next statement is neither a query nor a command that Noria knows."""
+        self.holds_snapshot = False
+        """It has begun the session's transaction, which has not moved upstream yet."""
+        self._holds_named_locks = self._owes_reply = False
         self._link: UpstreamLink | None = None
+        self._connection_id, self._role = 0, ""
         self._adopted: Profile | None = None
+        self._known_variables: set[str] = set()
+        """The user variables that the upstream cannot have changed since they were last read."""
+        self._killing: Signal | None = None
+
+    @property
+    def is_connected(self) -> bool:
+        return self._link is not None
 
     def log_in(self, flags: int = 0) -> UpstreamLink:
         """A new connection as this user."""
@@ -55,20 +73,18 @@ class Forwarder:
             sql = with_literals(sql, request.arguments, request.profile.settings)
         link = self._ready(request)
         try:
-            response = link.query(sql, self._upload)
-            rows = list(response.rows)
-            last = self._skip_further_results(link, response)
+            self._known_variables.clear()
+            with self._interruptible():
+                result, last = self._results(link, link.query(sql, self._upload))
             aftermath = self._aftermath(link, sql, last, request.profile)
         except SqlError:
             self._recover()
             raise
         except BaseException:
-            self.interrupt()  # the connection may be in the middle of a reply
+            link.close()  # the connection may be in the middle of a reply
             raise
         session.absorb(aftermath)
-        if response.fields:
-            return result_set(response.fields, rows, session.tick)
-        return Done(response.affected, response.insert_id, response.info.decode(errors="replace"))
+        return result
 
     def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:
         link = self._ready(request)
@@ -82,26 +98,87 @@ class Forwarder:
             self._recover()
         return tuple(map(result_column, fields))
 
+    def open_snapshot(self, request: ForwardedStatement, begin: Callable[[UpstreamLink], T]) -> T:
+        """Begin the request's transaction with `begin`. A later statement may move into it."""
+        assert request.opening is not None
+        only_characteristics = request.opening._replace(begun=False, savepoints=())
+        link = self._ready(request._replace(opening=only_characteristics))
+        outcome = begin(link)
+        self.holds_snapshot = True
+        return outcome
+
+    def close_snapshot(self) -> None:
+        """It does not wait: the reply is read before the next statement."""
+        if self.holds_snapshot and self._link is not None:
+            self.holds_snapshot, self._owes_reply = False, True
+            with suppress(SqlError):
+                self._link.command(Commands.COM_QUERY, b"ROLLBACK")
+
+    def variables_in(self, sql: bytes, settings: Settings) -> dict[str, Value]:
+        """The values of the user variables in it that a trigger or a routine may have set."""
+        names = sorted(set(user_variables_in(sql, settings)) - self._known_variables)
+        if not names or (link := self._usable_link()) is None or self._adopted is None:
+            return {}
+        ours, theirs = self._session.variables.user, self._adopted.user_variables
+        # One that has been set here since is the newer.
+        if not (names := [name for name in names if ours.get(name) is theirs.get(name)]):
+            return {}
+        self._adopted = self._with_variables(link, names, self._adopted)
+        return {name: self._adopted.user_variables[name] for name in names}
+
     def interrupt(self) -> None:
-        if self._link is not None:
-            self._link.close()
+        """The statement is killed upstream, so that its client learns whether it took effect."""
+        link, killing = self._link, self._killing
+        if link is None or killing is None or not killing.is_set:
+            return
+        self._killing = done = Signal()
+
+        def finish(attempt: asyncio.Future[None]) -> None:
+            if attempt.exception() is not None:
+                link.close()
+            done.set()
+
+        loop = asyncio.get_running_loop()
+        attempt = loop.run_in_executor(None, kill_query, link.address, self._connection_id)
+        attempt.add_done_callback(finish)
 
     def close(self) -> None:
-        self.interrupt()
+        if self._link is not None:
+            self._link.close()
         self._link = self._adopted = None
-        self.has_temporary_tables = self._holds_named_locks = False
+        self.is_pinned = self.holds_snapshot = self._holds_named_locks = self._owes_reply = False
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        self._killing = Signal()
+        self._killing.set()
+        try:
+            yield
+        finally:
+            # A KILL that is still on its way must not hit the next statement.
+            if not self._killing.is_set:
+                self._session.scheduler.wait(self._killing, None)
+            self._killing = None
 
     @property
     def _holds_state(self) -> bool:
-        return self._session.away or self._holds_named_locks
+        return self._session.away or self.holds_snapshot or self._holds_named_locks
 
-    def _ready(self, request: ForwardedStatement) -> UpstreamLink:
-        link, profile = self._link, request.profile
+    def _usable_link(self) -> UpstreamLink | None:
+        """One that holds state is kept even if it is lost, so that the loss is noticed."""
+        link = self._link
+        if link is not None and self._owes_reply:
+            self._owes_reply = False
+            with suppress(SqlError):
+                link.response()
         if link is not None and not self._holds_state:
             here, there = link.address, self._destination()
             if (here.host, here.port) != (there.host, there.port) or not link.is_usable():
                 self.close()
-        link = self._link or self._connect(profile)
+        return self._link
+
+    def _ready(self, request: ForwardedStatement) -> UpstreamLink:
+        link = self._usable_link() or self._connect(request.profile)
         try:
             self._mirror(link, request)
         except SqlError:
@@ -120,36 +197,52 @@ class Forwarder:
             for statement in adopting(profile, self._adopted, defaults):
                 link.query(statement)
             self._adopted = profile
-        for statement in opening(request.opening, profile) if request.opening else ():
-            link.query(statement)
+        if request.opening is not None:
+            for statement in (saving if self.holds_snapshot else opening)(request.opening, profile):
+                link.query(statement)
+            self.holds_snapshot = False
 
     def _connect(self, profile: Profile) -> UpstreamLink:
-        flags = Capabilities.CLIENT_FOUND_ROWS if profile.found_rows else 0
+        flags = Capabilities.CLIENT_SESSION_TRACK
+        if profile.found_rows:
+            flags |= Capabilities.CLIENT_FOUND_ROWS
         if self._session.client.sends_files:
             flags |= Capabilities.CLIENT_LOCAL_FILES
         link = self.log_in(flags)
+        [(account, connection_id, self._role)], _ = link.pipeline(
+            "SELECT CURRENT_USER(), CONNECTION_ID(), CURRENT_ROLE()", _TRACK_SESSION
+        )
         # It sees this machine's address, for which the user may have an account with more rights.
-        if (account := account_of(link)) != profile.account:
+        if account != profile.account:
             link.close()
             raise OTHER_ACCOUNT(account, profile.account)
-        link.patience, self._link = None, link
+        link.patience, self._link, self._connection_id = None, link, int(connection_id)
         return link
 
     def _upload(self, name: bytes) -> Iterator[bytes]:
         client, codec = self._session.client, client_codec(self._session.settings)
         return client.read_file(name.decode(codec, "replace")) if client.sends_files else iter(())
 
-    def _skip_further_results(self, link: UpstreamLink, response: Response) -> Response:
-        while response.status & MORE_RESULTS:
+    def _results(self, link: UpstreamLink, response: Response) -> tuple[Result, Response]:
+        """The first result, which leads to any others of a CALL, and the last response."""
+        results: list[ResultSet] = []
+        while response.fields:
+            results.append(result_set(response.fields, list(response.rows), self._session.tick))
+            if not response.status & MORE_RESULTS:
+                break
             response = link.response()
-            if sum(1 for _ in response.rows):
-                self._session.warn(NOT_SUPPORTED("a second result set: only the first is sent"))
-        return response
+        info = response.info.decode(errors="replace")
+        result = (
+            results.pop() if response.fields else Done(response.affected, response.insert_id, info)
+        )
+        for earlier in reversed(results):
+            result = replace(earlier, following=result)
+        return result, response
 
     def _aftermath(
         self, link: UpstreamLink, sql: bytes, response: Response, profile: Profile
     ) -> Aftermath:
-        self.has_temporary_tables |= bool(_TEMPORARY_TABLE.search(sql))
+        self.is_pinned |= bool(_TEMPORARY_TABLE.search(sql))
         self._holds_named_locks |= bool(_TAKES_A_LOCK.search(sql))
         aftermath = Aftermath(bool(response.status & IN_TRANSACTION))
         if _COUNTS_ROWS.search(sql):
@@ -157,6 +250,10 @@ class Forwarder:
         if response.warnings:
             listed = link.texts("SHOW WARNINGS")
             aftermath = aftermath._replace(warnings=[(a, int(code), b) for a, code, b in listed])
+        if self.is_unparsed and not self.is_pinned:
+            # MySQL does not count a change of role as one of the session's state.
+            self.is_pinned = bool(response.status & _SESSION_CHANGED)
+            self.is_pinned |= link.texts("SELECT CURRENT_ROLE()")[0][0] != self._role
         if names := user_variables_in(sql, profile.settings):
             self._adopted = self._with_variables(link, names, profile)
             aftermath = aftermath._replace(profile=self._adopted)
@@ -165,10 +262,10 @@ class Forwarder:
     def _with_variables(
         self, link: UpstreamLink, names: Sequence[str], profile: Profile
     ) -> Profile:
-        """The statement may have set any that it names."""
         select = "SELECT " + ", ".join(f"@{quote_name(name)}" for name in names)
         response = link.query(select.encode(client_codec(profile.settings), "replace"))
         [row] = result_set(response.fields, list(response.rows), lambda: None).rows
+        self._known_variables.update(names)
         variables = profile.user_variables | dict(zip(names, row, strict=True))
         return replace(profile, user_variables=variables)
 

@@ -8,7 +8,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
@@ -38,6 +38,10 @@ _OK, _FILE, _NULL, _EOF, _ERROR = 0, 0xFB, 0xFB, 0xFE, 0xFF
 _TWO_COUNTS = Struct("<HH")
 _COLUMN = Struct("<xHIBHBxx")
 _NOT_READY = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+
+
+class UpstreamError(SqlError):
+    """One that the upstream sent."""
 
 
 class ColumnDefinition(NamedTuple):
@@ -107,6 +111,16 @@ def _log_in(address: Address, flags: int) -> socket.socket:
     return login.detach()
 
 
+def kill_query(address: Address, connection_id: int) -> None:
+    """This blocks. Any account may end its own statements."""
+    with closing(_log_in(address, 0)) as connection:
+        connection.sendall(
+            frame(bytes([Commands.COM_QUERY]) + b"KILL QUERY %d" % connection_id, 0)[0]
+        )
+        raise_if_error(connection.recv(_RECEIVE_BYTES)[HEADER.size :])
+        connection.sendall(frame(bytes([Commands.COM_QUIT]), 0)[0])
+
+
 class UpstreamLink:
     """Every failure is a SqlError: the upstream's own, or UPSTREAM_LOST, which closes the link."""
 
@@ -148,7 +162,17 @@ class UpstreamLink:
         return list(self.query(sql.encode()).rows)
 
     def texts(self, sql: str) -> list[list[str]]:
-        return [[(value or b"").decode() for value in row] for row in self.rows(sql)]
+        return _texts(self.query(sql.encode()))
+
+    def pipeline(self, *statements: str) -> list[list[list[str]]]:
+        """The `texts` of each, in one round trip. An error closes the link."""
+        try:
+            for sql in statements:
+                self.command(Commands.COM_QUERY, sql.encode())
+            return [_texts(self.response()) for _ in statements]
+        except SqlError:
+            self.close()
+            raise
 
     def pairs(self, sql: str) -> dict[str, str]:
         return {row[0].lower(): row[1] for row in self.texts(sql)}
@@ -172,8 +196,8 @@ class UpstreamLink:
             ok = BytesIO(first[1:])
             affected, insert_id = read_uint_len(ok), read_uint_len(ok)
             status, warnings = _TWO_COUNTS.unpack(ok.read(_TWO_COUNTS.size))
-            # The text comes after its length, which is always short.
-            return Response(status, warnings, affected, insert_id, info=ok.read()[1:])
+            rest = ok.read()
+            return Response(status, warnings, affected, insert_id, rest and Fields(rest).sized())
         response = Response(fields=self.fields(read_uint_len(BytesIO(first))))
         response.rows = self._rows(response)
         return response
@@ -280,7 +304,11 @@ class UpstreamLink:
         return UPSTREAM_LOST(self.address, reason)
 
 
+def _texts(response: Response) -> list[list[str]]:
+    return [[(value or b"").decode(errors="replace") for value in row] for row in response.rows]
+
+
 def raise_if_error(packet: bytes) -> None:
     if packet[0] == _ERROR:
         code = int.from_bytes(packet[1:3], "little")
-        raise SqlError(code, packet[4:9].decode("ascii"), packet[9:].decode(errors="replace"))
+        raise UpstreamError(code, packet[4:9].decode("ascii"), packet[9:].decode(errors="replace"))

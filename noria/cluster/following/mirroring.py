@@ -88,6 +88,12 @@ def opening(transaction: Opening, profile: Profile) -> Iterator[bytes]:
         yield f"SET TRANSACTION {_characteristics(isolation, read_only)}".encode()
     if transaction.begun:
         yield b"START TRANSACTION"
+    if transaction.snapshot is not None:
+        yield b"SET noria_snapshot = %d" % transaction.snapshot
+    yield from saving(transaction, profile)
+
+
+def saving(transaction: Opening, profile: Profile) -> Iterator[bytes]:
     for name in transaction.savepoints:
         yield f"SAVEPOINT {quote_name(name)}".encode(client_codec(profile.settings), "replace")
 

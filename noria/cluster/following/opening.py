@@ -8,6 +8,7 @@ import asyncio
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +22,7 @@ from noria.cluster.following.follower import Follower
 from noria.cluster.following.link import UpstreamLink, Wait
 from noria.errors import SqlError
 from noria.errors.following import UNFIT_UPSTREAM, UPSTREAM_LOST
+from noria.sql.names import quote_name
 from noria.storage import directory
 
 T = TypeVar("T")
@@ -28,6 +30,7 @@ T = TypeVar("T")
 COPY_FOLDER = "copy"
 _SOURCE_FILE = "FOLLOWS"
 _NORIA = "Noria"
+_DATABASE = " database "
 
 
 async def open_follower(
@@ -35,31 +38,34 @@ async def open_follower(
 ) -> Follower:
     """With `outdated`, the copy is first replaced by a new checkpoint."""
     path = data / COPY_FOLDER
-    kind = await _blocking(lambda wait: _prepare(path, addresses, wait, outdated))
+    source = await _blocking(lambda wait: _prepare(path, addresses, wait, outdated))
+    kind, _, database = source.partition(_DATABASE)
     if kind == _NORIA:
         return replaying.NoriaFollower(path, memory, addresses, max_lag)
+    addresses = [replace(address, database=database) for address in addresses]
     return BinlogFollower(path, memory, addresses, max_lag, FLAVORS[kind])
 
 
 def _prepare(path: Path, addresses: Sequence[Address], wait: Wait, outdated: bool) -> str:
-    """Gives the kind of upstream. Only a copy that exists can start with no upstream in reach."""
-    source = path / _SOURCE_FILE
-    followed = source.read_text("utf-8") if source.exists() else None
+    """Gives what is followed. Only a copy that exists can start with no upstream in reach."""
+    file = path / _SOURCE_FILE
+    followed = file.read_text("utf-8") if file.exists() else None
     for address in addresses:
         try:
             with closing(UpstreamLink(address, wait)) as link:
-                kind = _identify(link)
-                _require_same_source(followed, kind, address, path)
-                if followed is None or outdated:
-                    _start_copy(link, kind, path)
-                return kind
+                source = _identify(link)
+                _require_same_source(followed, source, address, path)
+                if followed != source or outdated:
+                    _start_copy(link, source, path)
+                return source
         except SqlError as error:
             if error.code != UPSTREAM_LOST.code or (address is addresses[-1] and followed is None):
                 raise
     assert followed is not None
-    kind = followed.partition(" ")[0]
-    _require_same_source(followed, kind, addresses[0], path)
-    return kind
+    if followed != _NORIA:
+        named = followed.partition(_DATABASE)[0] + _DATABASE + addresses[0].database
+        _require_same_source(followed, named, addresses[0], path)
+    return followed
 
 
 def _identify(link: UpstreamLink) -> str:
@@ -71,28 +77,26 @@ def _identify(link: UpstreamLink) -> str:
         raise UNFIT_UPSTREAM(link.address, "end its address with /DATABASE, the one to copy")
     kind = "MariaDB" if "MariaDB" in version else "MySQL"
     requirements.check_upstream(link, FLAVORS[kind])
-    return kind
+    # A server that ignores the case of names has its own spelling of each.
+    link.rows(f"USE {quote_name(link.address.database)}")
+    return kind + _DATABASE + link.texts("SELECT DATABASE()")[0][0]
 
 
-def _source(kind: str, address: Address) -> str:
-    return kind if kind == _NORIA else f"{kind} database {address.database}"
-
-
-def _require_same_source(followed: str | None, kind: str, address: Address, path: Path) -> None:
-    if followed not in (None, _source(kind, address)):
+def _require_same_source(followed: str | None, source: str, address: Address, path: Path) -> None:
+    if followed is not None and followed.lower() != source.lower():
         raise UNFIT_UPSTREAM(address, f"{path} is a copy of {followed}; choose another --data-dir")
 
 
-def _start_copy(link: UpstreamLink, kind: str, path: Path) -> None:
+def _start_copy(link: UpstreamLink, source: str, path: Path) -> None:
     incoming, discarded = path.with_suffix(".new"), path.with_suffix(".old")
     if path.exists() and not (path / _SOURCE_FILE).exists():
         raise UNFIT_UPSTREAM(link.address, f"{path} is in the way; choose another --data-dir")
     for leftover in (incoming, discarded):
         shutil.rmtree(leftover, ignore_errors=True)
     directory.create(incoming)
-    if kind == _NORIA:
+    if source == _NORIA:
         replaying.fetch_checkpoint(link, incoming)
-    (incoming / _SOURCE_FILE).write_text(_source(kind, link.address), "utf-8")
+    (incoming / _SOURCE_FILE).write_text(source, "utf-8")
     if path.exists():
         path.rename(discarded)
     incoming.rename(path)

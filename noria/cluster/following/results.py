@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
 from pymysql.constants import FIELD_TYPE as Wire
@@ -13,7 +13,7 @@ from noria.cluster.following.link import ColumnDefinition, RawRow
 from noria.engine.results import ResultSet
 from noria.sql.statements import ResultColumn
 from noria.values.temporal.datetimes import parse_time
-from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value, varchar
+from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value
 
 _BYTES_PER_CHARACTER = 4
 _TYPES = {
@@ -69,18 +69,28 @@ def result_column(field: ColumnDefinition) -> ResultColumn:
 def result_set(
     fields: Sequence[ColumnDefinition], rows: list[RawRow], tick: Callable[[], None]
 ) -> ResultSet:
-    """A column that holds a value that Noria has no form for, such as a zero date, is text."""
-    columns, values = [], []
-    for position, column in enumerate(map(result_column, fields)):
+    columns, values = tuple(map(result_column, fields)), []
+    for position, column in enumerate(columns):
         raws = [row[position] for row in rows]
         try:
             values.append(_parsed(raws, PARSERS.get(column.type.kind, _text)))
         except ValueError:
-            values.append(_parsed(raws, _text))
-            column = replace(column, type=varchar())
-        columns.append(column)
+            values.append(_parsed(raws, lambda raw: _IrregularDate(raw.decode())))
         tick()
-    return ResultSet(tuple(columns), list(zip(*values, strict=True)))
+    return ResultSet(columns, list(zip(*values, strict=True)))
+
+
+class _IrregularDate(str):
+    """Such as a zero date, which Python's types cannot hold. It has what encoders ask of them."""
+
+    def __init__(self, text: str) -> None:
+        self.year, self.month, self.day = int(text[:4]), int(text[5:7]), int(text[8:10])
+        clock = time.fromisoformat(text[11:] or "00:00")
+        self.hour, self.minute, self.second = clock.hour, clock.minute, clock.second
+        self.microsecond = clock.microsecond
+
+    def isoformat(self) -> str:
+        return self
 
 
 def _parsed(raws: RawRow, parse: Callable[[bytes], Value]) -> list[Value]:

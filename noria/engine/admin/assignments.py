@@ -7,7 +7,7 @@ from typing import NamedTuple
 from noria import errors
 from noria.engine.admin.catalog_records import database_collation
 from noria.engine.admin.session_values import session_value
-from noria.engine.admin.time_travel import commit_to_read, read_as_of
+from noria.engine.admin.time_travel import check_snapshot, commit_to_read, read_as_of
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
 from noria.engine.variables.domains import Clamped
@@ -113,6 +113,8 @@ def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change
         value = _checked(session, variable, evaluate(session, setting.source))
     if name == "noria_as_of":
         value = commit_to_read(session, value)
+    elif name == "noria_snapshot":
+        check_snapshot(session, value)
     return _Change(name, value, setting.scope)
 
 
@@ -143,6 +145,8 @@ def _assign(session: SessionState, name: str, value: Value, next_only: bool = Fa
             transaction.set_characteristics(None, bool(value), next_only)
         case "noria_as_of":
             read_as_of(session, value)
+        case "noria_snapshot":
+            transaction.choose_snapshot(value)
         case "last_insert_id":
             session.last_insert_id = value
         case _:

@@ -1,12 +1,10 @@
 """USE, DO, KILL, FLUSH, and prepared statements that are named in SQL."""
 
-from dataclasses import replace
 from functools import partial
 
 from noria import errors
 from noria.engine.admin.assignments import evaluate
 from noria.engine.admin.session_values import session_value_type
-from noria.engine.admin.show import usable_database
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
 from noria.errors import admin
@@ -19,8 +17,7 @@ from noria.sql.templates import Templates, prepare_text
 
 @run_command.register
 def _use(command: Use, session: SessionState) -> Result:
-    database = usable_database(session, command.database)
-    session.change_settings(replace(session.settings, database=database))
+    session.use(command.database)
     return Done()
 
 

@@ -28,6 +28,16 @@ def commit_to_read(session: SessionState, wanted: int | str | None) -> int | Non
     return wanted
 
 
+def check_snapshot(session: SessionState, commit: int | None) -> None:
+    """A transaction may choose its snapshot only in place of the one that it would take."""
+    transaction = session.transaction
+    may_choose = transaction.active and transaction.fixed_point() is None
+    if not may_choose or commit is None or commit > session.shared.store.last_commit:
+        raise admin.WRONG_VARIABLE_VALUE("noria_snapshot", "NULL" if commit is None else commit)
+    session.shared.store.log.require(commit)
+    session.depend_on(commit)
+
+
 def read_as_of(session: SessionState, commit: int | None) -> None:
     """Hold the log from this commit on. Call it with None when the session ends."""
     store = session.shared.store

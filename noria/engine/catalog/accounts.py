@@ -143,7 +143,7 @@ class Accounts:
         found = [
             account
             for account in self.by_name.values()
-            if account.user == user and _host_matches(account.host, host)
+            if account.user == user and host_matches(account.host, host)
         ]
         account = min(found, key=lambda each: _vagueness(each.host), default=None)
         return None if account is None or account.locked else account
@@ -207,7 +207,7 @@ def _glob(pattern: str) -> str:
     )
 
 
-def _host_matches(pattern: str, host: str) -> bool:
+def host_matches(pattern: str, host: str) -> bool:
     if "/" not in pattern:
         names = _LOOPBACK if host in _LOOPBACK else (host.lower(),)
         return any(matches_like(pattern, name) for name in names)

@@ -45,6 +45,8 @@ class Transaction:
         self._opened = 0.0
         self._expired = False
         self._snapshot: int | None = None
+        self.chose_snapshot = False
+        """Its snapshot may be older than its account's rights, which reads must then check."""
         self._savepoints: dict[str, Mark] = {}
         self._table_locks: dict[int, Mode] = {}
         self._locked_names: dict[tuple[str, str], Mode] = {}
@@ -115,7 +117,7 @@ class Transaction:
         self.active = self._expired = False
         if self._snapshot is not None:
             self._store.release(self._snapshot)
-            self._snapshot = None
+            self._snapshot, self.chose_snapshot = None, False
         if self._savepoints:
             self._savepoints = {}
         if self._owner.holdings:
@@ -179,6 +181,10 @@ class Transaction:
             self._store.hold(point)
             self._snapshot = point
         return point
+
+    def choose_snapshot(self, commit: int) -> None:
+        self.read_point(commit)
+        self.chose_snapshot = self._snapshot is not None
 
     def wait_for_writers_of(self, table_ids: Sequence[int]) -> None:
         """A plain read must not see the half-done work of whoever has LOCK TABLES ... WRITE."""

@@ -111,6 +111,13 @@ _TABLE = (
         _SESSION,
     ),
     _obeyed(
+        "noria_snapshot",
+        None,
+        or_null(_COUNT),
+        "The commit that the open transaction reads. A follower sets it to move one upstream.",
+        _SESSION,
+    ),
+    _obeyed(
         "noria_statement_memory",
         0,
         _COUNT,

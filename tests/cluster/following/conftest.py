@@ -9,10 +9,28 @@ _numbers = count()
 
 
 @pytest.fixture(scope="package")
-def primary():
-    pytest.importorskip("pymysqlreplication")
-    with servers.mariadb(*BINLOG, "--server-id=1") as server:
+def mariadb_primary():
+    with servers.mariadb(*BINLOG, "--server-id=1", "--local-infile") as server:
+        # Anonymous accounts would take the logins of others from this machine.
+        server.run("DELETE FROM mysql.global_priv WHERE user = ''", "FLUSH PRIVILEGES")
         yield server
+
+
+@pytest.fixture(scope="package")
+def mysql_primary():
+    """Not the shared MySQL, since tests change its GTIDs and global settings."""
+    with servers.mysql("--default-time-zone=+00:00", "--local-infile") as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=["mariadb", "mysql"])
+def flavor(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def primary(request, flavor):
+    return request.getfixturevalue(f"{flavor}_primary")
 
 
 @pytest.fixture
@@ -20,3 +38,8 @@ def database(primary):
     name = f"app_{next(_numbers)}"
     primary.run(f"CREATE DATABASE {name}")
     return name
+
+
+@pytest.fixture
+def only(flavor):
+    return lambda wanted: wanted in (None, flavor) or pytest.skip(f"only {wanted} has this")

@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager
 
 import pymysql
+import pytest
 
 from tests import servers
 from tests.servers import wait_until
@@ -17,6 +18,9 @@ BINLOG = (
     "--innodb-flush-log-at-trx-commit=0",
     "--innodb-buffer-pool-size=32M",
 )
+
+on_mariadb = pytest.mark.parametrize("flavor", ["mariadb"], indirect=True)
+"""For a slow test of what the two servers share, since MySQL may be emulated."""
 
 VALUES = {
     "tinyint": ["-128", "127", "0"],

@@ -1,23 +1,27 @@
 """MySQL's own events, which MariaDB never sends, and the statements of both."""
 
+import random
 import struct
 from uuid import UUID
 
 import pytest
 
-pytest.importorskip("pymysqlreplication")
-
 from noria.cluster.following.binlog.events import Assembler, LoggedStatement
-from noria.cluster.following.binlog.flavors import MariadbPosition, MysqlPosition
+from noria.cluster.following.binlog.positions import MariadbPosition, MysqlPosition
 from noria.cluster.following.binlog.rows import RowReader
-from noria.cluster.following.binlog.statements import StatementEffect, effect_of, redefined
+from noria.cluster.following.binlog.statements import (
+    StatementEffect,
+    effect_of,
+    effect_of_event,
+    redefined,
+)
 from noria.errors import SqlError
 
 SERVER = "3e11fa47-71ca-11e1-9e33-c80aa9429562"
 
 
-def event(kind, body=b""):
-    return struct.pack("<xIBIIIH", 0, kind, 1, 19 + len(body), 0, 0) + body
+def event(kind, body=b"", flags=0):
+    return struct.pack("<xIBIIIH", 0, kind, 1, 19 + len(body), 0, flags) + body
 
 
 def gtid(number):
@@ -32,14 +36,42 @@ def test_mysql_transactions_end_at_a_commit_or_a_lone_statement():
     assembler, position = Assembler(), MysqlPosition(f"{SERVER}:1-4")
     first = assembler.feed([gtid(5), query("DROP TABLE t"), gtid(6), query("BEGIN"), event(19)])
     second = assembler.feed([event(30), event(27), event(16)])
-    assert [len(events) for _, events in first + second] == [1, 2]
-    for opening, _ in first + second:
+    assert [len(events) for _, events, _ in first + second] == [1, 2]
+    for opening, _, _ in first + second:
         position.add(opening)
     assert str(position) == f"{SERVER}:1-6"
     assert position.covers(MysqlPosition(f"{SERVER}:1-5"))
     assert not position.covers(MysqlPosition(f"{SERVER}:1-7"))
-    with pytest.raises(SqlError, match="type 40"):
-        assembler.feed([gtid(7), event(40)])
+
+
+def test_an_unknown_event_may_have_changed_anything_unless_it_is_ignorable():
+    assembler = Assembler()
+    [(_, [unknown], _)] = assembler.feed([event(99, flags=0x80), gtid(7), event(99)])
+    assert effect_of_event(unknown, "app") is StatementEffect.UNKNOWN_ROWS
+    with pytest.raises(SqlError, match="type 99"):
+        assembler.feed([event(99)])
+
+
+def test_the_commit_of_a_transaction_that_was_prepared_earlier_may_have_changed_anything():
+    [(_, [commit], _)] = Assembler().feed([gtid(7), query("XA COMMIT X'78',X'',1")])
+    assert effect_of_event(commit, "other") is StatementEffect.UNKNOWN_ROWS
+
+
+def test_a_mysql_position_is_the_set_of_its_gtids():
+    chance = random.Random(1)
+    for _ in range(200):
+        position, numbers = MysqlPosition(""), set()
+        for number in chance.choices(range(1, 12), k=8):
+            assert position.add(gtid(number)) == (number not in numbers)
+            numbers.add(number)
+        assert str(position) == str(MysqlPosition(":".join([SERVER, *map(str, numbers)])))
+        first = chance.randrange(1, 12)
+        last = first + chance.randrange(3)
+        run = MysqlPosition(f"{SERVER}:{first}-{last}")
+        assert position.covers(run) == numbers.issuperset(range(first, last + 1))
+    tagged = MysqlPosition(f"{SERVER}:1-3:a:2,\n{SERVER}:4#17:b:9#18")
+    assert str(tagged) == f"{SERVER}:1-4:a:2:b:9"
+    assert not tagged.covers(MysqlPosition(f"{SERVER}:a:1"))
 
 
 def test_the_same_number_from_another_server_is_another_history():
@@ -74,7 +106,8 @@ def test_mysql_rows_have_extra_data_and_binary_json(sql, memory_database):
         ("app", "SAVEPOINT `t`", StatementEffect.NONE, ""),
         ("", "REVOKE ALL ON *.* FROM someone", StatementEffect.ACCOUNTS, ""),
         ("app", "DELETE FROM t", StatementEffect.UNKNOWN_ROWS, ""),
-        ("other", "DELETE FROM t", StatementEffect.NONE, ""),
+        ("other", "DELETE FROM t", StatementEffect.UNKNOWN_ROWS, ""),
+        ("", "INSERT INTO mysql.heartbeat VALUES (1)", StatementEffect.ACCOUNTS, ""),
     ],
 )
 def test_what_a_logged_statement_touches(database, text, effect, tables):

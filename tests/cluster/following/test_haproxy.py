@@ -9,8 +9,10 @@ from tests.servers import HOST, free_port, wait_until
 
 
 def test_the_documented_configuration_spreads_clients_over_live_followers(
-    primary, database, tmp_path
+    mariadb_primary, tmp_path
 ):
+    primary, database = mariadb_primary, "balanced"
+    primary.run(f"CREATE DATABASE {database}")
     haproxy, front = servers.program("haproxy"), servers.Server(free_port())
     [configuration] = manual.blocks("docs/scaling.md", "haproxy")
     configuration = configuration.replace("10.0.0.10:3306", f"{HOST}:{front.port}")

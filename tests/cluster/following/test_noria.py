@@ -18,8 +18,6 @@ from tests.cluster.following.followers import (
 )
 from tests.servers import wait_until
 
-pytest.importorskip("pymysqlreplication")
-
 
 def on_port(port, directory):
     """The last --port wins, so the address stays the same across restarts."""
@@ -65,6 +63,24 @@ def test_a_follower_ends_with_the_same_rows_after_both_sides_restart(tmp_path):
                     with pytest.raises(pymysql.OperationalError, match="denied"):
                         connection.query(statement)
         assert "Copying" not in follower.log.read_text()
+
+
+def test_a_transaction_keeps_its_snapshot_when_it_moves():
+    with servers.noria() as upstream:
+        upstream.run("CREATE DATABASE app", "USE app", *SCHEMA[1:4])
+        with (
+            servers.noria(url(upstream)) as follower,
+            follower.connect("app", autocommit=False) as connection,
+            connection.cursor() as cursor,
+        ):
+            assert_same(follower, upstream, "app", ["SELECT * FROM tally"])
+            cursor.execute("SELECT n FROM tally")
+            upstream.run("UPDATE app.tally SET n = 1")
+            cursor.execute("INSERT INTO keyless VALUES (1, 'a')")
+            cursor.execute("SELECT n, a FROM tally, keyless")
+            assert cursor.fetchall() == ((0, 1),)
+            with pytest.raises(pymysql.OperationalError, match="noria_snapshot"):
+                cursor.execute("SET noria_snapshot = 999999")
 
 
 @pytest.mark.parametrize("fault", ["diverged", "trimmed"])

@@ -132,3 +132,12 @@ def test_a_transaction_reads_its_snapshot_of_a_table_that_is_granted_later(root,
     ann("START TRANSACTION WITH CONSISTENT SNAPSHOT")
     root(GRANT, "DELETE FROM t")
     assert ann("SELECT id FROM shop.t") == [(2,)]
+
+
+def test_a_chosen_snapshot_needs_the_rights_of_its_time(root, log_in, filled):
+    root("DELETE FROM t", "CREATE USER ann", GRANT)
+    ann = log_in("ann@%")
+    ann("BEGIN", f"SET noria_snapshot = {filled}")
+    with pytest.raises(SqlError, match=r"right|denied"):
+        ann("SELECT s FROM shop.t")
+    assert "SECRET" in str(root("BEGIN", f"SET noria_snapshot = {filled}", "SELECT s FROM t"))

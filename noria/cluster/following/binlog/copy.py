@@ -4,37 +4,39 @@ The position is written in the same batch as the rows, so each transaction appli
 A table that cannot go on is withdrawn from the catalog, which sends its queries upstream.
 """
 
-import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from time import monotonic
 
-from noria.cluster.following.binlog.editing import Editors, TableEditor
+from msgspec.msgpack import decode, encode
+
+from noria.cluster.following.binlog.editing import Editors, TableEditor, orphans
 from noria.cluster.following.binlog.events import (
-    QUERY,
+    AFTER_FLAGS,
+    ROWS,
     TABLE_MAP,
+    TABLE_NUMBER,
     TYPE,
-    LoggedStatement,
     Transaction,
     read_statement,
 )
-from noria.cluster.following.binlog.flavors import Position
+from noria.cluster.following.binlog.exclusions import Exclusions
+from noria.cluster.following.binlog.flavors import Flavor
+from noria.cluster.following.binlog.positions import Position
 from noria.cluster.following.binlog.rows import (
-    AFTER_FLAGS,
-    TABLE_NUMBER,
     Mismatch,
     RowReader,
     checks_foreign_keys,
     mapped_name,
 )
-from noria.cluster.following.binlog.snapshot import InitialCopy, orphans, unfit_value
-from noria.cluster.following.binlog.statements import StatementEffect, effect_of, redefined
+from noria.cluster.following.binlog.statements import StatementEffect, effect_of_event, redefined
+from noria.cluster.following.binlog.stream import Checkpoint
+from noria.cluster.following.binlog.values import unfit_value
 from noria.engine.catalog.relations import encode_definition, metadata_key
+from noria.engine.scheduling import Signal
 from noria.engine.state import SessionState
-from noria.errors.following import HISTORY_LOST
 from noria.schema import Table
 
-log = logging.getLogger(__name__)
-
-POSITION_KEY = "follower/position"
+CHECKPOINT_KEY = "follower/checkpoint"
 _MOST_TABLE_MAPS = 10_000
 
 _Target = tuple[TableEditor, RowReader] | None
@@ -45,163 +47,175 @@ class Copy:
         self,
         session: SessionState,
         database: str,
-        flavor: type[Position],
+        flavor: Flavor,
         forget_rights: Callable[[], None],
     ) -> None:
-        self._session, self._database, self._flavor = session, database, flavor
+        self._session, self.database = session, database
         self._shared, self._forget_rights = session.shared, forget_rights
         self._editors = Editors(session)
         self._targets: dict[bytes, _Target] = {}
         """By the text of a table map."""
-        self._waiting: InitialCopy | None = None
-        self.refused: dict[str, str] = {}
-        """Why each table that is not copied is not. It is tried again when it is altered."""
-        self.may_lack_tables = True
-        stored = self._shared.store.metadata().get(POSITION_KEY)
-        self.position = None if stored is None else flavor(stored.decode())
+        self._withdrawn: set[str] = set()
+        """By the next commit."""
+        self._hidden: set[int] = set()
+        self._hidden_until: Position | None = None
+        self.ignores_case = False
+        """The upstream does, in the names of databases and tables."""
+        self.exclusions = Exclusions()
+        self._advanced = Signal()
+        self.checkpoint: Checkpoint | None = None
         """Of the last commit."""
-        self._staged = flavor(str(self.position or ""))
-        """With the transactions that the editors hold."""
+        if (stored := self._shared.store.metadata().get(CHECKPOINT_KEY)) is not None:
+            before, position, fingerprint = decode(stored)
+            self.checkpoint = Checkpoint(
+                flavor.position(before), flavor.position(position), fingerprint
+            )
 
     @property
     def tables(self) -> dict[str, Table]:
         return {table.name: table for table in self._shared.catalog.tables()}
 
-    @property
-    def wants_snapshot(self) -> bool:
-        return self.may_lack_tables and self._waiting is None
+    def readable_tables(self) -> list[Table]:
+        return [
+            table
+            for table in self._shared.catalog.tables()
+            if table.id not in self._hidden and table.name not in self._withdrawn
+        ]
 
-    def adopt(self, snapshot: InitialCopy | None) -> None:
-        self.may_lack_tables = False
-        if snapshot is None:
-            return
-        for name, reason in snapshot.refused.items():
-            self._refuse(name, reason)
-        self._waiting = snapshot
-        if not self.tables:
-            self._staged = self._flavor(str(snapshot.position))
-            self._forget_rights()
-        self._publish_if_due()
+    def covers(self, position: Position) -> bool:
+        return self.checkpoint is not None and self.checkpoint.position.covers(position)
+
+    def wait_for(self, position: Position, session: SessionState, seconds: float) -> bool:
+        deadline = monotonic() + seconds
+        while not self.covers(position) and (left := deadline - monotonic()) > 0:
+            session.scheduler.wait(self._advanced, left)
+        return self.covers(position)
+
+    def mapped_table(self, table_map: bytes, tables: Iterable[Table]) -> Table | None:
+        fold = str.lower if self.ignores_case else str
+        database, name = map(fold, mapped_name(table_map))
+        if database != fold(self.database):
+            return None
+        return next((table for table in tables if fold(table.name) == name), None)
 
     def rewind(self) -> None:
         """Forget whatever is not committed, before a new stream."""
         self._editors.clear()
-        self._staged = self._flavor(str(self.position or ""))
-        if self._waiting is not None:
-            for table in self._waiting.tables.values():
-                self._shared.store.drop_rows(table)
-            self._waiting, self.may_lack_tables = None, True
+        self._targets.clear()
+        self.exclusions.due = 0
 
     def start_over(self) -> None:
         self.rewind()
-        self.refused.clear()
-        self.position, self.may_lack_tables = None, True
-        self._write(self.tables.values(), (), None)
+        self.exclusions = Exclusions()
+        self._withdrawn.update(self.tables)
+        self._commit(None)
 
-    def apply(self, transactions: list[Transaction]) -> None:
-        """They make one commit, unless tables come or go on the way."""
-        for gtid, events in transactions:
-            withdrawn = self._stage(events)
-            self._staged.add(gtid)
-            if withdrawn:
-                tables = self.tables
-                withdrawn.update(orphans([tables[name] for name in tables.keys() - withdrawn]))
-                self.may_lack_tables = True
-                self._commit(removed=[tables[name] for name in withdrawn])
-            if self._waiting is not None:
-                self._publish_if_due()
-        if transactions:
-            self._commit()
+    def add(self, tables: Collection[Table], checkpoint: Checkpoint, later: Position) -> None:
+        """List tables that hold the rows of the checkpoint, and were read before `later`.
 
-    def _stage(self, events: list[bytes]) -> set[str]:
-        """Gives the names of the tables that cannot go on."""
-        withdrawn: set[str] = set()
+        A schema change in between may have shown another table, or other columns, under the name.
+        So they are hidden until the stream has passed that point without withdrawing them.
+        """
+        self._hidden.update(table.id for table in tables)
+        self._hidden_until = later
+        self._commit(checkpoint, tables)
+
+    def withdraw(self, name: str, reason: str) -> None:
+        """Reads of the table stop now, and the next `apply` drops it. Any fiber may call this."""
+        if name not in self._withdrawn:
+            self._withdrawn.add(name)
+            self.exclusions.postpone(name, reason)
+            self._forget_rights()
+
+    def apply(self, transactions: list[Transaction], checkpoint: Checkpoint) -> None:
+        """They make one commit."""
+        for _, events, _ in transactions:
+            self._stage(events)
+        if transactions or self._withdrawn:
+            self._commit(checkpoint)
+
+    def _stage(self, events: list[bytes]) -> None:
         mapped: dict[bytes, _Target] = {}
         for event in events:
             if event[TYPE] == TABLE_MAP:
                 known = self._targets.get(event[AFTER_FLAGS:])
-                mapped[event[TABLE_NUMBER]] = known or self._target(event, withdrawn)
-            elif event[TYPE] == QUERY:
-                withdrawn |= self._obey(read_statement(event))
+                mapped[event[TABLE_NUMBER]] = known or self._target(event)
+            elif event[TYPE] not in ROWS:
+                self._obey(event)
             elif (target := mapped.get(event[TABLE_NUMBER])) is not None:
                 editor, reader = target
                 name, cascades = editor.table.name, checks_foreign_keys(event)
                 try:
-                    for old, new in reader.changes(event) if name not in withdrawn else ():
+                    for old, new in reader.changes(event) if name not in self._withdrawn else ():
                         editor.apply(old, new, cascades)
                 except Mismatch as error:
-                    log.warning("Copying %s again: %s", name, error)
-                    withdrawn.add(name)
+                    self.withdraw(name, str(error))
                 except ValueError as error:
                     self._refuse(name, unfit_value(error))
-                    withdrawn.add(name)
                 self._session.tick()
-        return withdrawn
 
-    def _target(self, table_map: bytes, withdrawn: set[str]) -> _Target:
+    def _target(self, table_map: bytes) -> _Target:
         key = table_map[AFTER_FLAGS:]
         if key not in self._targets:
-            table = self._shared.catalog.find(*mapped_name(table_map))
-            target = None
-            if isinstance(table, Table):
+            table, target = self.mapped_table(table_map, self._shared.catalog.tables()), None
+            if table is not None and table.name not in self._withdrawn:
                 try:
                     target = self._editors.of(table), RowReader(table_map, table)
                 except ValueError as error:
                     self._refuse(table.name, str(error))
-                    withdrawn.add(table.name)
             if len(self._targets) >= _MOST_TABLE_MAPS:
                 self._targets.clear()
             self._targets[key] = target
         return self._targets[key]
 
-    def _obey(self, statement: LoggedStatement) -> set[str]:
-        match effect_of(statement, self._database):
+    def _obey(self, event: bytes) -> None:
+        match effect_of_event(event, self.database):
             case StatementEffect.ACCOUNTS:
                 self._forget_rights()
             case StatementEffect.UNKNOWN_ROWS:
-                raise HISTORY_LOST("a change was logged as a statement, or committed with XA")
+                for name in self.tables:
+                    self.withdraw(name, "a change was logged without rows that Noria can read")
             case StatementEffect.SCHEMA:
-                self.may_lack_tables = True
-                if redefined(statement, self._database, self.refused):
-                    self.refused.clear()  # others may have been refused on account of that table
-                return redefined(statement, self._database, self.tables)
-        return set()
+                names = self.tables.keys() | self.exclusions.reasons.keys()
+                changed = redefined(read_statement(event), self.database, names)
+                self.exclusions.note_change(changed)
+                self._withdrawn |= changed
 
     def _refuse(self, name: str, reason: str) -> None:
-        log.warning("The table %s is served from upstream: %s", name, reason)
-        self.refused[name] = reason
+        self._withdrawn.add(name)
+        self.exclusions.refuse(name, reason)
 
-    def _publish_if_due(self) -> None:
-        snapshot = self._waiting
-        if snapshot is None or not self._staged.covers(snapshot.position):
-            return
-        if not snapshot.position.covers(self._staged):
-            raise HISTORY_LOST("it does not pass through the position of a snapshot")
-        for name in orphans([*self.tables.values(), *snapshot.tables.values()]):
-            self._shared.store.drop_rows(snapshot.tables.pop(name))
-            self.may_lack_tables = True
-        self._commit(added=snapshot.tables.values())
-        self._waiting = None
+    def _tables_to_remove(self) -> list[Table]:
+        if not self._withdrawn:
+            return []
+        tables, names = self.tables, self._withdrawn.copy()
+        for name, reason in orphans([tables[name] for name in tables.keys() - names]).items():
+            self.exclusions.explain(name, reason)
+            names.add(name)
+        return [tables[name] for name in names & tables.keys()]
 
-    def _commit(self, removed: Iterable[Table] = (), added: Iterable[Table] = ()) -> None:
-        text = str(self._staged)
-        self._write(removed, added, text.encode())
-        self.position = self._flavor(text)
-
-    def _write(
-        self, removed: Iterable[Table], added: Iterable[Table], position: bytes | None
-    ) -> None:
-        gone = {table.id: table for table in removed}
-        changes = self._editors.changes()
-        changes = {table: rows for table, rows in changes.items() if table.id not in gone}
-        definitions: dict[str, bytes | None] = dict.fromkeys(map(metadata_key, gone.values()))
+    def _commit(self, checkpoint: Checkpoint | None, added: Collection[Table] = ()) -> None:
+        withdrawn, removed = self._withdrawn.copy(), self._tables_to_remove()
+        gone = {table.id for table in removed}
+        changes = {t: rows for t, rows in self._editors.changes().items() if t.id not in gone}
+        definitions: dict[str, bytes | None] = dict.fromkeys(map(metadata_key, removed))
         definitions |= {metadata_key(table): encode_definition(table) for table in added}
-        self._session.wait_for_fills([*changes, *gone.values()])
-        self._shared.commit(changes, "", definitions | {POSITION_KEY: position})
+        stored = checkpoint and encode((*map(str, checkpoint[:2]), checkpoint.fingerprint))
+        self._session.wait_for_fills([*changes, *removed])
+        self._shared.commit(changes, "", definitions | {CHECKPOINT_KEY: stored})
+        self.checkpoint = checkpoint
+        self._withdrawn -= withdrawn
         self._editors.clear()
-        for table in gone.values():
+        for table in removed:
             self._shared.store.drop_rows(table)
-        if definitions:
+        if definitions or withdrawn:
             self._editors.forget()
             self._targets.clear()
+        shows = self._hidden_until is not None and self.covers(self._hidden_until)
+        if shows:
+            self._hidden, self._hidden_until = set(), None
+        if removed or shows:
             self._forget_rights()
+        if self._advanced.listeners:
+            advanced, self._advanced = self._advanced, Signal()
+            advanced.set()

@@ -1,6 +1,6 @@
 """Applies logged rows to the local tables, with the cascades that InnoDB leaves out of the log."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from noria.cluster.following.binlog.rows import Mismatch
@@ -136,3 +136,19 @@ class Editors:
 
     def forget(self) -> None:
         self._by_table.clear()
+
+
+def orphans(tables: Collection[Table]) -> dict[str, str]:
+    """Those that a cascade can change from outside the collection, each with the reason."""
+    found: dict[str, str] = {}
+    while True:
+        present = {(table.database, table.name) for table in tables if table.name not in found}
+        more = {
+            table.name: f"changes cascade to it from {key.parent_table}, which is not copied"
+            for table in tables
+            for key in table.foreign_keys
+            if table.name not in found and (key.parent_database, key.parent_table) not in present
+        }
+        if not more:
+            return found
+        found |= more

@@ -1,136 +1,137 @@
-"""Where MariaDB and MySQL differ: their GTIDs, their settings, and how they start a stream."""
+"""Where MariaDB and MySQL differ: their settings, their snapshots, and how they start a stream."""
 
 import secrets
 import struct
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
-from uuid import UUID
+from typing import NamedTuple
 
 from mysql_mimic.types import Commands
-from pymysqlreplication.gtid import Gtid, GtidSet  # type: ignore[import-untyped]
 
+from noria.cluster.following.binlog.positions import MariadbPosition, MysqlPosition, Position
 from noria.cluster.following.link import UpstreamLink
 from noria.values.rendering import sql_literal
 
-_HEARTBEAT_NANOSECONDS = 10**9
+_HEARTBEAT_NANOSECONDS = 200_000_000
 _FIRST_EVENT = 4
 _THROUGH_GTID = 4
-_SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
-_SETTINGS = {"log_bin": "ON", "binlog_format": "ROW", "binlog_row_image": "FULL"}
+_BEGIN = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+_SETTINGS = {
+    "log_bin": "ON",
+    "binlog_format": "ROW",
+    "binlog_row_image": "FULL",
+    # Noria has no other values for these, and they change what a query gives.
+    "default_week_format": "0",
+    "lc_time_names": "en_US",
+    "sql_auto_is_null": "OFF",
+}
 
 
-class Position(ABC):
-    """The transactions that a server has applied. Its text is what the server would print."""
+class Bounds(NamedTuple):
+    """A snapshot sees every transaction of `least`, and none outside `most`."""
 
-    VARIABLE: ClassVar[str]
-    SETTINGS: ClassVar[dict[str, str]]
+    least: Position
+    most: Position
+
+
+class Flavor(ABC):
+    position: type[Position]
+    executed: str
+    """The expression for the server's position."""
+    purged: str
+    """The expression for the transactions that no stream can send."""
+    settings: dict[str, str]
     """What the server's variables must be, of those that it has."""
-    RIGHTS: ClassVar[tuple[str, ...]]
+    rights: tuple[str, ...]
 
     @abstractmethod
-    def __init__(self, text: str) -> None: ...
+    def begin(self, link: UpstreamLink) -> Bounds:
+        """Begin a transaction with a snapshot, in one round trip. It takes no lock or right."""
+
+    def begin_copying(self, link: UpstreamLink) -> Bounds:
+        """The same, at whatever cost makes the bounds closest."""
+        return self.begin(link)
 
     @abstractmethod
-    def add(self, event: bytes) -> None:
-        """Count the transaction that this GTID event opens."""
+    def last_step(self, link: UpstreamLink) -> tuple[Position, Position]:
+        """The server's position without one of its latest transactions, and with it."""
 
     @abstractmethod
-    def covers(self, other: Self) -> bool: ...
+    def _ask(self, link: UpstreamLink, after: Position, server_id: int) -> None: ...
 
-    @classmethod
-    @abstractmethod
-    def open_snapshot(cls, link: UpstreamLink) -> Self:
-        """Begin a transaction that sees exactly the position returned."""
+    def position_of(self, link: UpstreamLink) -> Position:
+        return self.position(link.texts(f"SELECT {self.executed}")[0][0])
 
-    @abstractmethod
-    def _ask(self, link: UpstreamLink, server_id: int) -> None: ...
-
-    def start_stream(self, link: UpstreamLink) -> None:
+    def start_stream(self, link: UpstreamLink, after: Position) -> None:
+        # The stream is not read while a table is being copied.
         link.rows(
             "SET @master_binlog_checksum = @@global.binlog_checksum, "
-            f"@master_heartbeat_period = {_HEARTBEAT_NANOSECONDS}"
+            f"@master_heartbeat_period = {_HEARTBEAT_NANOSECONDS}, net_write_timeout = 3600"
         )
         # A server drops the stream of a replica whose id another one takes.
-        self._ask(link, 1 << 31 | secrets.randbits(31))
+        self._ask(link, after, 1 << 31 | secrets.randbits(31))
 
 
-class MariadbPosition(Position):
-    VARIABLE = "gtid_binlog_pos"
-    SETTINGS: ClassVar = _SETTINGS | {"log_bin_compress": "OFF"}
-    RIGHTS = ("REPLICATION SLAVE", "BINLOG MONITOR")
-    _EVENT = struct.Struct("<6xI10xQI")
+class Mariadb(Flavor):
+    position, executed, purged = MariadbPosition, "@@global.gtid_binlog_pos", "''"
+    settings = _SETTINGS | {"log_bin_compress": "OFF"}
+    rights = ("REPLICATION SLAVE", "BINLOG MONITOR")
 
-    def __init__(self, text: str) -> None:
-        triples = [map(int, gtid.split("-")) for gtid in text.split(",") if gtid]
-        self._last = {domain: (server, number) for domain, server, number in triples}
+    def begin(self, link: UpstreamLink) -> Bounds:
+        """The position moves as a transaction is logged, an instant before it can be seen."""
+        _, [(text,)] = link.pipeline(_BEGIN, f"SELECT {self.executed}")
+        position = MariadbPosition(text)
+        return Bounds(position, position)
 
-    def __str__(self) -> str:
-        return ",".join(f"{domain}-{server}-{n}" for domain, (server, n) in self._last.items())
-
-    def add(self, event: bytes) -> None:
-        server, number, domain = self._EVENT.unpack_from(event)
-        self._last[domain] = server, number
-
-    def covers(self, other: Self) -> bool:
-        for domain, theirs in other._last.items():
-            mine = self._last.get(domain, (0, 0))
-            if mine != theirs and mine[1] <= theirs[1]:
-                return False
-        return True
-
-    @classmethod
-    def open_snapshot(cls, link: UpstreamLink) -> Self:
-        link.rows(_SNAPSHOT)
+    def begin_copying(self, link: UpstreamLink) -> Bounds:
+        link.rows(_BEGIN)
         status = link.pairs("SHOW STATUS LIKE 'binlog_snapshot%'")
         file, offset = status["binlog_snapshot_file"], int(status["binlog_snapshot_position"])
-        return cls(link.texts(f"SELECT BINLOG_GTID_POS({sql_literal(file)}, {offset})")[0][0])
+        [(text,)] = link.texts(f"SELECT BINLOG_GTID_POS({sql_literal(file)}, {offset})")
+        position = MariadbPosition(text)
+        return Bounds(position, position)
 
-    def _ask(self, link: UpstreamLink, server_id: int) -> None:
+    def last_step(self, link: UpstreamLink) -> tuple[Position, Position]:
+        [(text, domain)] = link.texts(f"SELECT {self.executed}, @@global.gtid_domain_id")
+        position = MariadbPosition(text)
+        return position.without_last(int(domain)), position
+
+    def _ask(self, link: UpstreamLink, after: Position, server_id: int) -> None:
         link.rows(
             "SET @mariadb_slave_capability = 4, @slave_gtid_strict_mode = 1, "
-            f"@slave_connect_state = '{self}'"
+            f"@slave_connect_state = '{after}'"
         )
         link.command(Commands.COM_BINLOG_DUMP, struct.pack("<IHI", _FIRST_EVENT, 0, server_id))
 
 
-class MysqlPosition(Position):
-    VARIABLE = "gtid_executed"
-    SETTINGS: ClassVar = _SETTINGS | {
+class Mysql(Flavor):
+    position, executed, purged = MysqlPosition, "@@global.gtid_executed", "@@global.gtid_purged"
+    settings = _SETTINGS | {
         "gtid_mode": "ON",
         "log_replica_updates": "ON",
         "binlog_row_value_options": "",
         "binlog_transaction_compression": "OFF",
     }
-    RIGHTS = ("REPLICATION SLAVE", "REPLICATION CLIENT", "RELOAD")
-    _EVENT = struct.Struct("<21x16sQ")
+    rights = ("REPLICATION SLAVE", "REPLICATION CLIENT")
 
-    def __init__(self, text: str) -> None:
-        self._set = GtidSet(text)
+    def begin(self, link: UpstreamLink) -> Bounds:
+        """MySQL does not say where a snapshot stands. But a GTID is owned from before its
+        transaction can be seen until after, and is then moved to the executed ones."""
+        executed = f"SELECT {self.executed}"
+        [(before,)], _, [(owned,)], [(after,)] = link.pipeline(
+            executed, _BEGIN, "SELECT @@global.gtid_owned", executed
+        )
+        return Bounds(MysqlPosition(before), MysqlPosition(f"{after},{owned}"))
 
-    def __str__(self) -> str:
-        return str(self._set)
+    def last_step(self, link: UpstreamLink) -> tuple[Position, Position]:
+        [(text, purged, uuid)] = link.texts(f"SELECT {self.executed}, {self.purged}, @@server_uuid")
+        position = MysqlPosition(text)
+        return position.without_last(uuid, MysqlPosition(purged)), position
 
-    def add(self, event: bytes) -> None:
-        server, number = self._EVENT.unpack_from(event)
-        self._set.merge_gtid(Gtid(None, str(UUID(bytes=server)), [(number, number + 1)]))
-
-    def covers(self, other: Self) -> bool:
-        return all(gtid in self._set for gtid in other._set.gtids)
-
-    @classmethod
-    def open_snapshot(cls, link: UpstreamLink) -> Self:
-        # MySQL does not say where a snapshot stands, so writes are held for these three statements.
-        link.rows("SET lock_wait_timeout = 5")
-        link.rows("FLUSH TABLES WITH READ LOCK")
-        link.rows(_SNAPSHOT)
-        position = cls(link.texts(f"SELECT @@global.{cls.VARIABLE}")[0][0])
-        link.rows("UNLOCK TABLES")
-        return position
-
-    def _ask(self, link: UpstreamLink, server_id: int) -> None:
-        known = self._set.encoded()
+    def _ask(self, link: UpstreamLink, after: Position, server_id: int) -> None:
+        assert isinstance(after, MysqlPosition)
+        known = after.encoded()
         request = struct.pack("<HIIQI", _THROUGH_GTID, server_id, 0, _FIRST_EVENT, len(known))
         link.command(Commands.COM_BINLOG_DUMP_GTID, request + known)
 
 
-FLAVORS: dict[str, type[Position]] = {"MariaDB": MariadbPosition, "MySQL": MysqlPosition}
+FLAVORS: dict[str, Flavor] = {"MariaDB": Mariadb(), "MySQL": Mysql()}

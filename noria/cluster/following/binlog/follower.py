@@ -1,29 +1,35 @@
 """A follower of one database of a MySQL or MariaDB server."""
 
+import asyncio
 import logging
-import re
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from time import monotonic
 
+from mysql_adapter.scheduling import Fiber
 from noria.cluster.following.addresses import Address
-from noria.cluster.following.binlog.copy import POSITION_KEY, Copy
-from noria.cluster.following.binlog.events import Assembler
-from noria.cluster.following.binlog.flavors import Position
+from noria.cluster.following.binlog.audit import Audit
+from noria.cluster.following.binlog.copy import CHECKPOINT_KEY, Copy
+from noria.cluster.following.binlog.events import Transaction
+from noria.cluster.following.binlog.flavors import Flavor
+from noria.cluster.following.binlog.positions import Position
 from noria.cluster.following.binlog.requirements import check_upstream
 from noria.cluster.following.binlog.rights import UpstreamRights
-from noria.cluster.following.binlog.snapshot import take_snapshot
-from noria.cluster.following.follower import Follower, FollowerSession
+from noria.cluster.following.binlog.session import BinlogSession
+from noria.cluster.following.binlog.snapshot import InitialCopy
+from noria.cluster.following.binlog.source import Source
+from noria.cluster.following.binlog.stream import Checkpoint, Stream
+from noria.cluster.following.follower import RETRY_SECONDS, Follower, FollowerSession
 from noria.cluster.following.link import UpstreamLink
 from noria.engine.catalog.accounts import ROOT
 from noria.engine.catalog.relations import DatabaseInfo, encode_definition, metadata_key
-from noria.engine.contexts import Template
+from noria.engine.variables.domains import Clamped
 from noria.engine.variables.table import VARIABLES
 from noria.errors import SqlError
-from noria.errors.admin import DATABASE_DENIED, TABLE_DENIED
-from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM, UPSTREAM_LOST
-from noria.sql.commands import show
+from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
 from noria.storage.overlay import Changes
 from noria.values.types import Value
 
@@ -32,18 +38,20 @@ log = logging.getLogger(__name__)
 _OWN_ACCOUNT = "follower@"
 """No upstream has an account with an empty host."""
 _DEFAULTS = (
+    "autocommit",
+    "cte_max_recursion_depth",
+    "div_precision_increment",
+    "foreign_key_checks",
+    "group_concat_max_len",
+    "innodb_lock_wait_timeout",
+    "lock_wait_timeout",
+    "sql_select_limit",
     "time_zone",
     "transaction_isolation",
-    "div_precision_increment",
-    "group_concat_max_len",
 )
-_ABOUT_THE_SCHEMA = (
-    show.ShowList,
-    show.ShowVariables,
-    show.ShowCreateTable,
-    show.ShowCreateDatabase,
-)
-_ABOUT_THE_SERVER = re.compile(r"\bversion\s*\(|@@(?!(?:\w+\.)?noria_)", re.IGNORECASE)
+_ROUNDS_PER_INSPECTION = 5
+_STALLED_SECONDS = 1.0
+_SNAPSHOT_PATIENCE = 120.0
 
 
 class BinlogFollower(Follower):
@@ -53,29 +61,44 @@ class BinlogFollower(Follower):
         memory: int,
         addresses: Sequence[Address],
         max_lag: float,
-        flavor: type[Position],
+        flavor: Flavor,
     ) -> None:
         super().__init__(path, memory, addresses, max_lag)
-        self._flavor, database = flavor, DatabaseInfo(self.address.database)
+        self.flavor, database = flavor, DatabaseInfo(self.address.database)
         if database.name not in self.catalog.databases:
             self.commit({}, "", {metadata_key(database): encode_definition(database)})
         root, applier = self.accounts.by_name[ROOT], self._applier
-        self.rights = UpstreamRights(
-            self, database.name, lambda: self._contexts.forget(lambda _: True)
-        )
         self._root, applier.account = root, _OWN_ACCOUNT
         applier.change_settings(replace(applier.settings, sql_mode=frozenset()))
         applier.variables.values["foreign_key_checks"] = 0
-        self._copy = Copy(applier, database.name, flavor, self.rights.forget)
+        self.copy = Copy(applier, database.name, flavor, lambda: self.rights.forget())
+        self.rights: UpstreamRights = UpstreamRights(
+            self, database.name, max_lag, self.copy.readable_tables, self._drop_templates
+        )
+        self._has_defaults = False
+        self._probed: Position | None = None
+        self._starts_early = True
+        self._auditor = Fiber(asyncio.get_running_loop(), nullcontext(), self._keep_auditing)
+
+    def start(self) -> None:
+        super().start()
+        self._auditor.wake()
+
+    def close(self) -> None:
+        self._auditor.cancel()
+        super().close()
 
     def authenticate(self, session: FollowerSession) -> str:
-        known = self.rights.recall(session.upstream) if session.look_again() else None
-        return known or self.rights.learn(session.upstream)
+        assert isinstance(session, BinlogSession)
+        if not self._has_defaults:
+            with closing(session.upstream.log_in()) as link:
+                self._adopt_defaults(link)
+        return session.authenticate()
 
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
     ) -> int:
-        if metadata is None or metadata.keys() != {POSITION_KEY}:
+        if metadata is None or metadata.keys() != {CHECKPOINT_KEY}:
             return super().commit(changes, user, metadata)
         # Nearly every commit has only this, which neither the catalog nor its history need see.
         commit = self.store.commit(changes, user, metadata)
@@ -83,113 +106,143 @@ class BinlogFollower(Follower):
         return commit
 
     def status(self) -> dict[str, Value]:
-        refused = sorted(self._copy.refused.items())
+        checkpoint, reasons = self.copy.checkpoint, sorted(self.copy.exclusions.reasons.items())
         return super().status() | {
-            "Noria_follower_position": str(self._copy.position or ""),
+            "Noria_follower_position": "" if checkpoint is None else str(checkpoint.position),
             "Noria_follower_local_tables": len(self.catalog.tables()),
-            "Noria_follower_upstream_tables": "; ".join(f"{name}: {why}" for name, why in refused),
+            "Noria_follower_upstream_tables": "; ".join(f"{name}: {why}" for name, why in reasons),
         }
 
     def _session_class(self) -> type[FollowerSession]:
-        return _BinlogSession
+        return BinlogSession
+
+    def _drop_templates(self) -> None:
+        self._contexts.forget(lambda _: True)
+        self.commit({}, "")  # which keeps a query that is in progress from caching its reply
 
     def _check(self, link: UpstreamLink) -> None:
         self._position_of(link)
 
     def _probe(self, link: UpstreamLink) -> Callable[[], bool]:
-        position, copy = self._position_of(link), self._copy
-        return lambda: copy.position is not None and copy.position.covers(position)
+        copy, stream, position = self.copy, self._stream, self._position_of(link)
+        # Purged transactions that the stream has not sent are those of a dump that was loaded.
+        if self.freshness.lag > _STALLED_SECONDS:
+            purged = self.flavor.position(link.texts(f"SELECT {self.flavor.purged}")[0][0])
+            if not copy.covers(purged):
+                raise HISTORY_LOST(f"{link.address} has transactions that it never logged")
+        if stream is self._stream and link.address is self.address:
+            if self._probed is not None and not position.covers(self._probed):
+                self.freshness.distrust()
+                raise HISTORY_LOST(f"{link.address} has lost transactions")
+            self._probed = position
+        return partial(copy.covers, position)
 
     def _position_of(self, link: UpstreamLink) -> Position:
-        [(text, read_only)] = link.texts(f"SELECT @@global.{self._flavor.VARIABLE}, @@read_only")
+        [(text, read_only)] = link.texts(f"SELECT {self.flavor.executed}, @@read_only")
         # A replica may be behind by any amount, so it is followed only if nothing else was named.
         if read_only not in ("0", "OFF") and len(self.addresses) > 1:
             raise UNFIT_UPSTREAM(link.address, "it is read-only")
-        return self._flavor(text)
+        return self.flavor.position(text)
 
     def _tail(self, link: UpstreamLink) -> None:
-        copy = self._copy
-        check_upstream(link, self._flavor)
-        self._adopt_defaults(link)
+        copy = self.copy
+        self._inspect(link)
         copy.rewind()
         try:
-            if copy.position is not None and not self._position_of(link).covers(copy.position):
-                raise HISTORY_LOST(f"{link.address} lacks transactions that are applied here")
-            if copy.wants_snapshot:
-                self._copy_new_tables(link.address)
-            self._stream_from(link)
-        except SqlError as error:
-            if error.code == HISTORY_LOST.code:
+            if (stream := self._open_stream(link)) is None:
+                return
+            while True:
+                if monotonic() >= copy.exclusions.due:
+                    self._take_snapshot(stream)
+                if self._stream is not link:
+                    self._begin_probing(link)
+                self._advance(stream, None)
+        except Exception as error:
+            # After an unexpected error, the event that could not be read would come for ever.
+            if not isinstance(error, SqlError) or error.code == HISTORY_LOST.code:
                 log.warning("Taking a fresh snapshot")
+                self.freshness.distrust()
                 copy.start_over()
             raise
-        except Exception:
-            copy.start_over()  # or the event that could not be read would come again for ever
-            raise
 
-    def _copy_new_tables(self, address: Address) -> None:
-        copy, accounts = self._copy, self.accounts.by_name
-        with closing(UpstreamLink(address, self._tailer.wait)) as link:
-            link.patience = None
-            accounts[_OWN_ACCOUNT] = self._root
-            known = copy.tables.keys() | copy.refused.keys()
-            snapshot = take_snapshot(link, self._flavor, self._applier, known)
-        if snapshot is not None:
-            # A table renamed just after the snapshot began is under its later name. The binlog
-            # puts that right before it reaches the position of any new probe.
-            self.freshness.distrust()
-        copy.adopt(snapshot)
+    def _open_stream(self, link: UpstreamLink) -> Stream | None:
+        """None asks for another link."""
+        before, self._probed = self.flavor.last_step(link)
+        if (checkpoint := self.copy.checkpoint) is not None:
+            if not self._probed.covers(checkpoint.position):
+                raise HISTORY_LOST(f"{link.address} lacks transactions that are applied here")
+            if checkpoint.fingerprint is None:
+                raise HISTORY_LOST(f"nothing shows that {link.address} has the copy's history")
+            return Stream(link, self.flavor, checkpoint)
+        self.copy.start_over()
+        starts_early, self._starts_early = self._starts_early, True
+        start = Checkpoint(before if starts_early else self._probed, self._probed, None)
+        try:
+            return Stream(link, self.flavor, start)
+        except SqlError as error:
+            if error.code != HISTORY_LOST.code or not starts_early:
+                raise
+        self._starts_early = False  # the last transaction is not in the binlog
+        return None
 
-    def _stream_from(self, link: UpstreamLink) -> None:
-        copy, assembler = self._copy, Assembler()
-        assert copy.position is not None
-        copy.position.start_stream(link)
-        while not copy.wants_snapshot:
-            try:
-                transactions = assembler.feed(link.packets())
-            except EOFError:
-                raise UPSTREAM_LOST(link.address, "it ended its binlog") from None
-            if self._stream is not link:
-                self._begin_probing(link)
-            copy.apply(transactions)
-            self.freshness.review()
+    def _advance(self, stream: Stream, until: Position | None) -> list[Transaction]:
+        transactions = stream.take(until)
+        self.copy.apply(transactions, stream.checkpoint)
+        self.freshness.review()
+        return transactions
+
+    def _take_snapshot(self, stream: Stream) -> None:
+        with closing(UpstreamLink(stream.link.address, self._tailer.wait)) as link:
+            link.patience = _SNAPSHOT_PATIENCE
+            self.accounts.by_name[_OWN_ACCOUNT] = self._root
+            source = Source(link, self._applier.tick)
+            snapshot = InitialCopy(source, self.flavor, stream, self.copy, self._applier)
+            snapshot.take(partial(self._advance, stream))
+
+    def _keep_auditing(self) -> None:
+        session = self._own_session(self._auditor)
+        while True:
+            session.sleep(RETRY_SECONDS)
+            stream, audit = self._stream, Audit(self.copy, self.flavor, session)
+            while stream is not None and not stream.closed:
+                try:
+                    with closing(UpstreamLink(stream.address, self._auditor.wait)) as link:
+                        self._inspect(link)
+                        source = Source(link, session.tick)
+                        for _ in range(_ROUNDS_PER_INSPECTION):
+                            audit.run_round(source)
+                except SqlError as error:
+                    if error.code == UNFIT_UPSTREAM.code:
+                        stream.close()  # the next stream is then refused, with the reason
+                    session.sleep(RETRY_SECONDS)
+                except Exception:
+                    log.exception("The copy could not be compared with the upstream")
+                    break
+
+    def _inspect(self, link: UpstreamLink) -> None:
+        check_upstream(link, self.flavor)
+        self._adopt_defaults(link)
 
     def _adopt_defaults(self, link: UpstreamLink) -> None:
-        """A query should mean here what it would mean upstream."""
-        theirs = link.pairs("SHOW GLOBAL VARIABLES")
+        """A query should mean here what it would mean in a new session upstream."""
+        theirs = link.pairs("SHOW VARIABLES") | link.pairs(
+            "SHOW GLOBAL VARIABLES LIKE 'autocommit'"
+        )
         theirs.setdefault("transaction_isolation", theirs.get("tx_isolation", ""))
         ours = self.variables.values
         ours["version"] = theirs["version"]
-        for name in _DEFAULTS:
+        for name in filter(theirs.__contains__, _DEFAULTS):
             text = theirs[name]
-            ours[name] = VARIABLES[name].domain(int(text) if text.isdecimal() else text)
+            try:
+                ours[name] = VARIABLES[name].domain(int(text) if text.isdecimal() else text)
+            except Clamped as clamped:
+                ours[name] = clamped.value
+            except (SqlError, ValueError):
+                raise UNFIT_UPSTREAM(link.address, f"Noria has no {name}={text}") from None
         modes = []
         for mode in theirs["sql_mode"].split(","):
             with suppress(SqlError, ValueError):  # one that only the upstream knows
                 modes.append(VARIABLES["sql_mode"].domain(mode))
         ours["sql_mode"] = VARIABLES["sql_mode"].domain(",".join(filter(None, modes)))
-
-
-class _BinlogSession(FollowerSession):
-    follower: BinlogFollower
-
-    def is_local(self, template: Template) -> bool:
-        """The local catalog lacks views and some tables, and drivers must see the real server."""
-        bound = template.bound
-        if template.read is None:
-            return not isinstance(template.command, _ABOUT_THE_SCHEMA) and super().is_local(
-                template
-            )
-        if any(value.source == "table" for value in bound.session_values):
-            return False
-        return not _ABOUT_THE_SERVER.search(bound.text) and super().is_local(template)
-
-    def falls_back(self, error: SqlError) -> bool:
-        """Whatever fails here, the upstream has the last word."""
-        rights = self.follower.rights
-        if error.code in (TABLE_DENIED.code, DATABASE_DENIED.code) and not rights.recall(
-            self.upstream
-        ):
-            with suppress(SqlError):
-                rights.learn(self.upstream)
-        return error.code not in self.INTERRUPTIONS
+        self.copy.ignores_case = theirs["lower_case_table_names"] != "0"
+        self._has_defaults = True

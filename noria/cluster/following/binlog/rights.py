@@ -1,19 +1,22 @@
-"""Who may read which local table. The upstream is asked, as the user, and so decides.
+"""Who may log in, and read which local table. The upstream is asked, as the user, and so decides.
 
-That leaves roles, wildcards and partial revokes to the server that defines them. Nothing is
-stored: what has been learned is forgotten whenever the binlog shows a change to any account.
+That leaves roles, wildcards and partial revokes to the server that defines them. Nothing is stored.
+What has been learned is forgotten whenever the binlog shows a change to any account, and is checked
+again after `--max-lag`, since not every such change is logged.
 """
 
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
-from hmac import compare_digest
+from hashlib import sha256
+from math import inf
+from time import monotonic
 
-from noria.cluster.following.forwarding import Forwarder, account_of
-from noria.cluster.following.link import UpstreamLink
+from noria.cluster.following.forwarding import Forwarder
+from noria.cluster.following.link import UpstreamError, UpstreamLink
 from noria.engine.catalog.accounts import Account
+from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.state import Shared
-from noria.errors import SqlError
 from noria.schema import Table
 from noria.sql.commands.accounts import AccountName
 from noria.sql.names import quote_name
@@ -21,51 +24,104 @@ from noria.sql.names import quote_name
 _SELECT = frozenset({"SELECT"})
 _MAY_USE = frozenset({"SHOW VIEW"})
 """No view is copied, so this gives no more than the right to choose the database."""
+_TLS_OPTIONS = ("SSL", "X509", "CIPHER", "ISSUER", "SUBJECT")
+_SHORTEST_LIFE = 1.0
 
 
 @dataclass
-class _Known:
-    password: bytes = field(repr=False)
-    account: str
+class Login:
+    """What the upstream said to a user and a password. It is shared by their sessions."""
+
+    account: str = ""
+    requires_tls: bool = False
+    expires: float = -inf
+    grants: list[list[str]] | None = field(default=None, repr=False)
+    """What SHOW GRANTS gave, if the local account still has the rights that went with that."""
+    asking: Signal | None = None
 
 
 class UpstreamRights:
-    def __init__(self, shared: Shared, database: str, drop_templates: Callable[[], None]) -> None:
-        self._shared, self._database, self._drop_templates = shared, database, drop_templates
-        self._known: dict[str, _Known] = {}
+    def __init__(
+        self,
+        shared: Shared,
+        database: str,
+        max_lag: float,
+        tables: Callable[[], list[Table]],
+        drop_templates: Callable[[], None],
+    ) -> None:
+        self._shared, self._database, self._life = shared, database, max(max_lag, _SHORTEST_LIFE)
+        self._tables, self._drop_templates = tables, drop_templates
+        self._logins: dict[tuple[str, bytes], Login] = {}
+        self.version = 0
+        """Goes up whenever an account may have lost a right."""
         shared.accounts.by_name.clear()
 
     def forget(self) -> None:
-        self._known = {}
+        for login in self._logins.values():
+            login.expires, login.grants = -inf, None
+        self._logins = {}
         accounts = self._shared.accounts.by_name
         for name, account in accounts.items():
-            may_use = account.granted(self._pattern, "")
-            accounts[name] = Account(account.user, account.host).with_grant(
-                self._pattern, "", may_use
-            )
-        self._drop_templates()
+            accounts[name] = self._stripped(account)
+        self._note_loss()
 
-    def recall(self, client: Forwarder) -> str | None:
-        """The account, if the upstream has accepted this password since its accounts changed."""
-        known = self._known.get(client.user)
-        return known.account if known and compare_digest(known.password, client.password) else None
+    def log_in(self, client: Forwarder, scheduler: Scheduler, may_recall: bool = True) -> Login:
+        """Raises the upstream's refusal. The answer has expired if a change overtook it."""
+        key = client.user, sha256(client.password).digest()
+        while (login := self._logins.setdefault(key, Login())).asking is not None:
+            scheduler.wait(login.asking, None)
+        if login.expires <= monotonic() or not may_recall:
+            login.asking = answered = Signal()
+            try:
+                self._ask(client, login)
+            except BaseException:
+                login.expires = -inf
+                if self._logins.get(key) is login:
+                    del self._logins[key]
+                raise
+            finally:
+                login.asking = None
+                answered.set()
+        return login
 
-    def learn(self, client: Forwarder) -> str:
-        """Log in upstream, and try each table there. Gives the account's name."""
-        known = self._known
+    def _ask(self, client: Forwarder, login: Login) -> None:
+        asked, logins, accounts = monotonic(), self._logins, self._shared.accounts.by_name
         with closing(client.log_in()) as link:
-            name = account_of(link)
-            account = Account(*AccountName.split(name))
-            if _is_allowed(link, f"USE {quote_name(self._database)}"):
-                account = account.with_grant(self._pattern, "", _MAY_USE)
-            accounts = self._shared.accounts.by_name
-            accounts.setdefault(name, account)
-            for table in self._shared.catalog.tables():
-                if _is_allowed(link, _reading_all_of(table)):
-                    account = account.with_grant(table.database, table.name, _SELECT)
-        if known is self._known:  # otherwise the answers may be out of date already
-            accounts[name], known[client.user] = account, _Known(client.password, name)
-        return name
+            [(name, only_tls)], [(definition,)], grants = link.pipeline(
+                "SELECT CURRENT_USER(), @@require_secure_transport",
+                "SHOW CREATE USER CURRENT_USER",
+                "SHOW GRANTS",
+            )
+            login.account = name
+            login.requires_tls = only_tls not in ("0", "OFF") or any(
+                f" REQUIRE {word}" in definition for word in _TLS_OPTIONS
+            )
+            account = None if grants == login.grants else self._try_tables(link, name)
+        if account is not None:
+            accounts.setdefault(name, self._stripped(account))
+        if logins is self._logins:
+            login.expires, login.grants = asked + self._life, grants
+            if account is not None:
+                before, accounts[name] = accounts[name], account
+                if not set(before.each_grant()) <= set(account.each_grant()):
+                    self._note_loss()
+
+    def _try_tables(self, link: UpstreamLink, name: str) -> Account:
+        account = Account(*AccountName.split(name))
+        if _is_allowed(link, f"USE {quote_name(self._database)}"):
+            account = account.with_grant(self._pattern, "", _MAY_USE)
+        for table in self._tables():
+            if _is_allowed(link, _reading_all_of(table)):
+                account = account.with_grant(table.database, table.name, _SELECT)
+        return account
+
+    def _stripped(self, account: Account) -> Account:
+        may_use = account.granted(self._pattern, "")
+        return Account(account.user, account.host).with_grant(self._pattern, "", may_use)
+
+    def _note_loss(self) -> None:
+        self.version += 1
+        self._drop_templates()
 
     @property
     def _pattern(self) -> str:
@@ -80,8 +136,6 @@ def _reading_all_of(table: Table) -> str:
 def _is_allowed(link: UpstreamLink, sql: str) -> bool:
     try:
         link.rows(sql)
-    except SqlError:
-        if link.closed:
-            raise
+    except UpstreamError:
         return False
     return True

@@ -1,15 +1,20 @@
 """Table maps, and the row events that refer to them."""
 
-from struct import Struct
+import struct
 
-from noria.cluster.following.binlog.events import BODY, INSERTS, TYPE, UPDATES
+from noria.cluster.following.binlog.events import (
+    AFTER_FLAGS,
+    INSERTS,
+    TABLE_NUMBER,
+    TYPE,
+    UNREAD_ROWS,
+    UPDATES,
+)
 from noria.cluster.following.binlog.values import METADATA_BYTES, struct_letter, value_reader
 from noria.schema import Table
 from noria.storage.codec import Change
 from noria.values.types import Row
 
-TABLE_NUMBER = slice(BODY, BODY + 6)
-AFTER_FLAGS = BODY + 8
 _NO_FOREIGN_KEY_CHECKS = 2
 _FIRST_VERSION_2 = 30
 
@@ -44,7 +49,7 @@ class RowReader:
         self._bitmap_bytes = (count + 7) // 8
         self._all_columns = (1 << count) - 1
         letters = "".join(map(struct_letter, wires, types))
-        self._plain = Struct("<" + letters) if len(letters) == count else None
+        self._plain = struct.Struct("<" + letters) if len(letters) == count else None
         """Reads a row of plain numbers with no NULL in one call."""
         self._header, self._header_kind = b"", 0
 
@@ -54,18 +59,25 @@ class RowReader:
             self._header, self._header_kind = self._checked_header(event), kind
         at, end = AFTER_FLAGS + len(self._header), len(event)
         changes: list[Change] = []
-        while at < end:
-            row, at = self._row(event, at)
-            if kind in UPDATES:
-                new, at = self._row(event, at)
-                changes.append((row, new))
-            else:
-                changes.append((None, row) if kind in INSERTS else (row, None))
+        try:
+            while at < end:
+                row, at = self._row(event, at)
+                if kind in UPDATES:
+                    new, at = self._row(event, at)
+                    changes.append((row, new))
+                else:
+                    changes.append((None, row) if kind in INSERTS else (row, None))
+        except (IndexError, OverflowError, struct.error):
+            at = -1
+        if at != end:
+            raise Mismatch("its logged rows do not fit its definition")
         return changes
 
     def _checked_header(self, event: bytes) -> bytes:
         """What comes before the rows. It is nearly always the same as in the last event."""
         kind, at = event[TYPE], AFTER_FLAGS
+        if kind in UNREAD_ROWS:
+            raise Mismatch("a session logged its rows compressed, or as changes to parts of JSON")
         if kind >= _FIRST_VERSION_2:
             at += int.from_bytes(event[at : at + 2], "little")
         _, at = _count(event, at)

@@ -1,215 +1,151 @@
-"""Copies tables as they are at one position of the binlog."""
+"""Copies the tables that the copy lacks, as they are at the position that it has reached.
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+Nothing is locked upstream. A snapshot is opened, the stream is applied until it has passed all that
+the snapshot can see, and the tables are then read and added before the stream goes on.
+"""
 
-from noria.cluster.following.binlog.flavors import Position
-from noria.cluster.following.binlog.values import numbered_decoder, string_decoder
-from noria.cluster.following.link import RawRow, UpstreamLink
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from math import inf
+from time import monotonic
+
+from noria.cluster.following.binlog.copy import Copy
+from noria.cluster.following.binlog.definitions import define
+from noria.cluster.following.binlog.editing import orphans
+from noria.cluster.following.binlog.events import Transaction
+from noria.cluster.following.binlog.exclusions import RETRY_SECONDS
+from noria.cluster.following.binlog.flavors import Bounds, Flavor
+from noria.cluster.following.binlog.in_doubt import InDoubt
+from noria.cluster.following.binlog.positions import Position
+from noria.cluster.following.binlog.source import Source
+from noria.cluster.following.binlog.stream import Stream
+from noria.cluster.following.binlog.values import unfit_value
+from noria.cluster.following.link import UpstreamError
 from noria.cluster.following.progress import Progress
-from noria.cluster.following.results import PARSERS
-from noria.engine.ddl.change import SchemaChange
-from noria.engine.ddl.definition import revise
-from noria.engine.ddl.draft import empty_table
 from noria.engine.state import SessionState
-from noria.engine.writes.foreign_keys import restricts
 from noria.errors import DUPLICATE_ENTRY, SqlError
-from noria.schema import Table, TableColumn
-from noria.sql.commands import parse_command
-from noria.sql.commands import schema_syntax as syntax
-from noria.sql.names import quote_name
-from noria.values.json.documents import normalize
-from noria.values.types import Kind, Row, SqlType, Value
+from noria.schema import Table
+from noria.values.types import Row
 
 _DENIED = (1142, 1143)
-_ROWS_PER_STEP = 64
-_SESSION = (
-    "SET time_zone = '+00:00', sql_mode = '', net_write_timeout = 3600, "
-    "sql_select_limit = 18446744073709551615, sql_quote_show_create = 1"
-)
+_CATCH_UP_SECONDS = 10.0
+"""A snapshot is given up if the stream is further behind: it keeps the upstream from purging."""
+_ERROR_SECONDS = 5.0
+_TRIES, _TRY_SECONDS = 20, 0.01
+_ENGINE = "IF(table_type = 'BASE TABLE', engine, table_type)"
 
 
-@dataclass
 class InitialCopy:
-    position: Position
-    tables: dict[str, Table] = field(default_factory=dict)
-    """Stored, but not in the catalog until the other tables have reached the position too."""
-    refused: dict[str, str] = field(default_factory=dict)
-    """Why each of the other tables cannot be copied."""
+    def __init__(
+        self, source: Source, flavor: Flavor, stream: Stream, copy: Copy, session: SessionState
+    ) -> None:
+        self._source, self._flavor, self._stream = source, flavor, stream
+        self._copy, self._exclusions = copy, copy.exclusions
+        self._session, self._store = session, session.shared.store
+        self._tables: dict[str, Table] = {}
+        """Those being copied. Their rows are stored, but they are not yet in the catalog."""
 
-
-def take_snapshot(
-    link: UpstreamLink, flavor: type[Position], session: SessionState, known: Collection[str]
-) -> InitialCopy | None:
-    """Copy the tables that are not known yet, if there are any or `known` is empty."""
-    link.rows(_SESSION)
-    link.rows("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-    link.rows(f"USE {quote_name(link.address.database)}")
-    if known and not _listed(link, known):
-        return None
-    snapshot, store = InitialCopy(flavor.open_snapshot(link)), session.shared.store
-    listed = _listed(link, known)
-    try:
-        _define_all(link, session, snapshot, listed)
-        link.rows("SET character_set_results = binary")
-        expected = sum(listed[name][1] for name in snapshot.tables)
-        progress = Progress(f"Copying {len(snapshot.tables)} tables", "rows", expected)
-        for name, table in snapshot.tables.items():
-            if reason := _load(link, session, table, progress):
-                snapshot.refused[name] = reason
-        progress.finish()
-    except BaseException:
-        for table in snapshot.tables.values():
-            store.drop_rows(table)
-        raise
-    for name in snapshot.refused.keys() & snapshot.tables.keys():
-        store.drop_rows(snapshot.tables.pop(name))
-    return snapshot
-
-
-def orphans(tables: Collection[Table]) -> dict[str, str]:
-    """Those that a cascade can change from outside the collection, each with that parent."""
-    found: dict[str, str] = {}
-    while True:
-        present = {(table.database, table.name) for table in tables if table.name not in found}
-        more = {
-            table.name: key.parent_table
-            for table in tables
-            for key in table.foreign_keys
-            if table.name not in found and (key.parent_database, key.parent_table) not in present
-        }
-        if not more:
-            return found
-        found |= more
-
-
-def _listed(link: UpstreamLink, known: Collection[str]) -> dict[str, tuple[str, int]]:
-    """The engine and the rough number of rows of each new table."""
-    rows = link.texts(
-        "SELECT table_name, IF(table_type = 'BASE TABLE', engine, table_type), table_rows "
-        "FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type <> 'VIEW'"
-    )
-    return {name: (engine, int(count or 0)) for name, engine, count in rows if name not in known}
-
-
-def _define_all(
-    link: UpstreamLink,
-    session: SessionState,
-    snapshot: InitialCopy,
-    listed: dict[str, tuple[str, int]],
-) -> None:
-    for name, (engine, _) in listed.items():
+    def take(self, advance: Callable[[Position], list[Transaction]]) -> None:
+        """`advance` applies some of the stream, stopping at the position, and gives what it did."""
+        exclusions = self._exclusions
+        exclusions.due = inf
+        bounds = self._begin()
+        events = None if bounds is None else self._catch_up(bounds, advance)
+        if events is None:
+            exclusions.due = monotonic() + RETRY_SECONDS
+            return
+        started, listed = monotonic(), self._source.listing(_ENGINE, "IFNULL(table_rows, 0)")
         try:
+            for name in exclusions.choose(listed, self._copy.tables):
+                self._define(name, listed[name][0])
+            in_doubt = InDoubt(events, self._copy, self._tables.values())
+            for name in in_doubt.unsettled & self._tables.keys():
+                self._drop(name)
+                exclusions.postpone(name, "it changed as a snapshot began", RETRY_SECONDS)
+            self._drop_orphans()
+            if self._tables:
+                self._load_all(in_doubt, sum(int(listed[name][1]) for name in self._tables))
+            later = self._flavor.position_of(self._source.link)
+        except BaseException:
+            for name in list(self._tables):
+                self._drop(name)
+            raise
+        exclusions.note_copies(self._tables, monotonic() - started)
+        if self._tables:
+            self._copy.add(self._tables.values(), self._stream.checkpoint, later)
+
+    def _begin(self) -> Bounds | None:
+        """The stream has a transaction before others can see it, and cannot go back."""
+        for _ in range(_TRIES):
+            bounds = self._source.begin(self._flavor.begin_copying)
+            if bounds.least.covers(self._stream.checkpoint.position):
+                return bounds
+            self._session.sleep(_TRY_SECONDS)
+        return None
+
+    def _catch_up(
+        self, bounds: Bounds, advance: Callable[[Position], list[Transaction]]
+    ) -> list[bytes] | None:
+        """Gives the events from the first that the snapshot may not see."""
+        in_doubt: list[bytes] = []
+        deadline = monotonic() + _CATCH_UP_SECONDS
+        while not self._stream.checkpoint.position.covers(bounds.most):
+            if monotonic() > deadline:
+                return None
+            for gtid, events, _ in advance(bounds.most):
+                if in_doubt or not bounds.least.has(gtid):
+                    in_doubt += events
+        return in_doubt
+
+    def _define(self, name: str, engine: str) -> None:
+        with self._excluding(name, str):
             if engine != "InnoDB":
                 raise ValueError(f"it is {engine}, and not a plain InnoDB table")
-            snapshot.tables[name] = _define(session, link.address.database, _text(link, name))
+            text = self._source.definition(name)
+            self._tables[name] = define(self._session, self._copy.database, text)
+
+    def _load_all(self, in_doubt: InDoubt, expected: int) -> None:
+        progress = Progress(f"Copying {len(self._tables)} tables", "rows", expected)
+        for name, table in list(self._tables.items()):
+            with self._excluding(name, unfit_value), closing(self._source.rows(table)) as rows:
+                self._store.load(table, _numbered(table, in_doubt.settle(table, rows), progress))
+        progress.finish()
+        self._drop_orphans()
+
+    @contextmanager
+    def _excluding(self, name: str, explain: Callable[[ValueError], str]) -> Iterator[None]:
+        """Leave the table out, if what goes wrong concerns no other."""
+        exclusions = self._exclusions
+        try:
+            yield
+            return
         except ValueError as error:
-            snapshot.refused[name] = str(error)
-    live = session.shared.catalog.tables()
-    for name, parent in orphans([*live, *snapshot.tables.values()]).items():
-        del snapshot.tables[name]
-        snapshot.refused[name] = f"changes cascade to it from {parent}, which is not copied"
+            exclusions.refuse(name, explain(error))
+        except UpstreamError as error:
+            if self._source.link.closed:
+                raise
+            if error.code in _DENIED:
+                exclusions.refuse(name, error.message)
+            else:
+                exclusions.postpone(name, f"reading it gave error {error.code}", _ERROR_SECONDS)
+        except SqlError as error:
+            if error.code != DUPLICATE_ENTRY.code:
+                raise
+            exclusions.refuse(name, "Noria's collation takes two of its keys for the same")
+        if name in self._tables:
+            self._drop(name)
+
+    def _drop_orphans(self) -> None:
+        for name, reason in orphans([*self._copy.tables.values(), *self._tables.values()]).items():
+            self._drop(name)
+            self._exclusions.explain(name, reason)
+
+    def _drop(self, name: str) -> None:
+        self._store.drop_rows(self._tables.pop(name))
 
 
-def _text(link: UpstreamLink, name: str) -> str:
-    try:
-        # This keeps its definition still, and fails if that has changed since the snapshot.
-        link.rows(f"SELECT * FROM {quote_name(name)} LIMIT 1")
-        return link.texts(f"SHOW CREATE TABLE {quote_name(name)}")[0][1]
-    except SqlError as error:
-        if error.code in _DENIED:
-            raise ValueError(error.message) from None
-        raise
-
-
-def _define(session: SessionState, database: str, text: str) -> Table:
-    """Constraints are the upstream's to enforce. Only foreign keys that change rows are kept."""
-    try:
-        command = parse_command(text, session.settings)
-        assert isinstance(command, syntax.CreateTable)
-        elements = list(filter(_is_needed, command.elements))
-        with SchemaChange(session) as change:
-            empty = empty_table(change, database, command.name.name)
-            table = revise(change, empty, elements, command.options).table
-    except SqlError as error:
-        raise ValueError(error.message) from None
-    for column in table.columns:
-        if column.virtual:
-            name = column.name or "for an index"
-            raise ValueError(f"the binlog need not hold its virtual column {name}")
-        # Definitions are printed in utf8mb3, which has this for the characters that it lacks.
-        if any("?" in member for member in column.type.members):
-            raise ValueError(f"a member of {column.name} may have lost a character")
-    return table
-
-
-def _is_needed(element: syntax.Element) -> bool:
-    if isinstance(element, syntax.ForeignKeyDefinition):
-        return not (restricts(element.on_delete) and restricts(element.on_update))
-    return not isinstance(element, syntax.CheckDefinition)
-
-
-def _load(
-    link: UpstreamLink, session: SessionState, table: Table, progress: Progress
-) -> str | None:
-    """Gives the reason, if a row cannot be copied."""
-    columns = [column for column in table.columns if not column.row_id]
-    decoders = [_decoder(column.type) for column in columns]
-    select = f"SELECT {', '.join(map(_selected, columns))} FROM {quote_name(table.name)}"
-    received = link.query(select.encode()).rows
-    has_row_id = len(columns) < table.width
-
-    def paced() -> Iterator[tuple[int, RawRow]]:
-        count = 0
-        for count, raw in enumerate(received, 1):
-            yield count, raw
-            if count % _ROWS_PER_STEP == 0:
-                progress.advance(_ROWS_PER_STEP)
-                session.tick()
-        progress.advance(count % _ROWS_PER_STEP)
-
-    def rows() -> Iterator[Row]:
-        for number, raw in numbered:
-            pairs = zip(decoders, raw, strict=True)
-            row = [None if value is None else decode(value) for decode, value in pairs]
-            yield (*row, number) if has_row_id else tuple(row)
-
-    numbered = paced()
-    try:
-        session.shared.store.load(table, rows())
-    except ValueError as error:
-        reason = unfit_value(error)
-    except SqlError as error:
-        if error.code != DUPLICATE_ENTRY.code:
-            raise
-        reason = "Noria's collation takes two of its keys for the same"
-    else:
-        return None
-    for _ in numbered:
-        pass
-    return reason
-
-
-def unfit_value(error: ValueError) -> str:
-    """Python's own messages may quote the value, which not every reader of the status may see."""
-    if isinstance(error, UnicodeError):
-        return "it holds text that is not valid in its character set"
-    return "it holds a value that Noria cannot, such as a zero date or an invalid ENUM"
-
-
-def _selected(column: TableColumn) -> str:
-    name = quote_name(column.name)
-    if column.type.kind is Kind.DOUBLE:
-        return f"CAST({name} AS DOUBLE)"  # its own text is rounded
-    return f"{name} + 0" if column.type.kind in (Kind.ENUM, Kind.SET) else name
-
-
-def _decoder(type: SqlType) -> Callable[[bytes], Value]:
-    match type.kind:
-        case Kind.ENUM | Kind.SET:
-            return numbered_decoder(type)
-        case Kind.TEXT | Kind.BINARY:
-            return string_decoder(type)
-        case Kind.JSON:
-            return lambda raw: normalize(raw.decode())
-    return PARSERS[type.kind]
+def _numbered(table: Table, rows: Iterator[Row], progress: Progress) -> Iterator[Row]:
+    has_row_id = table.columns[-1].row_id
+    for number, row in enumerate(rows, 1):
+        progress.advance(1)
+        yield (*row, number) if has_row_id else row

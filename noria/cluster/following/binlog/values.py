@@ -1,22 +1,21 @@
 """The binary forms of values in row events.
 
-A value that Noria cannot hold raises ValueError. mysql-replication's own reader would change it:
-it gives NULL for a zero date, 1900 for the year 0, and other times for negative fractions.
+A value that Noria cannot hold raises ValueError. mysql-replication's reader is not used because it
+changes values: a zero date becomes NULL, the year 0 becomes 1900, and JSON loses its SQL types.
 """
 
-import json
 import struct
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from decimal import Decimal
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from pymysql.constants import FIELD_TYPE as Wire
-from pymysqlreplication.json_binary import parse_json  # type: ignore[import-untyped]
 
+from noria.cluster.following.binlog.binary_json import read_document
+from noria.cluster.following.binlog.decimals import decimal_decoder
+from noria.values.coercion.conversions import invalid_member
 from noria.values.coercion.storing import set_text
-from noria.values.json.documents import normalize
 from noria.values.text.collations import charset_of
 from noria.values.types import Kind, SqlType, Value
 
@@ -36,7 +35,6 @@ _EPOCH = datetime(1970, 1, 1)
 _INTEGER_BYTES = {Wire.TINY: 1, Wire.SHORT: 2, Wire.INT24: 3, Wire.LONG: 4, Wire.LONGLONG: 8}
 _STRUCT_LETTERS = {Wire.TINY: "b", Wire.SHORT: "h", Wire.LONG: "i", Wire.LONGLONG: "q"}
 _STRUCT_LETTERS |= {Wire.FLOAT: "f", Wire.DOUBLE: "d"}
-_BYTES_FOR_DIGITS = (0, 1, 1, 2, 2, 3, 3, 4, 4, 4)
 _ONE_BYTE = (Wire.FLOAT, Wire.DOUBLE, Wire.BLOB, Wire.JSON, Wire.GEOMETRY)
 METADATA_BYTES = dict.fromkeys((*_ONE_BYTE, _Newer.TIMESTAMP, _Newer.DATETIME, _Newer.TIME), 1)
 METADATA_BYTES |= dict.fromkeys((Wire.VARCHAR, Wire.STRING, Wire.NEWDECIMAL, Wire.BIT), 2)
@@ -53,7 +51,7 @@ def value_reader(wire: int, metadata: bytes, type: SqlType) -> Reader:
             layout = struct.Struct("<f" if wire == Wire.FLOAT else "<d")
             return lambda data, at: (layout.unpack_from(data, at)[0], at + layout.size)
         case Kind.DECIMAL, Wire.NEWDECIMAL:
-            return _decimal(metadata[0], metadata[1])
+            return _fixed(*decimal_decoder(metadata[0], metadata[1]))
         case Kind.BIT, Wire.BIT:
             return _fixed((type.length + 7) // 8, int.from_bytes)
         case Kind.DATE, Wire.DATE:
@@ -69,7 +67,7 @@ def value_reader(wire: int, metadata: bytes, type: SqlType) -> Reader:
         case Kind.SET, Wire.STRING:
             return _fixed(metadata[1], lambda raw: set_text(type, int.from_bytes(raw, "little")))
         case Kind.JSON, Wire.BLOB | Wire.JSON:
-            return _sized(metadata[0], _document)
+            return _sized(metadata[0], read_document)
         case Kind.TEXT | Kind.BINARY, Wire.BLOB | Wire.GEOMETRY:
             return _sized(metadata[0], string_decoder(type))
         case Kind.TEXT | Kind.BINARY, Wire.VARCHAR:
@@ -114,25 +112,6 @@ def _sized(length_bytes: int, convert: Callable[[bytes], Value]) -> Reader:
     return read
 
 
-def _decimal(digits: int, scale: int) -> Reader:
-    """Groups of nine digits, with a shorter one at each end. A negative number is inverted."""
-    whole = digits - scale
-    groups = [n for n in (whole % 9, *[9] * (whole // 9 + scale // 9), scale % 9) if n]
-    bits = 8 * sum(_BYTES_FOR_DIGITS[group] for group in groups)
-
-    def convert(raw: bytes) -> Decimal:
-        negative = raw[0] < 0x80
-        packed = int.from_bytes(raw) ^ 1 << bits - 1
-        packed, number, left = ~packed if negative else packed, 0, bits
-        for group in groups:
-            width = 8 * _BYTES_FOR_DIGITS[group]
-            left -= width
-            number = number * 10**group + (packed >> left & (1 << width) - 1)
-        return Decimal(f"{-number if negative else number}E-{scale}")
-
-    return _fixed(bits // 8, convert)
-
-
 def _date(raw: bytes) -> date:
     packed = int.from_bytes(raw, "little")
     return date(packed >> 9, packed >> 5 & 15, packed & 31)
@@ -174,9 +153,9 @@ def _time(scale: int) -> Reader:
 
 
 def _member(type: SqlType, number: int) -> str:
-    if not 0 < number <= len(type.members):
+    if number > len(type.members):
         raise ValueError("an ENUM value that is not a member")
-    return type.members[number - 1]
+    return type.members[number - 1] if number else invalid_member(type)
 
 
 def numbered_decoder(type: SqlType) -> Callable[[bytes], str]:
@@ -185,18 +164,8 @@ def numbered_decoder(type: SqlType) -> Callable[[bytes], str]:
     return lambda raw: name(type, int(raw) % 2**64)
 
 
-def _document(raw: bytes) -> str:
-    return normalize(json.dumps(_plain(parse_json(raw[0], raw[1:]) if raw else None)))
-
-
-def _plain(value: Any) -> Any:
-    match value:
-        case bytes():
-            return value.decode()
-        case dict():
-            return {key.decode(): _plain(each) for key, each in value.items()}
-        case list():
-            return list(map(_plain, value))
-        case None | int() | float():
-            return value
-    raise ValueError("a JSON document that holds a decimal, a date or bytes")
+def unfit_value(error: ValueError) -> str:
+    """Python's own messages may quote the value, which not every reader of the status may see."""
+    if isinstance(error, UnicodeError):
+        return "it holds text that is not valid in its character set"
+    return "it holds a value that Noria cannot, such as a zero date"
