@@ -11,17 +11,34 @@ from noria.values.rows import picker
 
 
 def subscribe(consumer: Stateful[Entry]) -> None:
+    _subscribe(consumer)
+    _forget_above(consumer)
+
+
+def unsubscribe(consumer: Stateful[Entry]) -> None:
+    _unsubscribe(consumer)
+    _forget_above(consumer)
+
+
+def _forget_above(consumer: Node) -> None:
+    pending, seen = [consumer], {consumer}
+    while pending:
+        (node := pending.pop()).forget_demand()
+        pending += (unseen := set(node.parents) - seen)
+        seen |= unseen
+
+
+def _subscribe(consumer: Stateful[Entry]) -> None:
     consumer.parent.children.append(consumer)
     _ask(consumer.parent, consumer, consumer.trace_key(0, consumer.key))
 
 
-def unsubscribe(consumer: Stateful[Entry]) -> None:
+def _unsubscribe(consumer: Stateful[Entry]) -> None:
     consumer.clear()
     consumer.parent.children.remove(consumer)
     asked, consumer.asked, consumer.above = consumer.asked, [], []
     for node, columns in asked:
         node.demands.remove((consumer, columns))
-        node.key_filters.clear()
         if isinstance(node, Stateful):
             node.below = [link for link in node.below if link[0] is not consumer]
         if not node.demands:
@@ -36,7 +53,6 @@ def _ask(node: Node, consumer: Stateful[Entry], columns: tuple[int, ...] | None)
         return
     was_idle = not node.demands
     node.demands.add((consumer, columns))
-    node.key_filters.clear()
     consumer.asked.append((node, columns))
     if isinstance(node, Stateful):
         if columns is not None and _is_key(node, columns):
@@ -44,7 +60,7 @@ def _ask(node: Node, consumer: Stateful[Entry], columns: tuple[int, ...] | None)
             node.below.append((consumer, picker([node.key.index(c) for c in columns])))
         _choose_mode(node)
         if was_idle:
-            subscribe(node)
+            _subscribe(node)
         return
     if was_idle:
         for parent in dict.fromkeys(node.parents):
@@ -55,7 +71,7 @@ def _ask(node: Node, consumer: Stateful[Entry], columns: tuple[int, ...] | None)
 
 def _retire(node: Node) -> None:
     if isinstance(node, Stateful):
-        unsubscribe(node)
+        _unsubscribe(node)
     else:
         for parent in dict.fromkeys(node.parents):
             parent.children.remove(node)
@@ -71,6 +87,5 @@ def _choose_mode(node: Stateful[Entry]) -> None:
         return
     node.lossy = lossy
     for above, _ in node.asked:
-        above.key_filters.clear()
         if isinstance(above, Stateful):
             _choose_mode(above)

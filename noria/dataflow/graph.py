@@ -92,8 +92,7 @@ class Graph:
             for scan in self._scans.get(table.id, ()):
                 if scan.children and (delta := scan.delta(rows)):
                     emitted[scan] = delta
-        if emitted:
-            self.propagation.run(emitted, first, last)
+        if emitted and self.propagation.run(emitted, first, last):
             self.settle()
 
     def settle(self) -> None:

@@ -6,7 +6,7 @@ that gives a parent's rows for a key.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -22,7 +22,8 @@ from noria.values.types import Key, Row, SqlType
 Demand: TypeAlias = tuple[Any, tuple[int, ...] | None]
 """A stateful node below, and the columns here that hold its key, if any do."""
 
-_KeyFilter: TypeAlias = list[tuple[Callable[[Key], bool], Callable[[Row], Key]]]
+FilledKeys: TypeAlias = list[tuple[tuple[int, ...], dict[Key, Any]]]
+"""The entries of some stateful nodes, each with the columns that hold its key."""
 
 _serials = count()
 
@@ -68,7 +69,9 @@ class Node:
         """Empty unless something below is filled. Only then do deltas come here."""
         self.children: list[Node] = []
         """Those that deltas go to."""
-        self.key_filters: dict[int, _KeyFilter | None] = {}
+        self.fanout: Any = None
+        self._filled_keys: dict[int, FilledKeys | None] = {}
+        self._key_filters: dict[int, list[tuple[Callable[[Row], Key], dict[Key, Any]]]] = {}
         self.plans: dict[Lookup | None, CompiledPlan] = {}
         """Its upqueries, and under None that of its subquery."""
         self.write_seconds = 0.0
@@ -98,17 +101,32 @@ class Node:
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
 
+    def forget_demand(self) -> None:
+        """What follows from the demands on it is worked out again when next needed."""
+        self.fanout, self._filled_keys, self._key_filters = None, {}, {}
+
+    def filled_keys(self, parent: int) -> FilledKeys | None:
+        """A parent's row matters only if one of these has its key. None if every row matters."""
+        if parent not in self._filled_keys:
+            self._filled_keys[parent] = self._find_filled_keys(parent)
+        return self._filled_keys[parent]
+
+    def consumers(self) -> Iterable[Demand]:
+        """The stateful nodes that first take in what it is given."""
+        return self.demands
+
     def wanted(self, parent: int, delta: Delta) -> Delta:
         """Drop the rows that could only reach holes, before a lookup is spent on them."""
-        if parent not in self.key_filters:
-            self.key_filters[parent] = self._key_filter(parent)
-        key_filter = self.key_filters[parent]
-        if key_filter is None:
-            return delta
+        if (key_filter := self._key_filters.get(parent)) is None:
+            if (filled := self.filled_keys(parent)) is None:
+                return delta
+            types = self.parents[parent].types
+            key_filter = [(key_getter(types, columns), entries) for columns, entries in filled]
+            self._key_filters[parent] = key_filter
         kept = []
         for change in delta:
-            for wants, key_of in key_filter:
-                if wants(key_of(change[0])):
+            for key_of, entries in key_filter:
+                if key_of(change[0]) in entries:
                     kept.append(change)
                     break
         return kept
@@ -119,14 +137,14 @@ class Node:
         traced = [origin for c in columns if (origin := self.trace(parent, c)) is not None]
         return tuple(traced) if len(traced) == len(columns) else None
 
-    def _key_filter(self, parent: int) -> _KeyFilter | None:
-        key_filter = []
-        for consumer, columns in self.demands:
+    def _find_filled_keys(self, parent: int) -> FilledKeys | None:
+        filled: FilledKeys = []
+        for consumer, columns in self.consumers():
             traced = self.trace_key(parent, columns)
             if traced is None or not consumer.lossy:
                 return None
-            key_filter.append((consumer.wants, key_getter(self.parents[parent].types, traced)))
-        return key_filter
+            filled += consumer.entries_here_and_below(traced)
+        return filled
 
 
 def same_columns(width: int) -> dict[int, int]:

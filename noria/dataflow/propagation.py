@@ -1,13 +1,14 @@
 """One commit's pass through the graph."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import product, repeat
 from time import perf_counter
 
 from noria.dataflow.context import GraphContext
 from noria.dataflow.deltas import Delta
+from noria.dataflow.fanout import Fanout
 from noria.dataflow.node import Node
 from noria.dataflow.state import Stateful
 from noria.errors import SqlError
@@ -44,31 +45,37 @@ class Propagation:
         self._evaluation = Evaluation()
         """The warnings of views are not the writer's."""
 
-    def run(self, emitted: dict[Node, Delta], first: int, last: int) -> None:
-        """`emitted` has the deltas of the scans, for the commits from `first` to `last`."""
-        token = enter(self._evaluation)
-        try:
-            self._run(emitted, first, last)
-        finally:
-            leave(token)
+    def run(self, emitted: dict[Node, Delta], first: int, last: int) -> bool:
+        """`emitted` has the deltas of the scans, for the commits from `first` to `last`.
 
-    def _run(self, emitted: dict[Node, Delta], first: int, last: int) -> None:
-        evaluation = self._evaluation
-        context, is_newest = self._context, last == self._store.last_commit
-        context.read = (self._newest if is_newest else self._store.snapshot(last, self._spend)).read
-        context.commit = first
-        waiting: list[tuple[int, Node]] = []
-        queued: set[Node] = set()
+        False if they reached no node.
+        """
+        waiting: dict[int, Node] = {}
         emptied: set[Node] = set()
         self._changes = 0
         for scan, delta in emitted.items():
             self._changes += len(delta)
             if len(delta) > LARGEST_DELTA:
                 self._reset(scan, emptied)
-            _queue(scan.children, waiting, queued)
+            for child in (scan.fanout or _fanout(scan)).children_for(delta):
+                waiting[child.serial] = child
+        if not waiting:
+            return bool(emptied)
+        context, is_newest = self._context, last == self._store.last_commit
+        context.read = (self._newest if is_newest else self._store.snapshot(last, self._spend)).read
+        context.commit = first
+        token = enter(self._evaluation)
+        try:
+            self._run(emitted, waiting, emptied)
+        finally:
+            leave(token)
+        return True
+
+    def _run(self, emitted: dict[Node, Delta], queued: dict[int, Node], emptied: set[Node]) -> None:
+        evaluation, context, serials = self._evaluation, self._context, sorted(queued)
         clock = perf_counter()
-        while waiting:
-            node = heappop(waiting)[1]
+        while serials:
+            node = queued[heappop(serials)]
             if node in emptied:
                 continue
             self._deltas = deltas = list(map(emitted.get, node.parents, _NO_CHANGES))
@@ -76,7 +83,14 @@ class Propagation:
             try:
                 if delta := node.push(deltas, context):
                     emitted[node] = delta
-                    _queue(node.children, waiting, queued)
+                    # With one child there is no key to share, and the child tests it anyway.
+                    children: Iterable[Node] = node.children
+                    if len(node.children) > 1:
+                        children = (node.fanout or _fanout(node)).children_for(delta)
+                    for child in children:
+                        if child.serial not in queued:
+                            queued[child.serial] = child
+                            heappush(serials, child.serial)
             except Exception as error:
                 # An expression's error belongs to the next reader, who will meet it again.
                 if not isinstance(error, SqlError | _OverBudget):
@@ -88,14 +102,14 @@ class Propagation:
                 evaluation.warnings.clear()
             started, clock = clock, perf_counter()
             node.write_seconds += clock - started
-        context.memo.clear()
+        if context.memo:
+            context.memo.clear()
         evaluation.timeouts.clear()
         self._deltas = []
 
     def _evict_warned(self, node: Node, deltas: list[Delta], emptied: set[Node]) -> None:
         """A change that warns can change a query's warnings and not its rows. Readers must look."""
-        consumers = [(node, node.key)] if isinstance(node, Stateful) else list(node.demands)
-        for (place, delta), (consumer, columns) in product(enumerate(deltas), consumers):
+        for (place, delta), (consumer, columns) in product(enumerate(deltas), node.consumers()):
             traced = node.trace_key(place, columns)
             if delta and (traced is None or not consumer.lossy):
                 self._reset(node, emptied)
@@ -123,8 +137,6 @@ class Propagation:
                     node.clear()
 
 
-def _queue(nodes: list[Node], waiting: list[tuple[int, Node]], queued: set[Node]) -> None:
-    for node in nodes:
-        if node not in queued:
-            queued.add(node)
-            heappush(waiting, (node.serial, node))
+def _fanout(node: Node) -> Fanout:
+    node.fanout = fanout = Fanout(node)
+    return fanout

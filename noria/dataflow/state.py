@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from noria.dataflow.context import GraphContext
 from noria.dataflow.deltas import Delta, by_key, difference, without_added
 from noria.dataflow.memory import Evictable, Memory, row_sizer
-from noria.dataflow.node import Lookup, Node
+from noria.dataflow.node import Demand, FilledKeys, Lookup, Node
 from noria.execution.compiler import CompiledPlan, Run
 from noria.execution.keys import key_getter
 from noria.values.aggregation.aggregates import Exhausted
@@ -206,13 +206,17 @@ class Stateful(Node, Generic[E]):
             self.discard(key)
         self.entries.clear()  # a dict gives its memory back only so
 
-    def wants(self, key: Key) -> bool:
-        """Whether a lossy node would use a delta for this key."""
-        return key in self.entries or self.is_filled_below(key)
+    def consumers(self) -> Iterable[Demand]:
+        return [(self, self.key)]
+
+    def entries_here_and_below(self, columns: tuple[int, ...]) -> FilledKeys:
+        """A lossy node uses a delta if one of these has its key. `columns` hold this node's."""
+        below = (node.entries_here_and_below(pick(columns)) for node, pick in self.below)
+        return [(columns, self.entries), *chain.from_iterable(below)]
 
     def is_filled_below(self, key: Key) -> bool:
-        for node, pick in self.below:  # noqa: SIM110 - any() would cost each write a generator
-            if node.wants(pick(key)):
+        for node, pick in self.below:
+            if (theirs := pick(key)) in node.entries or node.is_filled_below(theirs):
                 return True
         return False
 
