@@ -4,6 +4,7 @@ mysql-mimic builds the packets and checks mysql_native_password. The client's pa
 here, because its parsers never return from a string that lacks its terminator.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from hmac import compare_digest
@@ -22,7 +23,7 @@ from noria.errors import SqlError
 from noria.errors.protocol import BAD_HANDSHAKE, LOGIN_REFUSED
 from noria.sql.literal_values import client_codec
 from noria.values.settings import Settings
-from noria.values.text.collations import COLLATIONS, Collation, collation_by_id
+from noria.values.text.collations import CHARSETS, COLLATIONS, Collation, collation_by_id
 from noria.values.types import DEFAULT_COLLATION
 
 NATIVE_PASSWORD = "mysql_native_password"
@@ -147,11 +148,11 @@ def authenticate(
 
 
 def _known_collation(number: int) -> Collation:
-    """As in MySQL, a client that names an unknown collation gets the server's."""
-    try:
-        return collation_by_id(number)
-    except SqlError:
-        return COLLATIONS[DEFAULT_COLLATION]
+    """A client that names an unknown collation, or one such as utf16's, gets the server's."""
+    with suppress(SqlError):
+        if CHARSETS[(found := collation_by_id(number)).charset].min_bytes == 1:
+            return found
+    return COLLATIONS[DEFAULT_COLLATION]
 
 
 def _credentials(

@@ -13,11 +13,12 @@ from noria.errors import SqlError
 from noria.errors import backup as errors
 from noria.storage.log import Point
 
-FORMAT = "noria backup 1"
+FORMAT = "noria backup 2"
 CLAIM = "BACKUP"
 CHECKPOINTS, LOG, PIECES = FOLDERS = "checkpoints", "log", "pieces"
 
 _FAMILY = b"noria backup "
+_EARLIER_FORMATS = (b"noria backup 1",)
 _DIGEST_BYTES = 32
 _NUMBER = re.compile(r"[0-9]{20}")
 _DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -128,7 +129,7 @@ class Archive:
         line, _, rest = content.partition(b"\n")
         if not line.startswith(_FAMILY):
             raise self.damage(name, "it does not start as a backup's file does")
-        if line != FORMAT.encode():
+        if line != FORMAT.encode() and line not in _EARLIER_FORMATS:
             found = line[:40].decode(errors="replace")
             raise errors.UNKNOWN_FORMAT(f"{self.url}/{name}", found, FORMAT)
         body = rest[_DIGEST_BYTES:]

@@ -11,12 +11,12 @@ from typing import TypeAlias
 
 from noria.backup.archive import CHECKPOINTS, LOG, Archive, Checkpoint, numbered
 from noria.backup.location import Location
+from noria.backup.restored_store import RestoredStore
 from noria.errors import SqlError
 from noria.errors import backup as errors
 from noria.storage import directory
 from noria.storage.log import Point, Record
 from noria.storage.rocks_files import is_sound, table_files
-from noria.storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ def _unless_too_late(archive: Archive, commit: int, until: Until) -> Checkpoint 
 @contextmanager
 def _unpacked(
     archive: Archive, checkpoint: Checkpoint, target: Path, progress: Progress
-) -> Iterator[Store]:
+) -> Iterator[RestoredStore]:
     """A store that has been verified. It becomes `target` unless the caller fails."""
     with _staged(target) as staging:
         _download(archive, checkpoint, staging, progress)
@@ -97,10 +97,11 @@ def _unpacked(
         for file in table_files(staging):
             if not is_sound(file):
                 raise archive.damage(name, f"its table file {file.name} fails its checksums")
-        with closing(Store(staging)) as store:
+        with closing(RestoredStore(staging)) as store:
             if store.last_commit != checkpoint.point.commit:
                 raise archive.damage(name, f"it ends at commit {store.last_commit}")
             yield store
+            store.migrated()
 
 
 @contextmanager
@@ -141,7 +142,7 @@ def _download(archive: Archive, checkpoint: Checkpoint, staging: Path, progress:
 def _replay(
     archive: Archive,
     checkpoint: Checkpoint,
-    store: Store,
+    store: RestoredStore,
     until: Until,
     following: int | None,
     damaged: Iterable[int],

@@ -32,7 +32,6 @@ _ESCAPED = {
     b"\\%": b"\\%",
     b"\\_": b"\\_",
 }
-_ESCAPES = {quote: re.compile(rb"\\.|" + quote * 2, re.DOTALL) for quote in (b"'", b'"')}
 _BACKSLASH = ord("\\")
 INTRODUCERS = frozenset(b"_nN")
 """The first bytes of the literals that name their character set."""
@@ -92,7 +91,7 @@ class LiteralReader:
         quote, body = string[:1], string[1:-1]
         if not self.splitter.escapes:
             return body.replace(quote * 2, quote)
-        return _ESCAPES[quote].sub(lambda match: _ESCAPED.get(match[0]) or match[0][1:], body)
+        return self.splitter.escape_sequences[quote].sub(_unescaped, body)
 
     def _string(self, literal: bytes) -> str | bytes:
         content = self.unquote(literal)
@@ -108,8 +107,10 @@ class LiteralReader:
     def _introduced(self, literal: bytes) -> str | bytes:
         ((name, rest),) = _INTRODUCED.findall(literal)
         content = self.unquote(rest) if rest[0] in b"'\"" else bytes(_bits(rest))
-        charset = name.decode().lower()
-        return content if charset == "binary" else decode_text(content, find_charset(charset).codec)
+        charset = find_charset(name.decode())
+        if charset.name == "binary":
+            return content
+        return decode_text(charset.aligned(content), charset.codec)
 
     def _list(self, literal: bytes) -> tuple[Value, ...]:
         return self._rows(literal)[0]
@@ -156,6 +157,11 @@ class LiteralReader:
             return map(int, items)
         readers = self.by_first_byte
         return [readers[item[0]](item) for item in items]
+
+
+def _unescaped(match: re.Match[bytes]) -> bytes:
+    """The only group is for a character of several bytes, which stays as it is."""
+    return match[0] if match.lastindex else _ESCAPED.get(match[0]) or match[0][1:]
 
 
 def _places(items: list[bytes], wanted: bytes) -> Iterator[int]:

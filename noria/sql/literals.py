@@ -12,11 +12,11 @@ from noria.errors import SYNTAX
 from noria.errors.queries import TOO_LONG
 from noria.values.settings import Settings
 from noria.values.text.collations import CHARSETS
+from noria.values.text.text_codecs import LONG_CHARACTERS
 
 MAX_LITERALS = 250_000
 
 _LETTER = r"[\w$\x80-\xff]"
-_NAME = rf"{_LETTER}++(?:\.{_LETTER}++)*+"
 _LINE_COMMENT = r"(?:\#|--(?=[\x00-\x20]|\Z))[^\n]*+"
 _HINT = r"/\*\+.*?(?:\*/|\Z)"
 # Versions up to 8.4.99 are run. What follows a later one is an ordinary comment.
@@ -33,10 +33,16 @@ def _compile(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode(), re.IGNORECASE | re.DOTALL)
 
 
-def _quoted(quote: str, escapes: bool) -> str:
+def _one_of(others: str, long: str) -> str:
+    """A character: one of several bytes, taken whole, or else one of these bytes."""
+    return f"(?:{long}|{others})" if long else others
+
+
+def _quoted(quote: str, long: str, escapes: bool) -> str:
     if escapes:
-        return rf"(?-i:{quote}[^{quote}\\]*+(?:(?:\\.|{quote}{quote})[^{quote}\\]*+)*+{quote})"
-    return rf"(?:{quote}[^{quote}]*+{quote})++"
+        plain = _one_of(rf"[^{quote}\\]", long)
+        return rf"(?-i:{quote}{plain}*+(?:(?:\\.|{quote}{quote}){plain}*+)*+{quote})"
+    return rf"(?:{quote}{_one_of(f'[^{quote}]', long)}*+{quote})++"
 
 
 def _bracketed(item: str) -> str:
@@ -46,13 +52,16 @@ def _bracketed(item: str) -> str:
 class Splitter:
     """The patterns for one way of quoting. All are possessive, so that matching is linear."""
 
-    def __init__(self, escapes: bool, ansi_quotes: bool) -> None:
+    def __init__(self, escapes: bool, ansi_quotes: bool, long: str) -> None:
+        """`long` matches the characters whose later bytes may look like ASCII, if there are any."""
         self.escapes = escapes
-        string, name = _quoted("'", escapes), _quoted("`", escapes=False)
+        string, name = _quoted("'", long, escapes), _quoted("`", long, escapes=False)
         if ansi_quotes:
-            name += "|" + _quoted('"', escapes=False)
+            name += "|" + _quoted('"', long, escapes=False)
         else:
-            string += "|" + _quoted('"', escapes)
+            string += "|" + _quoted('"', long, escapes)
+        letter, in_variable = _one_of(_LETTER, long), _one_of(r"[\w$.\x80-\xff]", long)
+        word = rf"{letter}++(?:\.{letter}++)*+"
         strings = rf"(?:{string})(?:\s*+(?:{string}))*+"
         introducer = "_(?:" + "|".join(sorted({*CHARSETS, "utf8", "binary"})) + rf")(?!{_LETTER})"
         introduced = rf"n(?='){strings}|{introducer}\s*+(?:{strings}|{_BITS})"
@@ -67,12 +76,12 @@ class Splitter:
         text = (
             r"[^\w$\x80-\xff'\"`#/.?@-]++"
             # No literal starts with one of these letters, which spares most words the lookahead.
-            rf"|(?=[ac-hj-mo-uwyz]){_NAME}"
-            rf"|(?:{name})(?:\.{_NAME})?|@(?:[\w$.\x80-\xff]++|{string})?|{_HINT}"
-            rf"|(?!{literal}|{comment})(?:{_NAME}|['\"`].*+|.)"
+            rf"|(?=[ac-hj-mo-uwyz]){word}"
+            rf"|(?:{name})(?:\.{word})?|@(?:{in_variable}++|{string})?|{_HINT}"
+            rf"|(?!{literal}|{comment})(?:{word}|['\"`].*+|.)"
         )
         self._pieces = _compile(rf"((?:{text})*+)(?:({literal})|\Z|(.).*+)")
-        quoted = rf"{string}|{name}|['\"`].*+"
+        quoted = _one_of(rf"{string}|{name}|['\"`].*+", long)
         self._comments = _compile(
             rf"({quoted}|{_HINT})|({_VERSION_MARK})|(\*/(?!\*))"
             rf"|/\*.*?\*/|{_LINE_COMMENT}|(/\*.*+)"
@@ -82,6 +91,10 @@ class Splitter:
         self._marks = _compile(rf"{quoted}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|([;?])")
         self.items_and_ends = _compile(rf"[(,\s]*+(\)|{item})")
         self.strings = _compile(string)
+        kept = f"|({long})" if long else ""
+        self.escape_sequences = {
+            quote.encode(): _compile(rf"\\.|{quote}{quote}{kept}") for quote in "'\""
+        }
 
     def split(self, sql: bytes) -> tuple[tuple[bytes, ...], Sequence[bytes]]:
         """The texts, and the literals between them, of which there is one fewer."""
@@ -133,8 +146,8 @@ _splitter = cache(Splitter)
 
 
 def splitter_for(settings: Settings) -> Splitter:
-    mode = settings.sql_mode
-    return _splitter("NO_BACKSLASH_ESCAPES" not in mode, "ANSI_QUOTES" in mode)
+    mode, long = settings.sql_mode, LONG_CHARACTERS.get(settings.client_charset, b"").decode()
+    return _splitter("NO_BACKSLASH_ESCAPES" not in mode, "ANSI_QUOTES" in mode, long)
 
 
 def split_statements(sql: bytes, settings: Settings | None = None) -> list[bytes]:

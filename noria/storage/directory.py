@@ -12,7 +12,9 @@ from weakref import finalize
 
 from noria.errors import storage as errors
 
-FORMAT = "noria 1"
+VERSION = 2
+FORMAT = f"noria {VERSION}"
+_READABLE = [f"noria {version}" for version in range(1, VERSION + 1)]
 _FORMAT_FILE = "FORMAT"
 _HISTORY_FILE = "HISTORY"
 _PRIVATE = 0o700
@@ -53,12 +55,12 @@ def create(directory: Path) -> None:
 
 
 def is_marked(directory: Path) -> bool:
-    """Whether a database has been made here. One in another format is refused."""
+    """Whether a database has been made here. One in an unknown format is refused."""
     try:
         found = (directory / _FORMAT_FILE).read_text("ascii", "replace").strip()
     except FileNotFoundError:
         return False
-    if found != FORMAT:
+    if found not in _READABLE:
         raise errors.UNKNOWN_FORMAT(directory, found[:40], FORMAT)
     return True
 

@@ -1,5 +1,6 @@
 """Where each kind of record lies among the keys. Numbers are big-endian, so that they sort."""
 
+FORMAT = b"f"
 LAST_ID = b"i"
 METADATA = b"m"
 UNLOGGED = b"p"
@@ -29,6 +30,11 @@ def indexes(table_id: int) -> bytes:
 
 def index(table_id: int, index_id: int) -> bytes:
     return indexes(table_id) + index_id.to_bytes(ID_BYTES)
+
+
+def parked(table_id: int) -> bytes:
+    """Where a migration keeps rows while it changes their keys."""
+    return table(table_id) + b"p"
 
 
 def rows(table_id: int) -> bytes:

@@ -14,6 +14,7 @@ from noria.errors import storage as errors
 from noria.storage import keyspace
 from noria.storage.backend import FEW_KEYS, Backend, Batch, Effect, past
 from noria.storage.codec import Change, LargeChanges, changes_decoder, encode
+from noria.storage.directory import VERSION
 from noria.storage.layout import Layout
 
 Metadata: TypeAlias = dict[str, bytes | None]
@@ -63,6 +64,7 @@ class Body(_Start):
     layouts: dict[int, Layout | None] | None
     """Tables made, altered or dropped (None) since the commit before."""
     loaded: bool
+    format: int = 1
 
 
 _decode_start = Decoder(_Start).decode
@@ -98,6 +100,12 @@ class Record:
         return changes_decoder(letters)(changes)
 
     def each_change_to(self, table_id: int) -> Iterable[Change]:
+        """For readers that go by primary key."""
+        if self.body.format == 1:
+            # Keys were equal by other weights then, so an update may have moved its row.
+            changes = self.changes_to(table_id)
+            removed: list[Change] = [(old, None) for old, _ in changes if old]
+            return removed + [(None, new) for _, new in changes if new]
         encoded = self.body.tables.get(table_id)
         if encoded is not None and len(encoded[1]) > LARGE_CHANGES_BYTES:
             return LargeChanges(*encoded)
@@ -153,8 +161,9 @@ class Log:
         if now < self._microseconds:
             now = self._microseconds
         data = encode(
-            (commit, now, position, user, tables, metadata, counters, last_id, layouts, loaded)
-        )
+            (commit, now, position, user, tables, metadata, counters, last_id, layouts, loaded,
+             VERSION)
+        )  # fmt: skip
         batch[keyspace.record(commit)] = data
         self._backend.write(batch, True, effect)
         self.last, self._microseconds, self.position = commit, now, position + len(data)

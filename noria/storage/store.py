@@ -14,7 +14,7 @@ from msgspec.msgpack import decode
 from noria.errors import SqlError
 from noria.errors import storage as errors
 from noria.schema import TEMPORARY_IDS, Index, Table
-from noria.storage import building, keyspace
+from noria.storage import building, keyspace, migration
 from noria.storage.access import Access, Rows
 from noria.storage.backend import Backend, Batch, Effect, all_items, past
 from noria.storage.codec import Change, encode
@@ -55,6 +55,8 @@ class Store:
             MemoryBackend() if path is None else RocksBackend(path, check=partial(_check, path))
         )
         try:
+            if borrowed is None:
+                migration.migrate(self._backend, path)
             self._tables = Tables(self._backend)
             self.log = Log(self._backend, MAX_BYTES_IN_MEMORY if path is None else MAX_BYTES)
             self._last_id: int = decode(self._backend.get(keyspace.LAST_ID) or encode(0))

@@ -40,7 +40,7 @@ _DIFFERENCES = """\
 | Time zones | Named zones need no tables. `SYSTEM` is UTC. |
 | Regular expressions | The engine is Python's `regex`, not ICU. A call that runs for 0.75 s \
 fails with error 3699. |
-| `WEIGHT_STRING` | It sorts as the collation does, but the bytes may not be MySQL's. |
+| `WEIGHT_STRING` | Under `big5_chinese_ci` it sorts as `ORDER BY` does, and not by strokes. |
 """
 
 

@@ -94,7 +94,7 @@ def like_bounds(column: SqlType, like: Call) -> Callable[[Value], tuple[Any, Any
         if collation is None:
             low = prefix.encode("latin-1")
         else:
-            low = collation.prefix_key(prefix.rstrip(" ") if collation.pad else prefix)
+            low = collation.prefix_key(patterns.before_contraction(prefix, collation))
         stem = low.rstrip(b"\xff")
         return low or None, stem[:-1] + bytes([stem[-1] + 1]) if stem else None
 

@@ -249,10 +249,10 @@ def test_a_segment_from_another_backup_is_refused(site):
 
 def test_a_newer_format_is_neither_read_nor_written(site, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(archive_module, "FORMAT", "noria backup 2")
+        patch.setattr(archive_module, "FORMAT", "noria backup 99")
         store, _ = backed_up(site, 2)
-    assert "'noria backup 2'" in site.refusal()
-    with pytest.raises(SqlError, match="'noria backup 2'"):
+    assert "'noria backup 99'" in site.refusal()
+    with pytest.raises(SqlError, match="'noria backup 99'"):
         ship(site.shipper(store))
 
 

@@ -183,8 +183,8 @@ def test_a_file_is_not_a_directory(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path):
     fill(tmp_path, 1)
-    (tmp_path / "FORMAT").write_text("noria 2\n")
-    assert "'noria 2'" in refusal(tmp_path)
+    (tmp_path / "FORMAT").write_text("noria 99\n")
+    assert "'noria 99'" in refusal(tmp_path)
 
 
 def test_missing_files_are_not_taken_for_a_new_database(tmp_path):

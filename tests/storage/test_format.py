@@ -1,4 +1,4 @@
-"""Format 1, spelled out as docs/storage.md gives it. Existing data directories depend on this."""
+"""Format 2, spelled out as docs/storage.md gives it. Existing data directories depend on this."""
 
 from datetime import date
 from unittest.mock import ANY
@@ -22,8 +22,9 @@ def test_a_commit_writes_the_documented_keys_and_values(store, monkeypatch):
     row, counters = [1, "0001-01-09"], [1, 7, 0, 1]
     layout = [[[0, ANY, None, None, False]], {2: [[1, ANY, None, None, False]]}, 0]
     changes = {1: [".d", [[None, row]]]}
-    record = [1, 5, 0, "ann", changes, {"a": b"1"}, {1: counters}, 2, {1: layout}, False]
+    record = [1, 5, 0, "ann", changes, {"a": b"1"}, {1: counters}, 2, {1: layout}, False, 2]
     assert {key: decode(value) for key, value in stored.items()} == {
+        b"f": 2,
         b"i": 2,
         prefix + b"c": counters,
         prefix + b"d": layout,

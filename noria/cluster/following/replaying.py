@@ -17,7 +17,7 @@ from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
 from noria.errors.protocol import LOGIN_REFUSED
 from noria.errors.storage import STORAGE_FAILED
 from noria.schema import Table
-from noria.storage import directory
+from noria.storage import directory, migration
 from noria.storage.log import Metadata, Record
 from noria.storage.overlay import Changes
 from noria.storage.secondary import net_changes
@@ -94,6 +94,9 @@ class NoriaFollower(Follower):
                 is_first = False
             for (data,) in rows:
                 record = Record(data or b"")
+                if record.body.format != directory.VERSION:
+                    self.on_outdated()
+                    raise HISTORY_LOST(f"its commit {record.commit} is in another format")
                 self._replay(record)
                 point = record.point
                 self._applier.tick()
@@ -147,3 +150,5 @@ def fetch_checkpoint(link: UpstreamLink, target: Path) -> None:
     assert progress is not None
     progress.finish()
     directory.mark(target)
+    if migration.format_at(target) != directory.VERSION:
+        raise UNFIT_UPSTREAM(link.address, "it must run the same release of Noria")

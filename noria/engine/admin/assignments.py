@@ -90,6 +90,7 @@ def _names(session: SessionState, names: SetNames) -> Iterator[_Change]:
     collation = find_collation(names.collation or charset.default_collation)
     if collation.charset != charset.name:
         raise admin.COLLATION_OF_ANOTHER_CHARSET(collation.name, charset.name)
+    _checked(session, VARIABLES["character_set_client"], charset.name)
     of_database = database_collation(session, session.settings.database)
     yield _Change("character_set_client", charset.name, "SESSION")
     yield _Change("character_set_results", charset.name, "SESSION")

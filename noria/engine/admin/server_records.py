@@ -22,7 +22,7 @@ def character_sets(session: SessionState) -> Iterator[Record]:
         yield {
             "CHARACTER_SET_NAME": name,
             "DEFAULT_COLLATE_NAME": charset.default_collation,
-            "DESCRIPTION": name,
+            "DESCRIPTION": charset.description,
             "MAXLEN": charset.max_bytes,
         }
 
@@ -35,7 +35,7 @@ def collations(session: SessionState) -> Iterator[Record]:
             "ID": collation.id,
             "IS_DEFAULT": "Yes" if CHARSETS[collation.charset].default_collation == name else "",
             "IS_COMPILED": "Yes",
-            "SORTLEN": 0,
+            "SORTLEN": collation.sort_length,
             "PAD_ATTRIBUTE": "PAD SPACE" if collation.pad else "NO PAD",
         }
 

@@ -133,6 +133,14 @@ def charset(value: Value) -> str:
     return find_charset(text(value)).name
 
 
+def client_charset(value: Value) -> str:
+    """One in which ASCII is itself."""
+    found = find_charset(text(value))
+    if found.min_bytes > 1:
+        raise ValueError(value)
+    return found.name
+
+
 def collation(value: Value) -> str:
     found = collation_by_id(value) if isinstance(value, int) else find_collation(text(value))
     return found.name

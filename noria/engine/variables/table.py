@@ -11,6 +11,7 @@ from noria.engine.variables.domains import (
     Domain,
     charset,
     choice,
+    client_charset,
     collation,
     number,
     or_null,
@@ -79,9 +80,11 @@ _GLOBAL, _SESSION = Scope.GLOBAL, Scope.SESSION
 
 _TABLE = (
     _obeyed("autocommit", 1, switch, "Each statement is a transaction of its own."),
-    _obeyed("character_set_client", "utf8mb4", charset, "The encoding of statements."),
+    _obeyed("character_set_client", "utf8mb4", client_charset, "The encoding of statements."),
     _obeyed("character_set_connection", "utf8mb4", charset, "The character set of literals."),
-    _obeyed("character_set_results", "utf8mb4", or_null(charset), "The encoding of results."),
+    _obeyed(
+        "character_set_results", "utf8mb4", or_null(client_charset), "The encoding of results."
+    ),
     _obeyed("collation_connection", DEFAULT_COLLATION, collation, "The collation of literals."),
     _obeyed(
         "cte_max_recursion_depth", 1000, number(0, 2**32 - 1), "Iterations of a recursive query."

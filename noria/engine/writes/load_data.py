@@ -46,6 +46,8 @@ class Load:
         self._command, self._session, self._open = command, session, session.client.read_file
         charset = command.charset or "binary"
         self._charset = find_charset("utf8mb4" if charset.lower() == "binary" else charset)
+        if self._charset.min_bytes > 1:
+            raise NOT_SUPPORTED(f"loading a file that is in {self._charset.name}")
         destinations = _destinations(command, table)
         self._width = len(destinations)
         self._columns = {

@@ -201,6 +201,7 @@ def _to_text(source: SqlType, target: SqlType) -> Converter | None:
     foreign = charset.foreign
 
     def decode(value: bytes) -> str | None:
+        value = charset.aligned(value)
         try:
             return value.decode(charset.codec)
         except UnicodeDecodeError as fault:

@@ -99,8 +99,10 @@ def widener(expression: Expr, domain: SqlType) -> Converter | None:
         case Kind.DECIMAL if source.kind in (Kind.TEXT, Kind.BINARY) and not source.hexadecimal:
             return _exact_reader(source, report)
         case Kind.TEXT if source.kind is Kind.BINARY:
-            codec = charset_of(domain.collation).codec
-            return lambda data: data.decode(codec, "surrogateescape")
+            charset = charset_of(domain.collation)
+            # Python can escape only the bytes above 127.
+            errors = "surrogateescape" if charset.min_bytes == 1 else "replace"
+            return lambda data: charset.aligned(data).decode(charset.codec, errors)
         case Kind.TEXT if source.kind in TEXTS:
             return mark_remover(source)
         case Kind.JSON if source.kind is not Kind.JSON:

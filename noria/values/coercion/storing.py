@@ -212,7 +212,7 @@ class _Column:
     def text(self, value: Value, source: SqlType, row: int) -> Value:
         type, charset, error = self.type, charset_of(self.type.collation), None
         if source.kind in (Kind.BINARY, Kind.BIT):
-            data = self.convert(value, source, types.varbinary())
+            data = charset.aligned(self.convert(value, source, types.varbinary()))
             try:
                 text = data.decode(charset.codec)
             except UnicodeDecodeError as fault:

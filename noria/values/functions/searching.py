@@ -158,8 +158,8 @@ def _field_of_strings(call: Call) -> Implementation:
 @specialized("WEIGHT_STRING", takes=(STRING,), returns=types.varbinary(), options=shared_type)
 def weight_string(call: Call) -> Implementation:
     """Bytes that sort as the string does in its collation."""
-    key = _key_of(call)
-    return lambda text: weights.encode() if isinstance(weights := key(text), str) else weights
+    name = comparison_type(call).collation
+    return COLLATIONS[name].weight_string if name else bytes
 
 
 def _name(text: str) -> Constant:

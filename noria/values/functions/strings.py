@@ -22,6 +22,7 @@ from noria.values.functions.results import (
     written_lengths,
 )
 from noria.values.lengths import LARGE_LENGTH, refuses
+from noria.values.text.collations import COLLATIONS
 from noria.values.types import Kind, SqlType, Value
 
 STRING, INTEGER = Takes.STRING, Takes.INTEGER
@@ -75,25 +76,16 @@ def concat_ws(separator: AnyStr | None, first: AnyStr | None, *rest: AnyStr | No
     return _join("concat_ws", separator, [part for part in (first, *rest) if part is not None])
 
 
-@function("UPPER", "UCASE", takes=(STRING,), returns=same_string)
-def upper(text: AnyStr) -> AnyStr:
+@specialized("UPPER", "UCASE", takes=(STRING,), returns=same_string)
+def upper(call: Call) -> Implementation:
     """In upper case. A binary string is unchanged."""
-    if isinstance(text, bytes):
-        return text
-    changed = text.upper()
-    if len(changed) == len(text):
-        return changed
-    # MySQL maps one character to one, so a sharp s stays as it is.
-    return "".join([letter if len(letter.upper()) > 1 else letter.upper() for letter in text])
+    return COLLATIONS[call.type.collation].upper if call.type.collation else bytes
 
 
-@function("LOWER", "LCASE", takes=(STRING,), returns=same_string)
-def lower(text: AnyStr) -> AnyStr:
+@specialized("LOWER", "LCASE", takes=(STRING,), returns=same_string)
+def lower(call: Call) -> Implementation:
     """In lower case. A binary string is unchanged."""
-    if isinstance(text, bytes):
-        return text
-    # Python would give these two a combining dot and a final form.
-    return (text if text.isascii() else text.replace("İ", "i").replace("Σ", "σ")).lower()
+    return COLLATIONS[call.type.collation].lower if call.type.collation else bytes
 
 
 @function("LEFT", takes=(STRING, INTEGER), returns=same_string)

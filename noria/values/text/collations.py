@@ -1,11 +1,15 @@
 """Character sets, collations, and which collation wins where strings meet."""
 
 import re
+import string
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from noria.errors import values as errors
-from noria.values.text import weights
+from noria.values.text.text_codecs import codec_of
+from noria.values.text.text_tables import listing, table
+from noria.values.text.weights import KeyFunction, Weights, code_points_key, padded_code_points_key
 
 EXPLICIT, UNDECIDED, IMPLICIT, SYSTEM, LITERAL, NUMERIC, IGNORABLE = range(7)
 _COERCIBILITY_NAMES = (
@@ -19,81 +23,127 @@ _COERCIBILITY_NAMES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+_UNICODE = ("utf8mb4", "utf32", "utf16", "utf16le", "utf8mb3", "ucs2")
+_BY_CODE_POINT = "-"
+_LEVELS = {"as_ci": 2, "as_cs": 3}
+_LAST_LETTER_WITH_CASE = 0x1EFFF
+
+
+@dataclass(frozen=True, eq=False)
 class Charset:
     name: str
-    codec: str
     default_collation: str
     max_bytes: int
-    foreign: re.Pattern[str] | None = None
-    """Matches a character that the set does not have."""
+    description: str
+    codec: str
+
+    @cached_property
+    def min_bytes(self) -> int:
+        """Above 1, ASCII is not itself, so no client may send statements in this set."""
+        return {"ucs2": 2, "utf16": 2, "utf16le": 2, "utf32": 4}.get(self.name, 1)
+
+    @cached_property
+    def foreign(self) -> re.Pattern[str] | None:
+        """Matches a character that the set does not have."""
+        if self.max_bytes == 4 or self.name == "binary":
+            return None
+        if self.name in _UNICODE:
+            return re.compile("[\U00010000-\U0010ffff]")
+        letters = "".join([letter for letter, _ in table(self.name).items()])
+        return re.compile(f"[^{re.escape(letters)}]")
+
+    def aligned(self, data: bytes) -> bytes:
+        """Bytes that are to be read as text get zeros in front, up to a whole character."""
+        return bytes(-len(data) % self.min_bytes) + data
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Collation:
     name: str
     id: int
     charset: str
     pad: bool
     """Whether trailing spaces are ignored."""
-    key: Callable[[str], bytes]
-    prefix_key: Callable[[str], bytes]
-    """What the key of any text that starts with this text starts with."""
+    sort_length: int = 1
+    weight_table: str = _BY_CODE_POINT
+    upper_table: str = ""
+    lower_table: str = ""
+
+    @cached_property
+    def weights(self) -> Weights | None:
+        """None if it sorts by code point."""
+        if self.weight_table == _BY_CODE_POINT:
+            return None
+        return Weights(table(self.weight_table), _LEVELS.get(self.name.partition("0900_")[2], 1))
+
+    @cached_property
+    def key(self) -> KeyFunction:
+        if self.weights is not None:
+            return self.weights.key(self.pad)
+        return padded_code_points_key() if self.pad else code_points_key
+
+    @cached_property
+    def prefix_key(self) -> KeyFunction:
+        """What starts the key of any text that goes on from this one, contractions aside."""
+        if self.pad:
+            return lambda text: self.key(text)[:-1]
+        return self.weights.primary_key() if self.weights else code_points_key
+
+    def weight_string(self, text: str) -> bytes:
+        if self.weights is not None:
+            return self.weights.weight_string(text)
+        if not self.pad:
+            return code_points_key(text)
+        width = 3 if CHARSETS[self.charset].max_bytes == 4 else 2
+        return b"".join([ord(letter).to_bytes(width) for letter in text])
+
+    @property
+    def upper(self) -> Callable[[str], str]:
+        return _case_changer(self.upper_table, str.upper)
+
+    @property
+    def lower(self) -> Callable[[str], str]:
+        return _case_changer(self.lower_table, str.lower)
 
 
-_CP1252 = re.escape(bytes(range(256)).decode("cp1252", "ignore"))
+@cache
+def _case_changer(name: str, pythons: Callable[[str], str]) -> Callable[[str], str]:
+    """Python's own method is ten times as fast as a table, so it serves wherever they agree."""
+    changes = {
+        ord(letter): int.from_bytes(code)
+        for letter, (code,) in table(name).items()
+        if letter not in string.punctuation  # which a few of MySQL's tables change by mistake
+    }
+
+    @cache
+    def differences(last: int) -> re.Pattern[str]:
+        found = [
+            chr(code) for code in range(last) if pythons(chr(code)) != chr(changes.get(code, code))
+        ]
+        # Python gives a sigma its final form at the end of a word.
+        return re.compile(f"[Σ{re.escape(''.join(found))}]")
+
+    is_usual = not differences(128).search(string.ascii_letters)
+
+    def change(text: str) -> str:
+        if (is_usual and text.isascii()) or not differences(_LAST_LETTER_WITH_CASE).search(text):
+            return pythons(text)
+        return text.translate(changes)
+
+    return change
+
 
 CHARSETS = {
-    charset.name: charset
-    for charset in (
-        Charset("utf8mb4", "utf-8", "utf8mb4_0900_ai_ci", 4),
-        Charset("utf8mb3", "utf-8", "utf8mb3_general_ci", 3, re.compile("[\U00010000-\U0010ffff]")),
-        Charset("latin1", "cp1252", "latin1_swedish_ci", 1, re.compile(f"[^{_CP1252}]")),
-        Charset("ascii", "ascii", "ascii_general_ci", 1, re.compile("[^\0-\x7f]")),
-        Charset("binary", "latin-1", "binary", 1),
+    name: Charset(name, default, int(longest), description, codec_of(name))
+    for name, default, longest, description in (
+        *listing("charsets.tsv"),
+        ("binary", "binary", "1", "Binary pseudo charset"),
     )
 }
-_WIDEST_FIRST = ("binary", "utf8mb4", "utf8mb3", "latin1", "ascii")
-
-
-def _unpadded(
-    name: str,
-    id: int,
-    key: Callable[[str], bytes],
-    prefix_key: Callable[[str], bytes] | None = None,
-) -> Collation:
-    return Collation(name, id, name.partition("_")[0], False, key, prefix_key or key)
-
-
-def _padded(name: str, id: int, key: Callable[[str], bytes]) -> Collation:
-    # One space is kept, so that "a" sorts after "a\t" as it would if it were padded.
-    return Collation(
-        name, id, name.partition("_")[0], True, lambda text: key(text.rstrip(" ") + " "), key
-    )
-
-
 COLLATIONS = {
-    collation.name: collation
-    for collation in (
-        _unpadded("utf8mb4_0900_ai_ci", 255, weights.letters_key),
-        _unpadded("utf8mb4_0900_as_ci", 305, weights.accents_key, weights.letters_key),
-        _unpadded("utf8mb4_0900_as_cs", 278, weights.cases_key, weights.letters_key),
-        _unpadded("utf8mb4_0900_bin", 309, weights.code_points_key),
-        _padded("utf8mb4_general_ci", 45, weights.general_key),
-        _padded("utf8mb4_bin", 46, weights.code_points_key),
-        _padded("utf8mb4_unicode_ci", 224, weights.basic_letters_key),
-        _padded("utf8mb4_unicode_520_ci", 246, weights.letters_key),
-        _padded("utf8mb3_general_ci", 33, weights.general_key),
-        _padded("utf8mb3_bin", 83, weights.code_points_key),
-        _padded("utf8mb3_unicode_ci", 192, weights.basic_letters_key),
-        _padded("utf8mb3_unicode_520_ci", 214, weights.letters_key),
-        _padded("latin1_swedish_ci", 8, weights.swedish_key),
-        _padded("latin1_bin", 47, weights.latin1_bytes_key),
-        _padded("ascii_general_ci", 11, weights.swedish_key),
-        _padded("ascii_bin", 65, weights.code_points_key),
-        _unpadded("binary", 63, weights.code_points_key),
-    )
-}
+    name: Collation(name, int(id), name.partition("_")[0], pad == "PAD SPACE", int(size), *tables)
+    for name, id, pad, size, *tables in listing("collations.tsv")
+} | {"binary": Collation("binary", 63, "binary", False)}
 _BY_ID = {collation.id: collation for collation in COLLATIONS.values()}
 # What MariaDB's dumps name, and the nearest collation that treats trailing spaces alike.
 _ALIASES = {
@@ -139,13 +189,14 @@ def winning_collation(
     contenders = list(dict.fromkeys(claims))
     strongest = min(coercibility for _, coercibility in contenders)
     names = [name for name, coercibility in contenders if coercibility == strongest]
-    widest = min((COLLATIONS[name].charset for name in names), key=_WIDEST_FIRST.index)
+    charsets = {COLLATIONS[name].charset for name in names}
+    widest = _superset(charsets) if len(charsets) == 1 or strongest != EXPLICIT else None
     finalists = [name for name in names if COLLATIONS[name].charset == widest]
     if len(finalists) > 1 and strongest != EXPLICIT:
         finalists = [name for name in finalists if name.endswith("_bin")] or finalists
     if len(finalists) == 1 and not (must_decide and strongest == UNDECIDED):
         return finalists[0], strongest
-    if must_decide or strongest == EXPLICIT:
+    if must_decide or strongest == EXPLICIT or widest is None:
         first, second = contenders[0], contenders[-1]
         raise errors.MIXED_COLLATIONS(
             first[0],
@@ -155,3 +206,12 @@ def winning_collation(
             operation,
         )
     return f"{widest}_bin", UNDECIDED
+
+
+def _superset(charsets: set[str]) -> str | None:
+    """The one that has all the characters of the others, if there is one."""
+    for name in ("binary", *_UNICODE):
+        if name in charsets:
+            return name
+    others = charsets - {"ascii"} or charsets
+    return min(others) if len(others) == 1 else None

@@ -1,193 +1,179 @@
-"""The sort keys of the collations. They are stored on disk, so they must never change.
+"""Sort keys: text as bytes that compare as its collation does. They are stored: never change them.
 
-Their sources are frozen: version 9.0.0 of the Unicode collation table, which pyuca ships, and
-Python's copy of Unicode 3.2.0. Never use `str.upper` here on text that is not ASCII.
+A key spells the primary weights, and then for each further level a zero byte and its weights.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TypeAlias
-from unicodedata import ucd_3_2_0 as frozen_unicode
 
-Weights: TypeAlias = tuple[int, int, int]
-"""Primary (the letter), secondary (its accent) and tertiary (its case)."""
+from noria.values.text.text_tables import FIRST_SUPPLEMENTARY, LazyTable, Levels, Table
 
-ASCII_ORDER = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
-"""The table's order, so that ASCII text needs no table. The other control codes are ignored."""
+KeyFunction: TypeAlias = Callable[[str], bytes]
 
-_ASCII_RANKS = bytes(
-    2 * (ASCII_ORDER.find(chr(code).lower()) + 1) if code < 128 else 0 for code in range(256)
-)
-_ASCII_IGNORED = bytes(code for code in range(128) if not _ASCII_RANKS[code])
-_HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
-_TANGUT = range(0x17000, 0x18B00)
-_CORE_IDEOGRAPHS = range(0x4E00, 0x9FD6)
-_OTHER_IDEOGRAPHS = (
-    range(0x3400, 0x4DB6),
-    range(0x20000, 0x2A6D7),
-    range(0x2A700, 0x2B735),
-    range(0x2B740, 0x2B81E),
-    range(0x2B820, 0x2CEA2),
-)
-_MAX_REMEMBERED = 1 << 16
+_ASCII = [chr(code) for code in range(128)]
+_UNKNOWN = "\xfe"
+"""Starts the key of a character that the character set lacks. It equals no other."""
+_NOT_PLAIN = 0xFF
 
 
-class LazyTable(dict[int, str]):
-    """A table for `str.translate` that works a character out when it first meets it."""
+class Weights:
+    """A table's weights, spelled so that ASCII text needs one byte a character.
 
-    def __init__(self, work_out: Callable[[int], str]) -> None:
-        self._work_out = work_out
+    The primary weights are cut into ranges, of which each ASCII character's weight is one. A
+    weight is spelled as its range's number, and then in bytes above 127 if the range has others.
+    """
 
-    def __missing__(self, code: int) -> str:
-        replacement = self._work_out(code)
-        if len(self) < _MAX_REMEMBERED:
-            self[code] = replacement
-        return replacement
+    def __init__(self, table: Table, levels: int) -> None:
+        self.table = table
+        of_ascii = {weight for letter in _ASCII for weight in self.levels_of(letter)[0]}
+        self._of_ascii, (self._space,) = of_ascii, self.levels_of(" ")[0]
+        successors = {
+            (int.from_bytes(each) + 1).to_bytes(len(each)) for each in of_ascii - {b"\xff"}
+        }
+        self._starts = sorted(of_ascii | successors | {b"", b"\x40", b"\x80", b"\xc0"})
+        self._levels = [self._lazy_level(level) for level in range(levels)]
+        longest_first = sorted(table.contractions, key=len, reverse=True)
+        self._contractions = longest_first and re.compile(f"({'|'.join(longest_first)})")
 
+    def levels_of(self, text: str) -> Levels:
+        """Of one character, or of a contraction. Empty if the character set lacks it."""
+        table = self.table
+        if len(text) > 1:
+            return table.contractions[text]
+        # The older collations make all characters past the basic plane equal.
+        return table.get(text) or table.get(min(text, FIRST_SUPPLEMENTARY)) or []
 
-@cache
-def _table() -> dict[str, str]:
-    """Each code point's weights, both still as text: most are never needed."""
-    package = find_spec("pyuca")
-    assert package is not None and package.origin is not None
-    text = Path(package.origin).with_name("allkeys-9.0.0.txt").read_text("utf-8")
-    return dict(re.findall(r"\n(\w+) +; (\S+)", text))
+    def _lazy_level(self, level: int) -> LazyTable:
+        def spell(code: int | str) -> str:
+            text = code if isinstance(code, str) else chr(code)
+            if not (levels := self.levels_of(text)):
+                return "" if level else _UNKNOWN + _high_bytes(ord(text), 21)
+            if level == 0:
+                return "".join(map(self._spell_primary, levels[0]))
+            return "".join([chr(int.from_bytes(weight)) for weight in levels[level]])
 
+        return LazyTable(spell)
 
-def weights_of(code: int) -> list[Weights]:
-    if entry := _table().get(f"{code:04X}"):
-        found = re.findall(r"(\w{4})\.(\w{4})\.(\w{4})", entry)
-        return [(int(first, 16), int(second, 16), int(third, 16)) for first, second, third in found]
-    if code in _HANGUL_SYLLABLES:
-        letters = frozen_unicode.normalize("NFD", chr(code))
-        return [weights for letter in letters for weights in weights_of(ord(letter))]
-    if code in _TANGUT:
-        return [(0xFB00, 0x20, 2), ((code - _TANGUT.start) | 0x8000, 0, 0)]
-    if code in _CORE_IDEOGRAPHS:
-        base = 0xFB40
-    else:
-        base = 0xFB80 if any(code in block for block in _OTHER_IDEOGRAPHS) else 0xFBC0
-    return [(base + (code >> 15), 0x20, 2), (code & 0x7FFF | 0x8000, 0, 0)]
+    def _spell_primary(self, weight: bytes) -> str:
+        # The number below a space's is left free for `_padder`.
+        number = chr(bisect_right(self._starts, weight) + (weight >= self._space))
+        if weight in self._of_ascii:
+            return number
+        # The top two bits are known from the range.
+        return number + _high_bytes(int.from_bytes(weight), 8 * len(weight) - 2)
 
+    def key_of_letter(self, letter: str) -> tuple[str, ...]:
+        return tuple(level[ord(letter)] for level in self._levels)
 
-@cache
-def _ascii_primaries() -> list[int]:
-    return [weights_of(ord(character))[0][0] for character in ASCII_ORDER]
+    def weight_string(self, text: str) -> bytes:
+        """The weights themselves, as MySQL shows them."""
+        pieces = self._contractions.split(text) if self._contractions else [text]
+        units = [unit for at, piece in enumerate(pieces) for unit in ([piece] if at % 2 else piece)]
+        found = list(filter(None, map(self.levels_of, units)))
+        return b"\0\0".join(
+            b"".join([weight for levels in found for weight in levels[level]])
+            for level in range(len(self._levels))
+        )
 
+    def _spell(self, text: str, level: LazyTable) -> str:
+        if not self._contractions:
+            return text.translate(level)
+        pieces = self._contractions.split(text)
+        pieces[::2] = [piece.translate(level) for piece in pieces[::2]]
+        pieces[1::2] = [level[piece] for piece in pieces[1::2]]
+        return "".join(pieces)
 
-def _spell_primary(weight: int) -> str:
-    """An ASCII weight is one even byte. Any other is the odd byte in its gap, then the weight."""
-    primaries = _ascii_primaries()
-    rank = bisect_right(primaries, weight)
-    if rank and primaries[rank - 1] == weight:
-        return chr(2 * rank)
-    return chr(2 * rank + 1) + chr(weight >> 8) + chr(weight & 0xFF)
+    def primary_key(self) -> KeyFunction:
+        """Of the first level alone, with no padding."""
+        primaries, spell = self._levels[0], self._spell
+        ranks, ignored = self._ascii_ranks()
+        if _NOT_PLAIN in ranks[:128]:
 
+            def key_unless_plain(text: str) -> bytes:
+                if text.isascii():
+                    found = text.encode().translate(ranks, ignored)
+                    if _NOT_PLAIN not in found:
+                        return found
+                return spell(text, primaries).encode("latin-1")
 
-def _primaries(code: int) -> str:
-    return "".join([_spell_primary(first) for first, _, _ in weights_of(code) if first])
+            return key_unless_plain
+        has_contractions = bool(self._contractions)
 
+        def key(text: str) -> bytes:
+            if text.isascii():
+                return text.encode().translate(ranks, ignored)
+            spelled = spell(text, primaries) if has_contractions else text.translate(primaries)
+            return spelled.encode("latin-1")
 
-def _level(index: int) -> LazyTable:
-    return LazyTable(
-        lambda code: "".join([chr(each[index]) for each in weights_of(code) if each[index]])
-    )
+        return key
 
+    def _ascii_ranks(self) -> tuple[bytes, bytes]:
+        """What `bytes.translate` needs to make a key of ASCII text."""
+        spelled = [self._levels[0][code] for code in range(128)]
+        ranks = bytearray(ord(each) if len(each) == 1 else _NOT_PLAIN for each in spelled)
+        ignored = bytes(code for code, each in enumerate(spelled) if not each)
+        for code in ignored:
+            ranks[code] = 0
+        for contraction in filter(str.isascii, self.table.contractions):
+            ranks[ord(contraction[0])] = _NOT_PLAIN
+        return bytes(ranks.ljust(256)), ignored
 
-_PRIMARIES = LazyTable(_primaries)
-_BASIC_PRIMARIES = LazyTable(lambda code: _primaries(min(code, 0xFFFD)))
-_ACCENTS = _level(1)
-_CASES = _level(2)
+    def key(self, pad: bool) -> KeyFunction:
+        primary_key, others, spell = self.primary_key(), self._levels[1:], self._spell
+        if pad:
+            space = primary_key(" ")
+            return _padder(primary_key, *self._ascii_ranks(), space, bytes([space[0] - 1]))
+        if not others:
+            return primary_key
 
+        def key(text: str) -> bytes:
+            found = primary_key(text)
+            for level in others:
+                found += b"\0" + spell(text, level).encode("utf-8", "surrogatepass")
+            return found
 
-def letters_key(text: str) -> bytes:
-    """Accents and case are ignored."""
-    if text.isascii():
-        return text.encode().translate(_ASCII_RANKS, _ASCII_IGNORED)
-    return text.translate(_PRIMARIES).encode("latin-1")
-
-
-def basic_letters_key(text: str) -> bytes:
-    """As `letters_key`, but all characters past the basic plane are equal."""
-    if text.isascii():
-        return text.encode().translate(_ASCII_RANKS, _ASCII_IGNORED)
-    return text.translate(_BASIC_PRIMARIES).encode("latin-1")
-
-
-def accents_key(text: str) -> bytes:
-    return letters_key(text) + b"\0" + text.translate(_ACCENTS).encode()
-
-
-def cases_key(text: str) -> bytes:
-    return accents_key(text) + b"\0" + text.translate(_CASES).encode()
+        return key
 
 
 def code_points_key(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-_GENERAL_PAGES = frozenset({0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x1E, 0x1F, 0x21, 0x24, 0xFF})
-_GENERAL_EXCEPTIONS = {
-    **dict(zip("µßıſςЙйǅǈǋǲẛ\u0345\u1fbe", "ΜSISΣЙЙǄǇǊǱSΙΙ", strict=True)),
-    **dict(zip("ϐϑϕϖϰϱϲϛϝϟϡƕƿǝɖɵʀ", "ΒΘΦΠΚΡΣϚϜϞϠǶǷƎƉƟƦ", strict=True)),
-    **{letter: letter for letter in "ƞɘҋӆӊӎԁԃԅԇԉԋԍԏℓℯℽⅆ"},
-}
-"""Where the capital is not the character that has the same name with CAPITAL for SMALL."""
+def padded_code_points_key() -> KeyFunction:
+    return _padder(code_points_key, bytes(range(256)), b"", b" ", b"\x1f\xff")
 
 
-def _general_weight(code: int) -> str:
-    """The capital of the letter without its accents."""
-    character = chr(0xFFFD if code > 0xFFFF else code)
-    if code >> 8 not in _GENERAL_PAGES:
-        return character
-    if character in _GENERAL_EXCEPTIONS:
-        return _GENERAL_EXCEPTIONS[character]
-    parts = frozen_unicode.normalize("NFD", character)
-    is_accented = len(parts) > 1 and " " in frozen_unicode.decomposition(character)
-    if is_accented and frozen_unicode.category(character).startswith("L"):
-        character = parts[0]
-    name = frozen_unicode.name(character, "")
-    try:
-        return frozen_unicode.lookup(
-            name.replace("SMALL ROMAN", "ROMAN").replace("SMALL", "CAPITAL")
-        )
-    except KeyError:
-        return character
+def _padder(
+    unpadded: KeyFunction, ranks: bytes, ignored: bytes, space: bytes, below_space: bytes
+) -> KeyFunction:
+    """Keys that compare as if each text went on with spaces for ever.
+
+    One space ends the key, so that "a" sorts after "a\\t". It must sort after "a \\t" too, so the
+    spaces before anything that is less than a space are spelled as a little less than one.
+    """
+    low = bytes(range(space[0]))
+    plain_ranks = bytes(_NOT_PLAIN if rank in low else rank for rank in ranks)
+    blank = re.escape(space)
+    before_low = re.compile(b"%s(?<!%s.)%s*+(?=[%s])" % (blank, blank, blank, re.escape(low)), re.S)
+
+    def lowered(spaces: re.Match[bytes]) -> bytes:
+        return below_space * len(spaces[0])
+
+    def key(text: str) -> bytes:
+        if text.isascii():
+            found = text.encode().translate(plain_ranks, ignored)
+            if _NOT_PLAIN not in found:
+                return found.rstrip(space) + space
+        found = unpadded(text).rstrip(space)
+        return (before_low.sub(lowered, found) if space in found else found) + space
+
+    return key
 
 
-_GENERAL = LazyTable(_general_weight)
-
-
-def general_key(text: str) -> bytes:
-    if text.isascii():
-        return text.upper().encode()
-    return code_points_key(text.translate(_GENERAL))
-
-
-_LATIN1_BYTES = {
-    ord(character): code
-    for code in range(0x80, 0xA0)
-    for character in bytes([code]).decode("cp1252", "ignore")
-}
-_SWEDISH = {
-    **_LATIN1_BYTES,
-    **{code: code - 32 for code in range(ord("a"), ord("z") + 1)},
-    **str.maketrans(
-        "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÐÑÒÓÔÕÖØÙÚÛÜÝÞàáâãäåæçèéêëìíîïðñòóôõöøùúûüýþ",
-        "AAAA\\[\\CEEEEIIIIDNOOOO]ØUUUYYÞ" * 2,
-    ),
-}
-
-
-def swedish_key(text: str) -> bytes:
-    if text.isascii():
-        return text.upper().encode()
-    return code_points_key(text.translate(_SWEDISH))
-
-
-def latin1_bytes_key(text: str) -> bytes:
-    return code_points_key(text if text.isascii() else text.translate(_LATIN1_BYTES))
+def _high_bytes(number: int, bits: int) -> str:
+    """The lowest bits, seven to a byte. None of them can be taken for a space or for less."""
+    count = -(-bits // 7)
+    number = (number & ((1 << bits) - 1)) << (7 * count - bits)
+    return "".join([chr(0x80 | number >> 7 * place & 0x7F) for place in reversed(range(count))])
