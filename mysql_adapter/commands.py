@@ -77,7 +77,7 @@ class Commands:
 
     def _start_afresh(self) -> None:
         self._statements.close_all()
-        self._responder.forget_shelves()
+        self._responder.forget_caches()
         self._session.reset()
         self._session.set_client_collation(self._collation)
 
@@ -86,22 +86,17 @@ class Commands:
 
     def query(self, packet: bytes) -> None:
         session, responder = self._session, self._responder
-        replies = responder.shelf.queries
-        reply = replies.get(packet)
-        if reply is not None:
-            if session.admit(reply):
-                self._channel.send(reply.payload)
-                return
-            if session.can_refresh(reply):
-                responder.answer(session.refresh(reply), False, 0, replies, packet)
-                return
+        cache = responder.caches.queries
+        if packet in cache and (known := cache.serve(session, packet)) is not None:
+            responder.answer(known, False, 0, cache, packet)
+            return
         sql = packet[AFTER_COMMAND:]
         if self._several_statements and _SEMICOLON in sql:
             statements = split_statements(sql, session.settings)
             if len(statements) > 1:
                 self._run_several(statements)
                 return
-        responder.answer(session.execute(sql), False, 0, replies, packet)
+        responder.answer(session.execute(sql), False, 0, cache, packet)
 
     def _run_several(self, statements: list[bytes]) -> None:
         turn_started = monotonic()
@@ -122,15 +117,11 @@ class Commands:
         session, responder = self._session, self._responder
         statement = self._statements.find(packet, "EXECUTE")
         request = packet[AFTER_ID:]
-        executes = responder.shelf.executes
-        replies = executes.get(statement.execute_prefix)
-        if replies is not None and (reply := replies.get(request)) is not None:
-            if session.admit(reply):
-                self._channel.send(reply.payload)
-                return
-            if session.can_refresh(reply):
-                responder.answer(session.refresh(reply), True, 0, replies, request)
-                return
+        executes = responder.caches.executes
+        cache = executes.get(statement.execute_prefix)
+        if cache is not None and (known := cache.serve(session, request)) is not None:
+            responder.answer(known, True, 0, cache, request)
+            return
         if (
             statement.long_data
             or statement.long_data_error
@@ -145,13 +136,13 @@ class Commands:
         finally:
             if statement.types is not types:
                 responder.forget_executes(statement.execute_prefix)
-                replies = None
+                cache = None
         prepared = statement.prepared
-        if replies is None and prepared.columns:
-            status = responder.shelf.status
+        if cache is None and prepared.columns:
+            status = responder.caches.status
             tag = responder.charset, status, prepared.database, prepared.sql, statement.types
-            replies = executes[statement.execute_prefix] = session.replies(tag)
-        responder.answer(session.run(prepared, arguments), True, 0, replies, request)
+            cache = executes[statement.execute_prefix] = session.context.replies(tag)
+        responder.answer(session.run(prepared, arguments), True, 0, cache, request)
 
     def _execute_uncached(self, statement: ClientStatement, packet: bytes) -> None:
         responder, channel = self._responder, self._channel

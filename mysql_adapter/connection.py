@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from time import monotonic
 
 from mysql_adapter.backlog import Backlog
@@ -17,11 +18,12 @@ from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
 from mysql_adapter.login import LOGIN_PACKET_BYTES, new_nonce
 from mysql_adapter.packets import HEADER, error_payload, frame
-from mysql_adapter.responder import Replies, Responder, Shelf
+from mysql_adapter.responder import ReplyCaches, Responder
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.clients import Client
 from noria.engine.database import Database
+from noria.engine.replies import NO_REPLIES
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import MALFORMED_PACKET
 from noria.sql.literal_values import client_codec
@@ -30,10 +32,18 @@ from noria.storage.store import Store
 log = logging.getLogger(__name__)
 
 NOBODY_YET = "unauthenticated user@"
-_NO_REPLIES: Replies = {}
-_EMPTY_SHELF = Shelf(0, _NO_REPLIES, {})
+_NO_CACHES = ReplyCaches(0, NO_REPLIES, {})
 _HANDLERS = [Commands.BY_CODE.get(code, Commands.unknown) for code in range(256)]
 _read_header = HEADER.unpack_from
+
+
+class _State(Enum):
+    IDLE = "the fiber is waiting for a request, and hits are served meanwhile"
+    BUSY = "the fiber has a request, or is logging in, so what arrives is buffered"
+    ENDING = "the fiber takes no further request"
+
+
+_IDLE, _BUSY, _ENDING = _State  # a global is read faster than a member
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,24 +70,23 @@ class ClientConnection(Channel, Client):
         # The greeting carries the session's id, so the session comes before its account.
         self.session = services.database.connect(self.fiber, NOBODY_YET, host, self)
         self._admit = self.session.admit
-        self._shelf = _EMPTY_SHELF
+        self._caches = _NO_CACHES
         """Empty unless the fiber is idle, so that a hit needs no other test."""
-        self._idle = False
-        self._draining = False
+        self._state = _BUSY
         self._backlog = services.backlog
         self.request = b""
         """What came while the fiber was idle. The fiber takes it when it next runs."""
 
     def data_received(self, data: bytes) -> None:
-        shelf = self._shelf
-        reply = shelf.queries.get(data)
-        if reply is None and shelf.executes:
-            reply = shelf.executes.get(data[4:9], _NO_REPLIES).get(data[9:])
+        caches = self._caches
+        reply = caches.queries.get(data)
+        if reply is None and caches.executes:
+            reply = caches.executes.get(data[4:9], NO_REPLIES).get(data[9:])
         if reply is not None and self._admit(reply):
             self.write(reply.payload)
             self._backlog.has_seen_hit = True
-        elif self._idle:
-            self.request, self._shelf, self._idle = data, _EMPTY_SHELF, False
+        elif self._state is _IDLE:
+            self.request, self._caches, self._state = data, _NO_CACHES, _BUSY
             if self._backlog.is_alone(self):
                 self.fiber.enter()
             else:
@@ -92,31 +101,30 @@ class ClientConnection(Channel, Client):
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._shelf = _EMPTY_SHELF
+        self._caches = _NO_CACHES
 
     def eof_received(self) -> None:
         if self.request:
             self.fiber.wake()
 
     def connection_lost(self, error: Exception | None) -> None:
-        self.closed, self.request = True, b""
+        self.closed, self._state, self.request = True, _ENDING, b""
         with self._services.lock:
             self.session.interrupt()
         self.fiber.wake()
 
     def drain(self) -> None:
         """Close once the command in progress has been answered."""
-        self._draining = True
+        self._state, self._caches = _ENDING, _NO_CACHES
         self.fiber.wake()
 
     def abort(self) -> None:
-        self.closed = True
+        self.closed, self._state = True, _ENDING
         if self.transport is not None:
             self.transport.abort()
 
     def disconnect(self) -> None:
-        self._draining = True
-        self._shelf, self.request = _EMPTY_SHELF, b""
+        self._state, self._caches, self.request = _ENDING, _NO_CACHES, b""
         self._services.loop.call_soon_threadsafe(self.abort)
 
     def wait_for_sync(self, store: Store, commit: int) -> None:
@@ -148,7 +156,7 @@ class ClientConnection(Channel, Client):
 
     def _serve(self, commands: Commands, responder: Responder) -> None:
         turn_started = monotonic()
-        while not (self.closed or self._draining):
+        while self._state is not _ENDING:
             try:
                 if self.unread:
                     turn_started = self.fiber.take_turns(turn_started)
@@ -156,7 +164,7 @@ class ClientConnection(Channel, Client):
                     packet: bytes | None = self.read_packet(self.limits.packet_bytes)
                 else:
                     packet = None  # An idle connection must not hold on to a large request.
-                    packet = self._wait_for_packet(responder.shelf)
+                    packet = self._wait_for_packet(responder.caches)
                 if packet is not None:
                     if len(packet) == 4:
                         raise MALFORMED_PACKET()
@@ -166,13 +174,15 @@ class ClientConnection(Channel, Client):
             except Exception as error:
                 responder.refuse(unexpected(error))
 
-    def _wait_for_packet(self, shelf: Shelf) -> bytes | None:
+    def _wait_for_packet(self, caches: ReplyCaches) -> bytes | None:
         """Hits are served meanwhile. What is not exactly one packet is left in `unread`."""
         if not self.reading:
             self.resume_reading()
-        self._shelf, self._idle, self.sequence = shelf, True, 1
+        self._caches, self._state, self.sequence = caches, _IDLE, 1
         self.fiber.leave()
-        data, self.request, self._shelf, self._idle = self.request, b"", _EMPTY_SHELF, False
+        data, self.request, self._caches = self.request, b"", _NO_CACHES
+        if self._state is _IDLE:  # it was woken with no request
+            self._state = _BUSY
         if len(data) > 4 and _read_header(data)[0] == len(data) - 4:
             return data
         self.unread[:0] = data

@@ -1,7 +1,6 @@
 """Turns a session's results into replies, and keeps track of which cached replies apply."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from mysql_adapter.channel import Channel
 from mysql_adapter.packets import (
@@ -14,28 +13,26 @@ from mysql_adapter.packets import (
     ok_packet,
 )
 from mysql_adapter.result_sets import Layouts, RowStream
-from noria.engine.replies import Reply, ViewResult
+from noria.engine.replies import Reply, ReplyCache, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
 from noria.values.text.collations import CHARSETS
 
-Replies: TypeAlias = dict[bytes, Reply]
-
 FEW_ROWS = 256
 LONGEST_CACHED_REQUEST = 64 << 10
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
-    """The cached replies that are right for a connection in one state."""
+class ReplyCaches:
+    """Those whose replies are right for a connection in one state."""
 
     status: int
     """The status flags after a read."""
-    queries: Replies
+    queries: ReplyCache
     """By the whole packet."""
-    executes: dict[bytes, Replies]
+    executes: dict[bytes, ReplyCache]
     """By a statement's `execute_prefix`, then by the rest of the packet."""
 
 
@@ -43,12 +40,12 @@ class Responder:
     def __init__(self, channel: Channel, session: Session, layouts: Layouts) -> None:
         self._channel, self._session = channel, session
         self.layouts = layouts
-        self._shelves: dict[int, Shelf] = {}
+        self._caches_by_status: dict[int, ReplyCaches] = {}
         self._adopt_settings()
         self.observe()
 
     def observe(self) -> int:
-        """Bring `shelf` up to date with the session, and give its status flags."""
+        """Bring `caches` up to date with the session, and give its status flags."""
         session = self._session
         if (
             session.context is not self.context
@@ -61,30 +58,33 @@ class Responder:
             status = after_read = status | AUTOCOMMIT
         else:
             after_read = status | IN_TRANSACTION
-        shelf = self._shelves.get(after_read)
-        if shelf is None:
-            queries = session.replies((self.charset, after_read))
-            shelf = self._shelves[after_read] = Shelf(after_read, queries, {})
-        self.shelf = shelf
+        caches = self._caches_by_status.get(after_read)
+        if caches is None:
+            queries = session.context.replies((self.charset, after_read))
+            caches = self._caches_by_status[after_read] = ReplyCaches(after_read, queries, {})
+        self.caches = caches
         return status
 
-    def forget_shelves(self) -> None:
-        self._shelves.clear()
+    def forget_caches(self) -> None:
+        self._caches_by_status.clear()
 
     def forget_executes(self, prefix: bytes) -> None:
-        for shelf in self._shelves.values():
-            shelf.executes.pop(prefix, None)
+        for caches in self._caches_by_status.values():
+            caches.executes.pop(prefix, None)
 
     def answer(
         self,
-        result: Result,
+        result: Result | Reply,
         binary: bool,
         flags: int = 0,
-        replies: Replies | None = None,
+        cache: ReplyCache | None = None,
         request: bytes = b"",
     ) -> None:
-        """Send a result. If `replies` is from the shelf, the session may keep the reply there."""
-        channel, session, shelf = self._channel, self._session, self.shelf
+        """Send a result. `cache`, which is one of `caches`, may keep its reply for the request."""
+        if isinstance(result, Reply):
+            self._channel.send(result.payload)
+            return
+        channel, session, caches = self._channel, self._session, self.caches
         is_short = (
             isinstance(result, ResultSet)
             and isinstance(result.rows, STORED)
@@ -120,15 +120,15 @@ class Responder:
                 self.settle()
             frames = stream.finish(self.observe() | flags, len(session.frame.warnings))
             if not stream.is_whole:
-                replies = None
+                cache = None
         if (
-            replies is not None
+            cache is not None
             and isinstance(result, ViewResult)
-            and shelf is self.shelf
-            and status == shelf.status
+            and caches is self.caches
+            and status == caches.status
             and len(request) <= LONGEST_CACHED_REQUEST
         ):
-            session.remember(result, replies, request, frames)
+            cache.keep(session, request, frames, result)
         if is_short:
             # It waits only now, since a reply is not kept if other commits come first.
             session.sync()
@@ -154,7 +154,7 @@ class Responder:
         session = self._session
         settings = session.settings
         self.context = session.context
-        self.forget_shelves()
+        self.forget_caches()
         self.charset: str | None = session.variables.get("character_set_results")
         self.codec = client_codec(settings)
         self.string_codec = None if settings.client_charset == "binary" else self.codec

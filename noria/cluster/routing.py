@@ -22,11 +22,11 @@ from functools import partial
 from noria.cluster.transactions import LeavingTransaction
 from noria.cluster.upstream import Aftermath, ForwardedStatement, Profile, Upstream
 from noria.engine.admin.time_travel import read_as_of
-from noria.engine.contexts import Template
 from noria.engine.replies import Reply
 from noria.engine.results import STORED, Result, ResultSet
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
+from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.sql.commands import caches, sessions, show, transactions, variables
 from noria.sql.commands.load_data import LoadData
@@ -131,9 +131,8 @@ class RoutedSession(Session):
         return not self.away and self.is_current() and super().admit(reply)
 
     def can_refresh(self, reply: Reply) -> bool:
-        table, request = reply.table, reply.request
-        # A reply leaves its table if catching up changes the schema or the rights behind it.
-        return self._stays(reply.origin) and self._can_read() and table.get(request) is reply
+        # A reply leaves its cache if catching up changes the schema or the rights behind it.
+        return self._stays(reply.template) and self._can_read() and reply.is_kept()
 
     def refresh(self, reply: Reply) -> Result:
         self._refreshing = True

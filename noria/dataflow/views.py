@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 from sys import getsizeof, maxsize
-from typing import Any
+from typing import Protocol
 
 from noria.dataflow.context import GraphContext
 from noria.dataflow.memory import Evictable, Memory, row_bytes
@@ -24,55 +24,26 @@ NEVER = maxsize
 """The `until` of an answer that is up to date: it is after every commit."""
 
 _ANSWER_BYTES = 260
-_REPLY_BYTES = 230
 _WARNING_BYTES = 200
 _CHUNK = 1000
 _COMPUTING = Projection, HashAggregate, WindowAggregate, TableFunction
-_MOST_REPLIES = 16
-"""Of one answer. A comment that names each request would otherwise add one for every read."""
 
 
 class TooLarge(Exception):
     """The answer would take too much of the budget: stream it."""
 
 
-class Reply:
-    """An answer as one kind of client is sent it, found by the bytes of the request."""
+class Copy(Protocol):
+    """An answer in another form, such as a cached reply. It goes out of date with the answer."""
 
-    __slots__ = (
-        "answer",
-        "columns",
-        "origin",
-        "payload",
-        "request",
-        "rows",
-        "stamp",
-        "table",
-        "until",
-        "warnings",
-    )
-
-    def __init__(
-        self,
-        answer: Answer,
-        table: dict[bytes, Reply],
-        request: bytes,
-        payload: bytes,
-        origin: Any,
-        columns: Any,
-    ) -> None:
-        self.answer, self.table, self.request, self.payload = answer, table, request, payload
-        self.origin = origin
-        """The template that the request is of."""
-        self.columns = columns
-        """Set where the payload is rows, which do not say what their columns are."""
-        self.rows, self.warnings = answer.rows_found, answer.warnings
-        self.stamp: int = max(answer.stamp, origin.read.named_at)
-        self.until: int = answer.until
+    until: int
 
     @property
-    def size(self) -> int:
-        return _REPLY_BYTES + len(self.request) + len(self.payload)
+    def size(self) -> int: ...
+
+    def is_kept(self) -> bool: ...
+
+    def discard(self) -> None: ...
 
 
 class Answer(Evictable):
@@ -82,10 +53,10 @@ class Answer(Evictable):
     """
 
     __slots__ = (
+        "copies",
+        "copy_bytes",
         "entries",
         "moment",
-        "replies",
-        "reply_bytes",
         "rows",
         "rows_found",
         "stamp",
@@ -103,42 +74,29 @@ class Answer(Evictable):
         self.moment: object = None
         """What the clock said, if the query reads it."""
         self.entries: tuple[ReaderEntry, ...] = ()
-        self.replies: tuple[Reply, ...] = ()
-        self.size = self.uses = self.reply_bytes = self.rows_found = 0
+        self.copies: tuple[Copy, ...] = ()
+        self.size = self.uses = self.copy_bytes = self.rows_found = 0
 
     def invalidate(self, commit: int) -> None:
         if commit < self.until:
             self.until = commit
-            for reply in self.replies:
-                reply.until = min(reply.until, commit)
+            for copy in self.copies:
+                copy.until = min(copy.until, commit)
 
-    def attach(
-        self, table: dict[bytes, Reply], request: bytes, payload: bytes, origin: Any, columns: Any
-    ) -> None:
-        """A reply is replaced and not changed, since threads read it with no lock."""
-        reply = table[request] = Reply(self, table, request, payload, origin, columns)
-        growth = reply.size - (self._make_room_for_reply() if self.replies else 0)
-        self.replies += (reply,)
+    def set_copies(self, copies: tuple[Copy, ...]) -> None:
+        growth = -self.copy_bytes
+        for copy in copies:
+            growth += copy.size
+        self.copies = copies
         if growth:
-            self.reply_bytes += growth
+            self.copy_bytes += growth
             self.view.resize(self, self.size + growth)
 
-    def _make_room_for_reply(self) -> int:
-        """Gives the bytes that it freed."""
-        # A table is emptied when the schema or rights change, which leaves its replies here.
-        kept = [old for old in self.replies if old.table.get(old.request) is old]
-        if len(kept) >= _MOST_REPLIES:
-            oldest = kept.pop(0)
-            del oldest.table[oldest.request]
-        self.replies = tuple(kept)
-        return self.reply_bytes - sum(reply.size for reply in kept)
-
     def evict(self) -> None:
-        for reply in self.replies:
-            reply.until = 0
-            if reply.table.get(reply.request) is reply:
-                del reply.table[reply.request]
-        self.replies = ()
+        for copy in self.copies:
+            copy.until = 0
+            copy.discard()
+        self.copies = ()
         self.view.resize(self, 0)
         del self.view.answers[self.key]
         entries, self.entries, self.rows, self.until = self.entries, (), (), 0
@@ -224,7 +182,7 @@ class View:
             entry.let_go(answer)
         answer.rows, answer.entries, answer.stamp, answer.until = rows, entries, stamp, NEVER
         answer.warnings, answer.rows_found = own, found
-        size += row_bytes(key) + answer.reply_bytes + 8 * len(entries)
+        size += row_bytes(key) + answer.copy_bytes + 8 * len(entries)
         if size != answer.size:
             self.resize(answer, size)
         if known is None:

@@ -61,7 +61,7 @@ class Cursor:
                     rows, answer = reply.payload, reply.answer
                     answer.uses += 1
                     answer.view.hits += 1
-                    link.session.last_hit = reply
+                    link.session.previous = reply
                     self._columns = columns = reply.columns
                     self._count = len(rows)
                     named = connection.named_rows

@@ -10,7 +10,6 @@ from threading import Lock
 from typing import Any, TypeVar, cast
 from weakref import WeakSet, finalize, ref
 
-from noria.dataflow.views import Reply
 from noria.embedded.exceptions import (
     CLOSED,
     GONE,
@@ -21,6 +20,7 @@ from noria.embedded.exceptions import (
 )
 from noria.embedded.instance import Closable, Instance
 from noria.engine.clients import Client
+from noria.engine.replies import NO_REPLIES
 from noria.errors import ErrorKind, SqlError
 from noria.storage.store import Store
 from noria.values.evaluation import enter
@@ -28,7 +28,6 @@ from noria.values.types import Row
 
 T = TypeVar("T")
 
-NO_REPLIES: dict[Any, Reply] = {}
 CANNOT_READ_FILE = ErrorKind(29, "HY000", "Can't read the file '{}': {}")
 _BATCH = 500
 _FILE_CHUNK = 1 << 16

@@ -7,17 +7,17 @@ from functools import partial
 from sys import getsizeof
 from typing import Any
 
-from noria.dataflow.views import Reply
 from noria.embedded.arguments import PLAIN, adapt_all
 from noria.embedded.columns import row_printer
 from noria.embedded.exceptions import BAD_PARAMETER, CLIENT_ERROR, ProgrammingError
-from noria.embedded.link import NO_REPLIES, Link
+from noria.embedded.link import Link
 from noria.engine.admin.session_values import session_value_type
-from noria.engine.contexts import Context, Template
+from noria.engine.contexts import Context
 from noria.engine.history.subscriptions import is_subscription
-from noria.engine.replies import ViewResult
+from noria.engine.replies import NO_REPLIES, Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Prepared
+from noria.engine.template import Template
 from noria.sql.commands.load_data import LoadData
 from noria.sql.commands.transactions import Savepoint
 from noria.sql.literal_values import PLACEHOLDER, client_codec
@@ -80,15 +80,12 @@ class Statements:
         _check_count(statement, arguments)
         exact = [each if type(each) in PLAIN else (type(each), str(each)) for each in arguments]
         request = (statement.sql, *exact)
-        reply = self._replies.get(request)
-        if reply is not None and session.admit(reply):
+        result = self._replies.serve(session, request) or self._run(
+            statement, arguments, wants_view
+        )
+        if isinstance(result, Reply):
             self._allow_hits()
-            return ResultSet(reply.columns, reply.payload)  # type: ignore[arg-type]
-        if link.autocommit or session.transaction.active or not self._opens(statement, arguments):
-            result = self._run(statement, arguments, reply, wants_view)
-        else:
-            with self._in_transaction():
-                result = self._run(statement, arguments, reply, wants_view)
+            return ResultSet(result.columns, result.payload)
         if isinstance(result, Done):
             return result
         printed = row_printer(result.columns)
@@ -101,15 +98,16 @@ class Statements:
         if printed:
             result.rows = tuple(map(printed, result.rows))
         if isinstance(result, ViewResult):
-            session.remember(result, self._replies, _Request(request), result.rows, result.columns)  # type: ignore[arg-type]
+            self._replies.keep(session, _Request(request), result.rows, result)
             self._allow_hits()
         return result
 
-    def _run(
-        self, statement: _Statement, arguments: Row, stale: Reply | None, wants_view: bool
-    ) -> Result:
-        if stale is not None:
-            return self._session.refresh(stale)
+    def _run(self, statement: _Statement, arguments: Row, wants_view: bool) -> Result:
+        transaction = self._session.transaction
+        may_open = not self._link.autocommit and transaction.autocommit and not transaction.active
+        if may_open and self._opens(statement, arguments):
+            with self._in_transaction():
+                return self._run(statement, arguments, wants_view)
         if arguments or wants_view:
             return self._session.run(statement.prepared, arguments)
         # Text with no parameters may be a one-off, so it gets a view only when it is seen again.
@@ -192,7 +190,7 @@ class Statements:
         session = self._session
         if session.context is not self._context:
             self._context, self._known = session.context, {}
-            self._replies = session.replies(Statements)
+            self._replies = session.context.replies(Statements)
         statement = self._known.get(sql) if type(sql) is str else None
         if statement is None:
             statement = _Statement(sql, prepare_text(self._encoded(sql), session.settings))

@@ -43,8 +43,8 @@ def make_view(link: Link, statements: Statements, sql: str, named_rows: bool) ->
                 answer = reply.answer
                 answer.uses += 1
                 answer.view.hits += 1
-                session.last_hit = reply
-                return reply.payload
+                session.previous = reply
+                return reply.payload  # type: ignore[no-any-return]
         return miss((argument,))
 
     def view(*arguments: Any) -> Sequence[Any]:
@@ -57,10 +57,10 @@ def make_view(link: Link, statements: Statements, sql: str, named_rows: bool) ->
         rows, answer = reply.payload, reply.answer
         answer.uses += 1
         answer.view.hits += 1
-        session.last_hit = reply
+        session.previous = reply
         if named_rows:
             return tuple(map(row_class(reply.columns), rows))
-        return rows
+        return rows  # type: ignore[no-any-return]
 
     head = (sql,)
     made: Any = view_of_one if count == 1 and not named_rows else view

@@ -6,12 +6,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from weakref import WeakValueDictionary
 
-from noria.dataflow.views import Reply
-from noria.engine.reads.fills import Fills
 from noria.engine.reads.select import Read
 from noria.engine.reads.view_registry import ViewOrigin, Views
-from noria.engine.results import Done
-from noria.engine.state import SessionState, Shared
+from noria.engine.replies import ReplyCache
+from noria.engine.state import Shared
+from noria.engine.template import Template
 from noria.engine.writes.prepare import prepare_write
 from noria.schema import SessionRelations
 from noria.sql.binder import VariableType
@@ -19,7 +18,6 @@ from noria.sql.private_templates import PrivateTemplates
 from noria.sql.statements import Bound, Command, ResultColumn, Select
 from noria.sql.templates import PreparedText, Templates, prepare_text
 from noria.values.settings import Settings
-from noria.values.types import Value
 
 _IDLE_CONTEXTS = 64
 _TEMPLATE_BYTES = 12_000
@@ -27,25 +25,6 @@ _BYTES_PER_CHARACTER = 60
 _LONGEST_DESCRIBED = 4096
 
 Columns = tuple[ResultColumn, ...]
-
-
-class _Replies(dict[bytes, Reply]):
-    __slots__ = ("__weakref__",)
-
-
-class Template:
-    """A statement that is resolved, allowed and ready to run. Exactly one way to run it is set."""
-
-    __slots__ = ("bound", "command", "is_strict", "read", "size", "write")
-
-    def __init__(self, bound: Bound) -> None:
-        self.bound = bound
-        self.read: Read | None = None
-        self.write: Callable[[SessionState, list[Value]], Done] | None = None
-        self.command: Command | None = None
-        self.is_strict = False
-        """It is a write in which an expression's warning is an error."""
-        self.size = 0
 
 
 class Context:
@@ -59,8 +38,8 @@ class Context:
             owner.shared.catalog, settings, self._build, self._discard, self._capacity
         )
         self._described: dict[bytes, tuple[PreparedText, Columns]] = {}
-        self._replies: WeakValueDictionary[Hashable, _Replies] = WeakValueDictionary()
-        """A table lives while a connection uses it or a reply is in it."""
+        self._replies: WeakValueDictionary[Hashable, ReplyCache] = WeakValueDictionary()
+        """A cache lives while a connection uses it or a reply is in it."""
 
     def describe(self, sql: bytes, variable_type: VariableType) -> tuple[PreparedText, Columns]:
         """Some drivers prepare each statement anew every time, so the outcome is kept."""
@@ -78,15 +57,15 @@ class Context:
                 self._described[sql] = known
         return known
 
-    def replies(self, tag: Hashable) -> dict[bytes, Reply]:
-        return self._replies.setdefault(tag, _Replies())
+    def replies(self, tag: Hashable) -> ReplyCache:
+        return self._replies.setdefault(tag, ReplyCache())
 
     def forget(self, test: Callable[[Template], bool]) -> None:
         """A reply outlives its template, so they all go. The answers that they are of stay."""
         self.templates.forget(test)
         self._described.clear()
-        for table in self._replies.values():
-            table.clear()
+        for cache in self._replies.values():
+            cache.clear()
 
     def check_rights(self, bound: Bound) -> None:
         for need in bound.needs:
@@ -101,9 +80,7 @@ class Context:
                 return template
             case Select():
                 origin = ViewOrigin.of(bound, self.settings, self.account)
-                template.read = Read(
-                    statement, bound, origin, owner.views, owner.fills, owner.shared
-                )
+                template.read = Read(statement, bound, origin, owner.views, owner.shared)
             case _:
                 template.write = prepare_write(statement, owner.shared, self.settings)
                 template.is_strict = self.settings.strict and not statement.ignore
@@ -127,8 +104,8 @@ class PrivateContext(Context):
 
 
 class Contexts:
-    def __init__(self, shared: Shared, views: Views, fills: Fills) -> None:
-        self.shared, self.views, self.fills = shared, views, fills
+    def __init__(self, shared: Shared, views: Views) -> None:
+        self.shared, self.views = shared, views
         self._all: dict[tuple[Settings, str], Context] = {}
         self._idle: OrderedDict[Context, None] = OrderedDict()
         self._private: set[Context] = set()

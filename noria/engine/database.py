@@ -13,7 +13,6 @@ from noria.engine.catalog.accounts import ROOT, moves_in
 from noria.engine.clients import NO_CLIENT, Client
 from noria.engine.contexts import Contexts
 from noria.engine.maintenance import Maintenance
-from noria.engine.reads.fills import Fills
 from noria.engine.reads.view_registry import Views
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
@@ -53,7 +52,7 @@ class Database(Shared):
         self.views = Views(self.graph)
         self.pins = Pins(self.views, store.metadata())
         self.cache_maintenance = CacheMaintenance(self, self.pins)
-        self._contexts = Contexts(self, self.views, Fills())
+        self._contexts = Contexts(self, self.views)
         self._session_ids = count(1)
 
     def connect(

@@ -1,12 +1,28 @@
 """A frame: all that lives for one statement."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from time import monotonic
+from typing import Protocol
 
 from noria.dataflow.views import Answer
 from noria.engine.statement_memory import Footprint, MemoryMeter
 from noria.sql.statements import Bound
-from noria.values.evaluation import Evaluation
+from noria.values.evaluation import Condition, Evaluation
+
+
+class Outcome(Protocol):
+    """What a statement leaves for the next one to ask about: its frame, or its cached reply."""
+
+    served: str
+    row_count: int
+    rows_found: int
+
+    @property
+    def bound(self) -> Bound | None: ...
+
+    @property
+    def warnings(self) -> Sequence[Condition]: ...
 
 
 class Frame(Evaluation):

@@ -54,8 +54,7 @@ class Maintenance:
             if now - self._reviewed >= REVIEW_SECONDS:
                 self._reviewed = now
                 self._review(now)
-            if self._session.last_commit > self._shared.store.published:
-                self._session.wait_for_sync(self._session.last_commit)
+            self._session.sync()
         except SqlError as error:
             # As when the disk is full. Statements report that, and reads must go on.
             self._session.warn(error)

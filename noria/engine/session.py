@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from sys import maxsize
 from traceback import clear_frames
 
-from noria.dataflow.views import Reply
 from noria.engine.admin.assignments import adopt_globals
 from noria.engine.admin.session_values import session_value, session_value_type
 from noria.engine.admin.show import usable_database
 from noria.engine.admin.time_travel import read_as_of
 from noria.engine.clients import Client
-from noria.engine.contexts import Contexts, Template
+from noria.engine.contexts import Contexts
 from noria.engine.frames import Frame
-from noria.engine.replies import ViewResult
+from noria.engine.replies import Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.scheduling import Replan, Scheduler
 from noria.engine.state import SessionState, run_command
+from noria.engine.template import Template
 from noria.errors import SqlError, reads
 from noria.errors.queries import TOO_DEEP
 from noria.errors.storage import DEFINITION_CHANGED
-from noria.schema import Table
 from noria.sql.binder import bind_text
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowWarnings
@@ -71,9 +70,6 @@ class Session(SessionState):
         super().__init__(contexts.shared, id, scheduler, account, host, client)
         self.contexts = contexts
         self.context = contexts.enter(self.settings, account)
-        self.last_hit: Reply | None = None
-        """The last statement, if `admit` served it. What it leaves behind is worked out later."""
-        self._fills = contexts.fills
         self._store, self._locked_tables = self.shared.store, self.shared.locks.for_writing
         self.shared.sessions[id] = self
         adopt_globals(self)
@@ -85,7 +81,7 @@ class Session(SessionState):
         point = self._store.published if fixed is None else fixed
         if not reply.stamp <= point < reply.until or self._locked_tables:
             return False
-        if transaction.writes is not None and reply.origin.read.reads_any(
+        if transaction.writes is not None and not reply.answer.view.table_ids.isdisjoint(
             transaction.writes.tables
         ):
             return False
@@ -96,28 +92,12 @@ class Session(SessionState):
         answer = reply.answer
         answer.uses += 1
         answer.view.hits += 1
-        self.last_hit = reply
+        self.previous = reply
         return True
 
     def is_reading(self, table_id: int) -> bool:
         bound = self.running and self.frame.bound
         return any(table.id == table_id for table in bound.tables) if bound else False
-
-    def replies(self, tag: Hashable) -> dict[bytes, Reply]:
-        return self.context.replies(tag)
-
-    def remember(
-        self,
-        result: ViewResult,
-        table: dict[bytes, Reply],
-        request: bytes,
-        payload: bytes,
-        columns: object = None,
-    ) -> None:
-        """Keep a result's reply, unless something has changed since its statement began."""
-        if result.answer.size and result.commit == self._store.last_commit:
-            result.answer.attach(table, request, payload, result.template, columns)
-            self.shared.graph.settle()
 
     def execute(self, sql: bytes) -> Result:
         return self._statement(
@@ -133,7 +113,7 @@ class Session(SessionState):
 
     def refresh(self, reply: Reply) -> Result:
         """Run the statement of a reply that could not be admitted, with no parsing."""
-        template: Template = reply.origin
+        template = reply.template
         found = [(template, list(reply.answer.key))]
 
         def find() -> _Found:
@@ -201,14 +181,9 @@ class Session(SessionState):
         self.settings = settings
         self.contexts.leave(old)
 
-    def wait_for_fills(self, tables: Iterable[Table]) -> None:
-        if self._fills.paused:
-            self._fills.before_commit(self, tables)
-
     def reset(self) -> None:
         self._let_go()
         self.start_afresh()
-        self.last_hit = None
         self.change_settings(Settings(database=self.settings.database))
         adopt_globals(self)
 
@@ -226,10 +201,6 @@ class Session(SessionState):
         read_as_of(self, None)
 
     def _statement(self, sql: bytes, find: Callable[[], _Found], wants_view: bool) -> Result:
-        if (hit := self.last_hit) is not None:
-            self.last_hit = None
-            before = self.previous = Frame(None, self.shared.meter, hit.rows)
-            before.bound, before.served, before.warnings = hit.origin.bound, "hit", [*hit.warnings]
         frame = self.begin_statement(sql)
         # Before any pause, in which a change of schema or rights may outdate the template.
         commit = self._store.last_commit

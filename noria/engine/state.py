@@ -15,10 +15,11 @@ from noria.engine.catalog.accounts import Accounts
 from noria.engine.catalog.relations import Catalog
 from noria.engine.catalog.schema_history import SchemaHistory
 from noria.engine.clients import Client
-from noria.engine.frames import Frame
+from noria.engine.frames import Frame, Outcome
 from noria.engine.results import Result
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.statement_memory import MemoryMeter
+from noria.engine.transactions.fills import Fills
 from noria.engine.transactions.locks import Locks
 from noria.engine.transactions.named_locks import NamedLocks
 from noria.engine.transactions.transaction import Transaction
@@ -50,6 +51,7 @@ class Shared(ABC):
         self.statistics = Statistics(store)
         self.graph = Graph(store, Upqueries(self.statistics), memory)
         self.locks = Locks()
+        self.fills = Fills()
         self.renamed_at: dict[int, int] = {}
         """By table id: the commit that gave it its name, if that was since the server started."""
         self.variables = GlobalVariables()
@@ -67,7 +69,7 @@ class Shared(ABC):
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
     ) -> int:
-        """Write and propagate in one step. The caller sets its session's `last_commit`."""
+        """Write and propagate in one step. A session does this through its own `commit`."""
 
     @abstractmethod
     def status(self) -> dict[str, Value]:
@@ -103,7 +105,7 @@ class SessionState(ABC):
         self.named_locks = NamedLocks(self.shared.named_locks, self)
         self.frame = Frame(None, self.shared.meter)
         """That of the statement in progress, or else of the last one that ran."""
-        self.previous: Frame = self.frame
+        self.previous: Outcome = self.frame
         """The last statement to finish, which SHOW WARNINGS and ROW_COUNT() tell of."""
         self.last_insert_id = 0
         self.as_of: int | None = None
@@ -136,10 +138,6 @@ class SessionState(ABC):
     def bind(self, sql: str) -> Bound:
         """Resolve a statement and check the session's rights to it, without running it."""
 
-    @abstractmethod
-    def wait_for_fills(self, tables: Iterable[Table]) -> None:
-        """Return when no paused upquery is reading these tables. Commit with no pause after it."""
-
     @property
     def running(self) -> bytes | None:
         """The text of the statement in progress."""
@@ -171,6 +169,22 @@ class SessionState(ABC):
         store = self.shared.store
         if commit > store.published and commit > self.last_commit and store.sync_seconds < inf:
             self.last_commit = commit
+
+    def wait_for_fills(self, tables: Iterable[Table]) -> None:
+        """Return when no paused upquery is reading these tables."""
+        if self.shared.fills.paused:
+            self.shared.fills.before_commit(self, tables)
+
+    def commit(self, changes: Changes, metadata: dict[str, bytes | None] | None = None) -> None:
+        """Wait for the upqueries of the changed tables, then write and propagate in one step.
+
+        Whoever must check something just before that step calls `wait_for_fills` before the check.
+        The wait for the disk is left to `sync`, so that locks are released first.
+        """
+        shared = self.shared
+        if shared.fills.paused:
+            shared.fills.before_commit(self, changes)
+        self.last_commit = shared.commit(changes, self.account, metadata)
 
     def sync(self) -> None:
         """Return once all that the session has made or seen is on disk. Then answer its client."""

@@ -9,7 +9,6 @@ from noria.schema import Index, Table
 from noria.storage import codec, keyspace
 from noria.storage.backend import Backend, Effect, ManyTombstones, past
 from noria.storage.entries import IndexEntries, TableWriter, primary_key_length
-from noria.storage.layout import parts_of
 from noria.storage.tombstones import Chunk, cross
 from noria.values.key_encoding import past_key
 from noria.values.rendering import text_renderer
@@ -18,6 +17,7 @@ from noria.values.types import Row
 
 STEP_SECONDS = 0.0005
 _FIRST_STEP, _LARGEST_STEP = 64, 4096
+_SHOWN_KEY_LENGTH = 192
 
 
 def _steps(backend: Backend, prefix: bytes) -> Iterator[list[tuple[bytes, bytes]]]:
@@ -106,7 +106,7 @@ def _check_head(
         assert stored is not None
         row = codec.projection(entries.fields).one(stored)
         if all(row[slot] is not None for slot in index.slots):
-            raise _duplicate(table, index, row)
+            raise duplicate_entry(table, index, row)
 
 
 def check_new_rows(backend: Backend, table: Table, writer: TableWriter, rows: list[Row]) -> None:
@@ -125,13 +125,18 @@ def _check_keys(table: Table, index: Index, keys: Iterable[tuple[bytes, Row, obj
     seen: set[bytes] = set()
     for key, row, stored in keys:
         if stored or key in seen:
-            raise _duplicate(table, index, row)
+            raise duplicate_entry(table, index, row)
         seen.add(key)
 
 
-def _duplicate(table: Table, index: Index, row: Row) -> SqlError:
-    shown = [
-        text_renderer(part.type)(row[part.slot])[: part.prefix] for part in parts_of(table, index)
+def duplicate_entry(table: Table, index: Index, row: Row) -> SqlError:
+    texts = [
+        text_renderer(table.by_slot[part.slot].type)(row[part.slot])[: part.prefix]
+        for part in index.parts
     ]
-    texts = [text if isinstance(text, str) else text.decode(errors="replace") for text in shown]
-    return errors.DUPLICATE_ENTRY("-".join(texts)[:192], f"{table.name}.{index.name}")
+    entry = "-".join(_printable(text) if isinstance(text, bytes) else text for text in texts)
+    return errors.DUPLICATE_ENTRY(entry[:_SHOWN_KEY_LENGTH], f"{table.name}.{index.name}")
+
+
+def _printable(value: bytes) -> str:
+    return "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02X}" for byte in value)

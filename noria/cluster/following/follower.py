@@ -19,12 +19,13 @@ from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Aftermath
 from noria.engine.catalog.accounts import ROOT
 from noria.engine.clients import NO_CLIENT, Client
-from noria.engine.contexts import Contexts, Template
+from noria.engine.contexts import Contexts
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance
 from noria.engine.results import Result, ResultSet
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
+from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.following import UNFIT_UPSTREAM
 from noria.errors.history import CANNOT_SUBSCRIBE

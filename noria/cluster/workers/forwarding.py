@@ -15,12 +15,13 @@ from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import RowBatch, Run, StatementOutcome, Upload, Word
 from noria.engine.caches.pins import metadata_key
 from noria.engine.clients import Client
-from noria.engine.contexts import Contexts, Template
+from noria.engine.contexts import Contexts
 from noria.engine.database import Database
 from noria.engine.replies import Reply
 from noria.engine.results import Done, Result, ResultSet
 from noria.engine.scheduling import Scheduler
 from noria.engine.session import Session
+from noria.engine.template import Template
 from noria.errors import NOT_SUPPORTED, SqlError
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.sql.commands.caches import DropCache, FlushCaches
@@ -76,7 +77,7 @@ class ReaderSession(RoutedSession):
         return self._slots[PUBLISHED] <= self._store.published
 
     def catch_up(self) -> bool:
-        if self._fills.paused:
+        if self.shared.fills.paused:
             # Every table moves at once, so every paused upquery is in the way.
             self.wait_for_fills(self.shared.catalog.tables())
         if not self.is_current():
@@ -120,7 +121,7 @@ class ReaderSession(RoutedSession):
 
     def _is_ready(self) -> bool:
         """Logins and commands read no rows, so they need not wait for an upquery to get them."""
-        if self._fills.paused and self._slots[DEFINED] <= self._store.last_commit:
+        if self.shared.fills.paused and self._slots[DEFINED] <= self._store.last_commit:
             return True
         return super()._is_ready()
 
@@ -128,8 +129,8 @@ class ReaderSession(RoutedSession):
         """One slow upquery must not hold up every read, so the writer takes them meanwhile."""
         if self._slots[LOCKED]:
             return False
-        while self._fills.paused and not self.is_current():
-            oldest = next(iter(self._fills.paused.values()))
+        while self.shared.fills.paused and not self.is_current():
+            oldest = next(iter(self.shared.fills.paused.values()))
             patience = oldest.paused_at + FILL_PATIENCE_SECONDS - monotonic()
             if patience <= 0 or not self.wait(oldest.done, patience):
                 return False

@@ -19,10 +19,11 @@ from noria.cluster.workers.forwarding import sets_globals
 from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import Presence, RowBatch, Run, StatementOutcome, Upload, Word
 from noria.engine.clients import Client
-from noria.engine.contexts import Contexts, Template
+from noria.engine.contexts import Contexts
 from noria.engine.results import STORED, Done, Result
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
+from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.sql.commands.caches import FlushCaches
 from noria.sql.commands.sessions import Flush, Kill

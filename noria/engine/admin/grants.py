@@ -72,7 +72,7 @@ class _Edit:
             changes[ROOT] = self.accounts.get(ROOT)
         if changes or self.moves:
             metadata = metadata_of(changes) | moves_metadata(self.moves)
-            session.shared.commit({}, session.account, metadata)
+            session.commit({}, metadata)
         session.last_commit = session.shared.store.last_commit
         return Done()
 

@@ -21,7 +21,7 @@ def end_finished_pins(pins: Pins, session: Session) -> None:
     if ended:
         # They end even if the commit fails, or a full disk would have this tried without rest.
         pins.apply(ended)
-        session.last_commit = session.shared.commit({}, session.account, ended)
+        session.commit({}, ended)
 
 
 class CacheMaintenance:

@@ -73,7 +73,7 @@ def _create(command: CreateCache, session: Session) -> Result:
         name, command.query, origin, time(), command.ttl_seconds, command.uses
     )
     entry: dict[str, bytes | None] = {key: msgspec.json.encode(definition)}
-    session.last_commit = session.shared.commit({}, session.account, entry)
+    session.commit({}, entry)
     if not text.parameter_count:
         _fill(command.query, session)
     return Done(info=f"Cache: {name}")
@@ -86,7 +86,7 @@ def _drop(command: DropCache, session: Session) -> Result:
     pin = pins.by_key.get(key)
     if pin is not None and _may_see(session, pin.definition.origin, None):
         _check_may_pin(pin.definition.origin, session)
-        session.last_commit = session.shared.commit({}, session.account, {key: None})
+        session.commit({}, {key: None})
         return Done()
     automatic = {
         view: origin
@@ -131,9 +131,7 @@ def _origin(text: PreparedText, session: Session) -> ViewOrigin:
     if not isinstance(bound.statement, Select) or bound.statement.into:
         raise errors.NO_VIEW("it is not a SELECT that returns rows")
     origin = ViewOrigin.of(bound, session.settings, session.account)
-    if obstacle := Read(
-        bound.statement, bound, origin, contexts.views, contexts.fills, session.shared
-    ).obstacle:
+    if obstacle := Read(bound.statement, bound, origin, contexts.views, session.shared).obstacle:
         raise errors.NO_VIEW(obstacle)
     return origin
 
@@ -143,7 +141,6 @@ def _fill(query: str, session: Session) -> None:
     template, parameters = session.find(query)
     assert template.read is not None
     answer = template.read.warm(session, parameters)
-    session.shared.graph.settle()
     if isinstance(answer, str):
         session.warn(errors.NOT_FILLED(answer))
 

@@ -1,17 +1,12 @@
 """When two queries count as the same, and how a query is shown."""
 
-import re
 from hashlib import blake2s
 from typing import NamedTuple
 
 from noria.engine.reads.view_registry import ViewOrigin
+from noria.sql.parsing.lexer import words_of
 
 MOST_CHARACTERS = 2000
-
-# A template has no literal and no comment but optimizer hints, which may hold anything.
-_PIECE = re.compile(
-    r"""((?:\s++|/\*.*?(?:\*/|\Z))++)|(`[^`]*+`|"[^"]*+"|'[^']*+'|[\w$]++|.)""", re.DOTALL
-)
 
 
 class Shape(NamedTuple):
@@ -33,11 +28,12 @@ def tables_of(origin: ViewOrigin) -> frozenset[tuple[str, str]]:
 
 
 def shape_of(origin: ViewOrigin) -> Shape:
-    words = [word.strip('`"').lower() for _, word in _PIECE.findall(origin.text.rstrip(";"))]
-    return Shape(tables_of(origin), tuple(filter(None, words)))
+    words = [word.strip('`"').lower() for _, word in words_of(origin.text.rstrip(";"))]
+    return Shape(tables_of(origin), tuple(words))
 
 
 def shown(template: str) -> str:
     """On one line, of bounded length, and with none of the users' values."""
-    text = _PIECE.sub(lambda piece: piece[2] or " ", template[:MOST_CHARACTERS]).strip("; ")
+    words = words_of(template[:MOST_CHARACTERS])
+    text = "".join(" " + word if space else word for space, word in words).strip("; ")
     return text + "…" if len(template) > MOST_CHARACTERS else text

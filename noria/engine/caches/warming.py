@@ -65,7 +65,7 @@ def hottest_keys(
 
 def let_writers_by(session: Session) -> None:
     """Call this before finding a template to warm: the schema may change in the wait."""
-    while session.contexts.fills.hold_up_writers:
+    while session.shared.fills.hold_up_writers:
         session.sleep(_WRITER_SECONDS)
 
 
@@ -79,7 +79,6 @@ def restore(session: Session, pinned: list[PinDefinition], saved: Saved | None) 
             with suppress(SqlError):
                 if isinstance(answer := read.warm(session, parameters), Answer):
                     answer.uses = max(answer.uses, (uses + 1) // 2)
-            session.shared.graph.settle()
         yield
 
 

@@ -158,7 +158,7 @@ class SchemaChange:
         self.session.wait_for_fills(replaced)
         self._verify()
         self._refuse_duplicate_constraints(staged, replaced)
-        self.session.last_commit = self.session.shared.commit({}, self.session.account, metadata)
+        self.session.commit({}, metadata)
         self.undo.pop_all()
         self.session.transaction.carry_table_locks(staged)
         for table in replaced:

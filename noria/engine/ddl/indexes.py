@@ -55,5 +55,5 @@ def _commit_indexes(session: SessionState, table: Table, indexes: tuple[Index, .
     if not _undisturbed(session, table):
         return False
     encoded = encode_definition(replace(table, indexes=indexes))
-    session.last_commit = session.shared.commit({}, session.account, {metadata_key(table): encoded})
+    session.commit({}, {metadata_key(table): encoded})
     return True

@@ -16,6 +16,7 @@ from noria.engine.writes.keys import TableKeys
 from noria.errors.writes import READ_ONLY_TRANSACTION
 from noria.schema import ForeignKey, Table
 from noria.storage.access import Rows
+from noria.storage.building import duplicate_entry
 from noria.storage.store import Store
 from noria.values.types import Row
 
@@ -44,7 +45,7 @@ class TemporaryStore:
             for row in gathered:
                 for unique in keys.unique:
                     if None not in (key := unique.key(row)) and workspace.find(unique.access, key):
-                        raise keys.duplicate_entry(unique.definition, row)
+                        raise duplicate_entry(keys.table, unique.definition, row)
                 workspace.put(table, None, row)
                 if keys.row_id is not None:
                     self._store.next_row_id(table)

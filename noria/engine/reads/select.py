@@ -11,7 +11,6 @@ from typing import Any, Protocol
 from noria.dataflow.context import GraphContext
 from noria.dataflow.views import Answer, TooLarge, View
 from noria.engine.catalog.past_rights import PastRights
-from noria.engine.reads.fills import Fills
 from noria.engine.reads.locking import prepare_locking_read
 from noria.engine.reads.view_registry import Variants, ViewOrigin, Views
 from noria.engine.state import SessionState, Shared
@@ -51,16 +50,10 @@ class Read:
     """A SELECT template. Its plans are made when they are first needed."""
 
     def __init__(
-        self,
-        select: Select,
-        bound: Bound,
-        origin: ViewOrigin,
-        views: Views,
-        fills: Fills,
-        shared: Shared,
+        self, select: Select, bound: Bound, origin: ViewOrigin, views: Views, shared: Shared
     ) -> None:
         self.select, self.bound, self.origin = select, bound, origin
-        self._views, self._fills, self._statistics = views, fills, shared.statistics
+        self._views, self._fills, self._statistics = views, shared.fills, shared.statistics
         self._table_ids = [table.id for table in bound.tables if table.is_stored]
         self.named_at = max([shared.renamed_at.get(id, 0) for id in self._table_ids], default=0)
         """In an earlier snapshot, one of its tables' names meant another table."""
@@ -133,7 +126,9 @@ class Read:
             return "it reads the clock" if view else "its view cost more than it saved"
         stamp = max(map(session.shared.store.changed_at, self._table_ids))
         with apart():
-            return self._fill(session, view, tuple(parameters), parameters, stamp, None, None)
+            answer = self._fill(session, view, tuple(parameters), parameters, stamp, None, None)
+        session.shared.graph.settle()
+        return answer
 
     def reads_any(self, table_ids: Any) -> bool:
         return any(table_id in table_ids for table_id in self._table_ids)

@@ -17,11 +17,8 @@ class HostDatabase(Protocol):
     catalog: Catalog
     locks: Locks
 
-    def commit(self, changes: Changes, user: str) -> int: ...
-
 
 class Host(Protocol):
-    account: str
     as_of: int | None
     last_commit: int
     variables: Variables
@@ -34,6 +31,8 @@ class Host(Protocol):
 
     @property
     def warnings(self) -> list[Condition]: ...
+
+    def commit(self, changes: Changes) -> None: ...
 
     def depend_on(self, commit: int) -> None: ...
 

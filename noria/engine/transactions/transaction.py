@@ -103,8 +103,7 @@ class Transaction:
             if self._expired:
                 raise errors.TRANSACTION_TOO_OLD(MAX_AGE)
             if self.writes is not None and (changes := self.writes.changes()):
-                self._session.wait_for_fills(changes)
-                self._session.last_commit = self._shared.commit(changes, self._session.account)
+                self._session.commit(changes)
             elif self._owner.holdings:
                 # It may have found its work already done, by a commit that is not yet on disk.
                 self._session.last_commit = self._store.last_commit
@@ -243,7 +242,7 @@ class Transaction:
         session.last_commit = newest  # even an error, such as a duplicate key, tells of it
         result = step(direct)
         if direct.changes is not None:
-            session.last_commit = shared.commit(direct.changes, session.account)
+            session.commit(direct.changes)
         return result
 
     def write(self, tables: Sequence[Table], step: Callable[[Workspace], T]) -> T:

@@ -13,6 +13,7 @@ from noria.engine.writes.rows import Formula, RowMaker, RowRules
 from noria.errors import DUPLICATE_ENTRY, SqlError
 from noria.errors import writes as errors
 from noria.schema import Table, TableColumn
+from noria.storage.building import duplicate_entry
 from noria.values.settings import Settings
 from noria.values.types import Row, Value
 
@@ -97,7 +98,7 @@ class Editor(RowMaker):
                     children.append(link)
         changed = [unique for unique in keys.unique if unique.key(old) != unique.key(new)]
         if changed and (duplicate := self.find_duplicate(new, changed, False)):
-            raise keys.duplicate_entry(duplicate[0].definition, new)
+            raise duplicate_entry(keys.table, duplicate[0].definition, new)
         if checks_links:
             for parent in keys.parents:
                 if _differ(old, new, parent.foreign_key.slots):

@@ -13,6 +13,7 @@ from noria.errors import SqlError
 from noria.errors.writes import IDS_EXHAUSTED
 from noria.schema import Table, TableColumn
 from noria.sql.statements import Assignment
+from noria.storage.building import duplicate_entry
 from noria.values.settings import Settings
 from noria.values.types import Kind, Parameters, Row, Value
 
@@ -188,9 +189,9 @@ class Insertion(Editor):
                 self._check_may_overwrite(duplicate[0], row, is_new_id)
                 return self._upsert(plan.on_duplicate, duplicate[1], row, item, is_new_id)
             elif plan.skips_duplicates:
-                return self.warn(keys.duplicate_entry(duplicate[0].definition, row))
+                return self.warn(duplicate_entry(keys.table, duplicate[0].definition, row))
             else:
-                raise keys.duplicate_entry(duplicate[0].definition, row)
+                raise duplicate_entry(keys.table, duplicate[0].definition, row)
         self.inserted += 1
         if is_new_id:
             self.first_id = self.first_id or id
@@ -237,7 +238,7 @@ class Insertion(Editor):
     def _check_may_overwrite(self, unique: UniqueKey, row: Row, is_new_id: bool) -> None:
         """A row that happens to have the id that was generated is not the one that was meant."""
         if is_new_id and self.plan.counter in unique.definition.slots:
-            raise self.keys.duplicate_entry(unique.definition, row)
+            raise duplicate_entry(self.keys.table, unique.definition, row)
 
     def check_replaceable(self, old: Row) -> None:
         """Any row is, unless the statement goes through a view."""

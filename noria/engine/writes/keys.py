@@ -3,16 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from noria import errors
 from noria.engine.catalog.relations import Catalog
 from noria.engine.writes.foreign_keys import ChildLink, ParentLink, restricts
-from noria.errors import SqlError
 from noria.schema import Index, Table
 from noria.storage.access import Access, index_key, primary_key
-from noria.values.rendering import text_renderer
 from noria.values.types import Key, Row
-
-SHOWN_KEY_LENGTH = 192
 
 
 class UniqueKey(NamedTuple):
@@ -57,15 +52,3 @@ class TableKeys:
             restricts(link.foreign_key.on_update) or slots.isdisjoint(link.parent_slots)
             for link in self.children
         )
-
-    def duplicate_entry(self, index: Index, row: Row) -> SqlError:
-        parts = []
-        for part in index.parts:
-            text = text_renderer(self.table.by_slot[part.slot].type)(row[part.slot])[: part.prefix]
-            parts.append(_printable(text) if isinstance(text, bytes) else text)
-        entry = "-".join(parts)[:SHOWN_KEY_LENGTH]
-        return errors.DUPLICATE_ENTRY(entry, f"{self.table.name}.{index.name}")
-
-
-def _printable(value: bytes) -> str:
-    return "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02X}" for byte in value)

@@ -6,6 +6,7 @@ from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.ranges import key_of
 from noria.engine.transactions.scans import LockingScan, RowOrigin
 from noria.engine.transactions.workspace import Work, Workspace
+from noria.planner.conditions import operands
 from noria.planner.executable import Executable
 from noria.schema import Table
 from noria.sql.plan import Filter, Plan, Project, Scan, Subquery
@@ -103,7 +104,7 @@ def _flatten(plan: Plan) -> tuple[Table, dict[Expr, Expr], list[Expr]] | None:
             pairs = zip(columns, slots, strict=True)
             return table, {column: Column(slot, column.type) for column, slot in pairs}, []
         case Filter(input, predicate) if _is_plain(predicate) and (flat := _flatten(input)):
-            flat[2].extend(_conjuncts(substitute(predicate, flat[1])))
+            flat[2].extend(operands(substitute(predicate, flat[1])))
             return flat
         case Project(input, columns, expressions) if all(map(_is_plain, expressions)):
             if flat := _flatten(input):
@@ -114,14 +115,6 @@ def _flatten(plan: Plan) -> tuple[Table, dict[Expr, Expr], list[Expr]] | None:
 
 def _is_plain(expression: Expr) -> bool:
     return not any(isinstance(part, Subquery) for part in walk(expression))
-
-
-def _conjuncts(predicate: Expr) -> Iterator[Expr]:
-    if isinstance(predicate, Call) and predicate.function == "AND":
-        for argument in predicate.arguments:
-            yield from _conjuncts(argument)
-    else:
-        yield predicate
 
 
 def _equality(table: Table, condition: Expr) -> Iterator[tuple[int, Expr]]:

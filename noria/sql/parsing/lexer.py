@@ -44,6 +44,11 @@ def _pattern(escapes: bool) -> re.Pattern[str]:
     return re.compile(rf"(\s*+)({token})", re.ASCII | re.DOTALL)
 
 
+def words_of(template: str) -> list[tuple[str, str]]:
+    """The text of each token, with the space before it. Optimizer hints are left out."""
+    return [pair for pair in _pattern(True).findall(template) if not pair[1].startswith("/*")]
+
+
 def tokenize(source: Source) -> tuple[list[Token], list[str]]:
     """The tokens, and the keyword of each, which is what the parser matches.
 

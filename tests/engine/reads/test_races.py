@@ -28,12 +28,12 @@ def test_a_reply_is_not_kept_if_its_template_went_while_the_read_paused(
     a.session.account = "ann@%"
     a("USE test")
     a("SELECT s FROM w")
-    replies = a.session.replies("text")
+    replies = a.session.context.replies("text")
     a.start("SELECT s FROM w")
     assert not a.done
     b(change)
     assert a.finish() == [(1200,)]
-    a.session.remember(a.result, replies, b"request", b"1200")
+    replies.keep(a.session, b"request", b"1200", a.result)
     assert not replies
 
 

@@ -219,10 +219,10 @@ def test_a_write_waits_for_a_paused_upquery_and_then_reaches_it(a, b, monkeypatc
 
 def test_an_answer_keeps_few_replies_however_its_request_is_spelled(sql):
     fill(sql).cached("SELECT title FROM story WHERE id = 1")
-    replies = sql.session.replies("text")
+    replies = sql.session.context.replies("text")
     for number in range(100):
         request = b"SELECT title FROM story WHERE id = 1 /* request %d */" % number
-        sql.session.remember(sql.session.execute(request), replies, request, b"payload")
+        replies.keep(sql.session, request, b"payload", sql.session.execute(request))
     assert sql.session.admit(replies[request])
     assert len(replies) <= 16
 

@@ -55,9 +55,9 @@ def test_a_hit_gives_the_old_row_until_the_sync_and_the_new_one_after(writer, re
 
 
 def test_a_cached_reply_is_admitted_only_while_it_is_the_published_one(writer, reader, store):
-    replies = reader.session.replies("test")
+    replies = reader.session.context.replies("test")
     result = reader.session.execute(BY_ID.format(1).encode())
-    reader.session.remember(result, replies, b"request", b"ten")
+    replies.keep(reader.session, b"request", b"ten", result)
     writer("UPDATE t SET n = 11 WHERE id = 1")
     assert reader.session.admit(replies[b"request"])
     store.sync()

@@ -11,8 +11,8 @@ from noria.cluster.following.binlog.rights import Login, UpstreamRights
 from noria.cluster.following.follower import FollowerSession
 from noria.cluster.upstream import ForwardedStatement
 from noria.engine.catalog.accounts import host_matches
-from noria.engine.contexts import Template
 from noria.engine.replies import Reply
+from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.following import RIGHTS_UNKNOWN
 from noria.errors.protocol import LOGIN_REFUSED
@@ -64,7 +64,7 @@ class BinlogSession(FollowerSession):
         login, transaction = self._login, self.transaction
         if login is None or login.expires <= monotonic():
             return False
-        if (transaction.active or not transaction.autocommit) and not self._shares(reply.origin):
+        if (transaction.active or not transaction.autocommit) and not self._shares(reply.template):
             return False
         return super().admit(reply)
 

@@ -1,0 +1,24 @@
+"""What the engine keeps for all the statements that differ only in their literals."""
+
+from collections.abc import Callable
+
+from noria.engine.reads.select import Read
+from noria.engine.results import Done
+from noria.engine.state import SessionState
+from noria.sql.statements import Bound, Command
+from noria.values.types import Value
+
+
+class Template:
+    """A statement that is resolved, allowed and ready to run. Exactly one way to run it is set."""
+
+    __slots__ = ("bound", "command", "is_strict", "read", "size", "write")
+
+    def __init__(self, bound: Bound) -> None:
+        self.bound = bound
+        self.read: Read | None = None
+        self.write: Callable[[SessionState, list[Value]], Done] | None = None
+        self.command: Command | None = None
+        self.is_strict = False
+        """It is a write in which an expression's warning is an error."""
+        self.size = 0
