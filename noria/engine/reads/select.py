@@ -62,6 +62,7 @@ class Read:
         self._variants: Variants | None = None
         self._too_large: set[Row] = set()
         self._gave_way: set[Row] = set()
+        self._held_writers: set[Row] = set()
         sources = [value.source for value in bound.session_values]
         self._clock = sources.index("now") - len(sources) if "now" in sources else None
         """Where the time is among the parameters, counted from their end."""
@@ -272,11 +273,14 @@ class Read:
         moment: object,
         outcome: ReadOutcome | None,
     ) -> Answer | str:
-        shared, fills = session.shared, self._fills
+        shared, fills, holds_writers = session.shared, self._fills, False
 
         def tick() -> None:
-            if outcome and fills.hold_up_writers and monotonic() - started > _WRITERS_PATIENCE:
-                self._give_way_once(key)
+            nonlocal holds_writers
+            if outcome and fills.hold_up_writers and not holds_writers:
+                holds_writers = monotonic() - started > _WRITERS_PATIENCE
+                if holds_writers:
+                    self._hold_writers_or_give_way(key)
             fills.pause(context, view, key)
             shared.graph.settle()
             session.tick()
@@ -320,11 +324,16 @@ class Read:
             outcome.served = "hit"
         return answer
 
-    def _give_way_once(self, key: Row) -> None:
-        """A long upquery keeps writers waiting only for a key that has been asked for before."""
-        if key not in self._gave_way:
+    def _hold_writers_or_give_way(self, key: Row) -> None:
+        """A long upquery keeps writers waiting only if its answer may serve many reads.
+
+        That cannot be expected of a key that is new, of an answer that ends with the second, or
+        of one that has kept them waiting before and did not last.
+        """
+        if key not in self._gave_way or key in self._held_writers or self._clock is not None:
             _note(self._gave_way, key)
             raise _GaveWay
+        _note(self._held_writers, key)
 
     def _locking_read(
         self, session: SessionState, parameters: list[Value], outcome: ReadOutcome

@@ -261,3 +261,19 @@ def test_a_long_upquery_gives_way_to_writers_once(a, b, monkeypatch):  # noqa: F
         b.finish()
         served.append(a.session.frame.served)
     assert served == ["writers were waiting for its upquery", "miss"]
+
+
+@pytest.mark.usefixtures("pause_at_every_tick")
+@pytest.mark.parametrize(("condition", "misses"), [("id > 0", 1), ("NOW() > '2000-01-01'", 0)])
+def test_a_short_lived_answer_stops_holding_up_writers(a, b, monkeypatch, condition, misses):  # noqa: F811
+    monkeypatch.setattr(select, "_WRITERS_PATIENCE", 0.0)
+    fill(a, 200)
+    a(report := f"SELECT SUM(author) FROM story WHERE {condition}")
+    served = []
+    for _ in range(4):
+        a("FLUSH CACHES")
+        a.start(report)
+        assert b.blocks("UPDATE story SET author = author + 1 WHERE id = 1")
+        a.finish(), b.finish()
+        served.append(a.session.frame.served)
+    assert served.count("writers were waiting for its upquery") == 4 - misses
