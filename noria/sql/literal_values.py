@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 
 from noria.errors import SYNTAX
 from noria.errors.queries import INVALID_CHARACTERS, VALUE_COUNT
@@ -17,6 +17,28 @@ from noria.values.types import Value
 
 PLACEHOLDER = object()
 """The value of `?`, until an argument takes its place."""
+
+
+class RowExpression(bytes):
+    """The text of DEFAULT, or of a call such as NOW(), where it stands among rows of literals."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return self.decode()
+
+
+def row_expressions(rows: list[tuple[Value, ...]]) -> frozenset[tuple[int, RowExpression]]:
+    """The different ones, each with its position in a row."""
+    if len(rows) == 1 or RowExpression not in set(map(type, chain.from_iterable(rows))):
+        return frozenset()
+    return frozenset(
+        (position, value)
+        for position, column in enumerate(zip(*rows, strict=True))
+        for value in column
+        if type(value) is RowExpression
+    )
+
 
 _MAX_DECIMAL_DIGITS = 81
 _SHORT_NUMBER = 19
@@ -71,7 +93,8 @@ class LiteralReader:
             b"0": _number_or_bits,
             b"'\"": self._string,
             b"xXbB": _bits,
-            b"nN": self._null_or_national,
+            b"nN": self._after_n,
+            b"cCdDlLrRsSuU": _row_expression,
             b"_": self._introduced,
             b"tT": lambda _: 1,
             b"fF": lambda _: 0,
@@ -101,7 +124,10 @@ class LiteralReader:
             # Dumps and drivers send a BLOB's bytes in plain quotes.
             return content
 
-    def _null_or_national(self, literal: bytes) -> str | None:
+    def _after_n(self, literal: bytes) -> Value:
+        """N'text', NULL or NOW()."""
+        if literal.endswith(b")"):
+            return _row_expression(literal)
         return decode_text(self.unquote(literal[1:]), "utf-8") if literal[1] == 39 else None
 
     def _introduced(self, literal: bytes) -> str | bytes:
@@ -166,6 +192,10 @@ def _unescaped(match: re.Match[bytes]) -> bytes:
 
 def _places(items: list[bytes], wanted: bytes) -> Iterator[int]:
     return (at for at, item in enumerate(items) if item == wanted)
+
+
+def _row_expression(text: bytes) -> RowExpression:
+    return RowExpression(text.upper())
 
 
 def _number(literal: bytes) -> int | Decimal | float:

@@ -1,6 +1,7 @@
 """Splits a statement's bytes into its literals and the text between them, without parsing it.
 
-A whole `IN (1, 2)`, and a whole `VALUES (1), (2)`, count as one literal.
+A whole `IN (1, 2)`, and a whole `VALUES (1), (2)`, count as one literal. Among several rows
+there may be DEFAULT and calls such as NOW(), which would otherwise send them all to the parser.
 """
 
 import re
@@ -24,6 +25,10 @@ _VERSION_MARK = r"/\*!(?:(?:[0-7]\d{4}|80[0-4]\d\d)(?!\d)|(?!\d{5}))"
 _NUMBER = rf"(?:\d++(?!{_LETTER}|\.)|(?:\d++\.\d*+|\.\d++)(?:e[-+]?\d++)?|\d++e[-+]?\d++)"
 _PLAIN_ITEM = r"(?-i:[0-9]++|'[^'\\]*+')(?=[,)])"
 """Most of a dump. Trying it first saves trying each other kind of literal."""
+_ROW_EXPRESSION = (
+    r"(?:(?:now|sysdate|curdate|curtime|uuid|rand|unix_timestamp)\(\d?\)|default"
+    r"|(?:(?:current|utc)_(?:timestamp|time|date)|localtimestamp|localtime)(?:\(\d?\))?)"
+)
 _KEY_PART = r"value\s*+\(\s*+\d++\s*+\)\s*+(?:\)|asc|desc)"
 """The prefix of a column that is named `value`, as in KEY (value(191))."""
 _BITS = rf"(?:x'[^']*+'|b'[^']*+'|(?-i:0x)[0-9a-f]++(?!{_LETTER})|(?-i:0b)[01]++(?!{_LETTER}))"
@@ -71,6 +76,8 @@ class Splitter:
         candidate = rf"(?!n'|_(?!binary)){item}"
         row, candidates = _bracketed(item), _bracketed(candidate)
         rows = rf"(?!{_KEY_PART})values?\s*+{row}(?:\s*+,\s*+{row})*+(?!\s*+,)"
+        cell = rf"(?>{_PLAIN_ITEM}|{_ROW_EXPRESSION}|{item})"
+        rows += rf"|values?\s*+{_bracketed(cell)}(?:\s*+,\s*+{_bracketed(cell)})++(?!\s*+,)"
         literal = rf"{single}|in\s*+{candidates}|{rows}"
         comment = rf"/\*(?!\+)|{_LINE_COMMENT}"
         text = (
@@ -89,7 +96,7 @@ class Splitter:
             r"|(-)(?=-(?:/\*|\*/|\#|--(?:[\x00-\x20]|\Z)))"
         )
         self._marks = _compile(rf"{quoted}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|([;?])")
-        self.items_and_ends = _compile(rf"[(,\s]*+(\)|{item})")
+        self.items_and_ends = _compile(rf"[(,\s]*+(\)|{cell})")
         self.strings = _compile(string)
         kept = f"|({long})" if long else ""
         self.escape_sequences = {

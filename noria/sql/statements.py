@@ -92,9 +92,11 @@ class Assignment:
 
 @dataclass(frozen=True, slots=True)
 class LiteralRows:
-    """VALUES of literals alone, however many: one parameter holds the list of rows."""
+    """VALUES of literals, however many: one parameter holds the list of rows."""
 
     parameter: int
+    expressions: tuple[tuple[int, bytes, Expr | None], ...] = ()
+    """Each `RowExpression` in them: its position in a row, its text, and what it stores."""
 
 
 @dataclass(frozen=True, slots=True)

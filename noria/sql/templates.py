@@ -18,7 +18,7 @@ from noria.schema import Relations
 from noria.sql.binder import VariableType, bind_source
 from noria.sql.commands import parse_command_source
 from noria.sql.digit_patterns import DigitPatterns
-from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_charset
+from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_charset, row_expressions
 from noria.sql.parsing.source import Source, refuse_placeholders
 from noria.sql.prepared import PreparedText, prepare_text, with_literals
 from noria.sql.statements import Bound, Command, SessionValue, Switch
@@ -77,7 +77,9 @@ def _signature(value: Value) -> Hashable:
     kind = type(value)
     if kind is tuple:
         return frozenset(map(type_signature, value))
-    return ("rows", len(value[0])) if kind is list else type_signature(value)
+    if kind is list:
+        return "rows", len(value[0]), row_expressions(value)
+    return type_signature(value)
 
 
 def _row_count(value: Value) -> int:

@@ -9,16 +9,19 @@ from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Work
 from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.insertion import Build, Insertion, InsertPlan
+from noria.engine.writes.rows import Field
 from noria.engine.writes.sources import QuerySource
 from noria.engine.writes.through_views import InsertedView, ViewInsertion
+from noria.sql.literal_values import RowExpression
 from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Query
 from noria.values.settings import Settings
-from noria.values.types import Parameters, Value
+from noria.values.types import Parameters, Row, Value
 
 
 class PreparedInsert:
     def __init__(self, statement: Insert, shared: Shared, settings: Settings) -> None:
         source, slots = statement.source, statement.slots
+        expressions = source.expressions if isinstance(source, LiteralRows) else ()
         self._plan = plan = InsertPlan(
             statement.table,
             slots,
@@ -27,7 +30,7 @@ class PreparedInsert:
             ignore=statement.ignore,
             replace=statement.replace,
             on_duplicate=statement.on_duplicate,
-            reads_row=isinstance(source, ExpressionRows),
+            reads_row=isinstance(source, ExpressionRows) or bool(expressions),
         )
         rules, view = plan.rules, statement.view
         self._insertion: Callable[..., Insertion] = Insertion
@@ -51,6 +54,12 @@ class PreparedInsert:
             else:
                 fields = list(map(rules.field, slots))
             self._build = lambda insertion, row, values: insertion.fill(row, fields, values)
+            if expressions:
+                cells = {
+                    (slots[at], text): Assignments([Assignment(slots[at], value)], rules, shared)
+                    for at, text, value in expressions
+                }
+                self._build = partial(_fill_and_compute, fields, cells)
         self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self._rows)
         self._never_pauses = (
             plan.changes_one_row
@@ -110,6 +119,20 @@ class PreparedInsert:
 
 def _compute(insertion: Insertion, row: list[Value], assignments: Assignments) -> None:
     insertion.assign(row, assignments.bind(insertion, insertion.parameters))
+
+
+def _fill_and_compute(
+    fields: list[Field],
+    cells: dict[tuple[int, bytes], Assignments],
+    insertion: Insertion,
+    row: list[Value],
+    values: Row,
+) -> None:
+    for field, value in zip(fields, values, strict=True):
+        if type(value) is RowExpression:
+            _compute(insertion, row, cells[field[0], value])
+        else:
+            insertion.fill(row, (field,), (value,))
 
 
 def _summary(insertion: Insertion) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 
 from sqlglot import exp
 
@@ -25,7 +26,10 @@ from noria.sql.binding.scope import (
 from noria.sql.binding.tables import bind_view, find_relation
 from noria.sql.binding.targets import Target, bases_of, find_target, is_updatable, stored_column
 from noria.sql.binding.trees import columns_in, rewrite_deeply
-from noria.sql.parsing.source import Literal
+from noria.sql.literal_values import RowExpression, row_expressions
+from noria.sql.parsing.parser import Parser
+from noria.sql.parsing.source import Literal, Source
+from noria.sql.parsing.statements import parse_whole
 from noria.sql.parsing.syntax import InsertSyntax
 from noria.sql.statements import (
     Assignment,
@@ -35,6 +39,7 @@ from noria.sql.statements import (
     Query,
 )
 from noria.values.expressions import Column, Expr
+from noria.values.types import Value
 
 
 def bind_insert(syntax: InsertSyntax, environment: Environment) -> Insert:
@@ -134,25 +139,38 @@ def _bind_source(
             pairs = zip(row, columns, strict=True)
             bound.append(tuple([bind_stored_value(v, table, column, block) for v, column in pairs]))
         return ExpressionRows(tuple(bound))
-    result: LiteralRows | BoundSelect
     if isinstance(rows, Literal):
-        values = rows.source.values[rows.index]
-        result, width = LiteralRows(rows.index), len(values[0])
-    else:
-        result = block.environment.bind_query(rows, block.environment, False)
-        width = len(result.fields)
-    if width != len(columns):
+        return _bind_literal_rows(rows, table, columns, block)
+    query = block.environment.bind_query(rows, block.environment, False)
+    if len(query.fields) != len(columns):
         raise errors.VALUE_COUNT(1)
     for column in columns:
         if column.generated is not None:
             raise errors.GENERATED_COLUMN_SET(column.name, table.name)
-    if isinstance(rows, Literal) and rows.source.constant:
-        return ExpressionRows(_constants(rows, block))
-    return result
+    return query
 
 
-def _constants(rows: Literal, block: Block) -> tuple[tuple[Expr, ...], ...]:
-    return tuple(tuple(constant(value, block.settings) for value in row) for row in rows.pin())
+def _bind_literal_rows(
+    rows: Literal, table: Table, columns: list[TableColumn], block: Block
+) -> LiteralRows | ExpressionRows:
+    values = rows.source.values[rows.index]
+    if len(values[0]) != len(columns):
+        raise errors.VALUE_COUNT(1)
+    bound: dict[tuple[int, bytes], Expr | None] = {}
+    for position, text in sorted(row_expressions(values)):
+        node = parse_whole(Source.of_text(text.decode(), block.settings), Parser.parse_stored_value)
+        bound[position, text] = bind_stored_value(node, table, columns[position], block)
+    if not rows.source.constant and all(column.generated is None for column in columns):
+        return LiteralRows(rows.index, tuple((*cell, value) for cell, value in bound.items()))
+
+    def bind_cell(position: int, value: Value) -> Expr | None:
+        if type(value) is RowExpression:
+            return bound[position, value]
+        if columns[position].generated is not None:
+            raise errors.GENERATED_COLUMN_SET(columns[position].name, table.name)
+        return constant(value, block.settings)
+
+    return ExpressionRows(tuple(tuple(starmap(bind_cell, enumerate(row))) for row in rows.pin()))
 
 
 def _bind_on_duplicate(
