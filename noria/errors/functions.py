@@ -96,3 +96,15 @@ REGEXP_TOO_BIG = ErrorKind(
 )
 REGEXP_FLAG = ErrorKind(3900, "HY000", "Invalid match mode flag in regular expression.")
 REGEXP_GROUP_NAME = ErrorKind(3887, "HY000", "A capture group has an invalid name.")
+OPTION_IGNORED = ErrorKind(1618, "HY000", "<{}> option ignored")
+AES_SHORT_VECTOR = ErrorKind(
+    1882,
+    "HY000",
+    "The initialization vector supplied to {} is too short. Must be at least {} bytes long",
+)
+AES_UNKNOWN_KDF = ErrorKind(
+    3235, "HY000", "KDF method name is not valid. Please use hkdf or pbkdf2_hmac"
+)
+AES_BAD_ITERATIONS = ErrorKind(
+    3236, "HY000", "For KDF method pbkdf2_hmac iterations must be from 1000 to 65535"
+)

@@ -42,12 +42,6 @@ DERIVED_NEEDS_ALIAS = ErrorKind(1248, "42000", "Every derived table must have it
 TABLE_IN_GLOBAL_ORDER = ErrorKind(
     1250, "42000", "Table '{}' from one of the SELECTs cannot be used in global ORDER clause"
 )
-VARIABLE_SET_AND_READ = ErrorKind(
-    1235,
-    "42000",
-    "This version of Noria doesn't yet support 'reading a user variable that the same statement"
-    " sets'; use a window function",
-)
 NOT_UPDATABLE = ErrorKind(1288, "HY000", "The target table {} of the {} is not updatable")
 NOT_INSERTABLE = ErrorKind(1471, "HY000", "The target table {} of the {} is not insertable-into")
 COLUMN_NOT_UPDATABLE = ErrorKind(1348, "HY000", "Column '{}' is not updatable")

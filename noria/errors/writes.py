@@ -119,3 +119,9 @@ LOCAL_FILES_DISABLED = ErrorKind(
     "42000",
     "Loading local data is disabled; this must be enabled on both the client and server sides",
 )
+UNSAFE_UPDATE = ErrorKind(
+    1175,
+    "HY000",
+    "You are using safe update mode and you tried to update a table without a WHERE that uses a KEY"
+    " column.",
+)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from noria.errors import NOT_SUPPORTED, SqlError
-from noria.errors.queries import TOO_DEEP, UNEQUAL_BRANCHES, VARIABLE_SET_AND_READ
+from noria.errors.queries import TOO_DEEP, UNEQUAL_BRANCHES
 from noria.schema import Relations, SqlView, Table
 from noria.sql.binding.calls import current_date
 from noria.sql.binding.changes import bind_delete, bind_update
@@ -16,6 +16,7 @@ from noria.sql.binding.queries import bind_query
 from noria.sql.binding.scope import Block, Clause, Environment, ScopeColumn, row_input
 from noria.sql.binding.tables import bind_view, without_hidden_digits
 from noria.sql.binding.targets import is_updatable
+from noria.sql.binding.user_variables import carried_types
 from noria.sql.names import quote_name
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
@@ -42,6 +43,9 @@ from noria.values.types import SqlType, varchar
 
 VariableType = Callable[[SessionValue], SqlType]
 
+_MOST_BINDINGS = 5
+"""A statement is bound again until the types of the variables that it carries stay the same."""
+
 
 def _any_text(_: SessionValue) -> SqlType:
     return varchar()
@@ -55,19 +59,18 @@ class _NoRelations:
 def bind_source(
     source: Source, relations: Relations, settings: Settings, variable_type: VariableType
 ) -> Bound:
-    context = BindingContext(relations, () if source.constant else source.values, variable_type)
-    context.spare_parts += len(source.text)
-    environment = _environment(context, settings)
-    try:
-        statement = _bind_statement(source, environment)
-    except RecursionError:
-        raise TOO_DEEP() from None
-    read = {value.name for value in context.session_values if value.source == "user_variable"}
-    if (read - context.counters) & context.assigned_variables.keys() and (
-        context.tables or context.blocks > 1
-    ):
-        # A variable is read once, before the first row, so later rows would miss the change.
-        raise VARIABLE_SET_AND_READ()
+    literals = () if source.constant else source.values
+    carried: dict[str, SqlType] = {}
+    for _ in range(_MOST_BINDINGS):
+        context = BindingContext(relations, literals, variable_type, carried=carried)
+        context.exact_literals = source.constant
+        context.spare_parts += len(source.text)
+        try:
+            statement = _bind_statement(source, _environment(context, settings))
+        except RecursionError:
+            raise TOO_DEEP() from None
+        if not context.assigned_variables or (carried := carried_types(context)) == context.carried:
+            break
     return Bound(
         statement,
         source.text.strip(),

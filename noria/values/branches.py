@@ -42,6 +42,8 @@ def may_warn(part: Expr) -> bool:
         return False
     if part.function in ("/", "DIV", "%"):
         return True
+    if part.function == "COMPLETE DATE":
+        return bool(part.options[0])
     if part.function not in _READERS:
         return False
     sources = [argument.type for argument in part.arguments]

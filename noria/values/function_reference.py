@@ -15,7 +15,7 @@ _SECTIONS = {
     "Dates and times": ("clocks", "dates", "date_arithmetic"),
     "JSON": ("json", "json_changes"),
     "Geometries": ("spatial",),
-    "Encodings and digests": ("encodings", "hashing"),
+    "Encodings and digests": ("encodings", "hashing", "encryption"),
     "Addresses and UUIDs": ("identifiers",),
     "Locks and others": ("session", "miscellaneous"),
 }
@@ -33,9 +33,10 @@ _DIFFERENCES = """\
 
 | Subject | In Noria |
 |---|---|
-| Not built | Other spatial functions; XML, encryption and replication functions, `LOAD_FILE`, \
+| Not built | Other spatial functions; XML and replication functions, `LOAD_FILE`, \
 `BENCHMARK`, `JSON_SCHEMA_VALID` and `JSON_STORAGE_FREE`. |
 | Formats of dates | One of over 4,096 characters fails with error 1210. |
+| `block_encryption_mode` | The `cfb1` modes give error 1235 when they are used. |
 | Locales | Names of days and months are English. |
 | Time zones | Named zones need no tables. `SYSTEM` is UTC. |
 | Regular expressions | The engine is Python's `regex`, not ICU. A call that runs for 0.75 s \

@@ -33,6 +33,9 @@ class Settings:
     group_concat_max_len: int = 1024
     cte_max_recursion_depth: int = 1000
     sql_select_limit: int = NO_SELECT_LIMIT
+    sql_safe_updates: int = 0
+    default_week_format: int = 0
+    block_encryption_mode: str = "aes-128-ecb"
     today: Callable[[], Expr] | None = field(default=None, compare=False)
     """Set while binding: gives CURDATE(), and marks the statement as reading the clock."""
 

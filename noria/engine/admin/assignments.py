@@ -31,6 +31,9 @@ _SETTINGS = (
     "div_precision_increment",
     "group_concat_max_len",
     "cte_max_recursion_depth",
+    "sql_safe_updates",
+    "default_week_format",
+    "block_encryption_mode",
     "sql_select_limit",
 )
 # Character sets come from the client's handshake instead.

@@ -13,6 +13,7 @@ from noria.engine.catalog.accounts import INFORMATION_SCHEMA, matches_like
 from noria.engine.catalog.create_statements import (
     create_table_text,
     create_view_text,
+    in_sql_mode,
     is_default_collation,
 )
 from noria.engine.results import Result, ResultSet
@@ -160,14 +161,14 @@ def _show_create_table(command: ShowCreateTable, session: SessionState) -> Resul
         for privilege in ("SELECT", "SHOW VIEW"):
             need = RequiredPrivilege(privilege, relation.database, relation.name)
             session.shared.accounts.check(session.account, need)
-        text = create_view_text(relation)
+        text = in_sql_mode(create_view_text(relation), session.settings.sql_mode)
         return ResultSet(_CREATE_VIEW, [(relation.name, text, "utf8mb4", DEFAULT_COLLATION)])
     if command.must_be_view:
         raise admin.NOT_A_VIEW(relation.database, relation.name)
     text = create_table_text(
         relation, catalog.next_id(session, relation) or 1, session.settings.time_zone
     )
-    return ResultSet(_CREATE_TABLE, [(relation.name, text)])
+    return ResultSet(_CREATE_TABLE, [(relation.name, in_sql_mode(text, session.settings.sql_mode))])
 
 
 @run_command.register

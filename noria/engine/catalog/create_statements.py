@@ -3,6 +3,7 @@
 A character set's default collation is left unsaid: MariaDB does not know utf8mb4's.
 """
 
+import re
 from collections.abc import Iterable
 
 from noria.schema import Check, ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
@@ -11,6 +12,8 @@ from noria.values.declarations import describe
 from noria.values.rendering import sql_literal
 from noria.values.text.collations import CHARSETS, COLLATIONS
 from noria.values.types import Kind
+
+_QUOTED = re.compile(r"`(?P<name>(?:[^`]|``)*+)`|'(?:[^'\\]|\\.)*+'", re.DOTALL)
 
 
 def create_table_text(table: Table, next_id: int, time_zone: str) -> str:
@@ -121,3 +124,16 @@ def foreign_key_text(table: Table, key: ForeignKey) -> str:
 def _check(check: Check) -> str:
     text = f"CONSTRAINT {quote_name(check.name)} CHECK ({check.condition})"
     return text if check.enforced else text + " /*!80016 NOT ENFORCED */"
+
+
+def in_sql_mode(text: str, sql_mode: frozenset[str]) -> str:
+    """Clients that parse SHOW CREATE look at the SQL mode to know how names are quoted."""
+    if "ANSI" in sql_mode and text.startswith("CREATE TABLE"):
+        text = text.rpartition("\n) ")[0] + "\n)"
+    return _QUOTED.sub(_with_ansi_quotes, text) if "ANSI_QUOTES" in sql_mode else text
+
+
+def _with_ansi_quotes(found: re.Match[str]) -> str:
+    if found["name"] is None:
+        return found[0]
+    return '"' + found["name"].replace("``", "`").replace('"', '""') + '"'

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import ceil
 
 from noria.engine.catalog.relations import Name
 from noria.engine.ddl import contents
@@ -19,9 +18,8 @@ from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
 from noria.errors import schema as errors
 from noria.schema import Table
 from noria.sql.commands.schema_syntax import ColumnDefinition, CreateTable, Element
-from noria.sql.parsing.source import Source
 from noria.sql.statements import ResultColumn, Select
-from noria.values.types import Kind, SqlType, Value, varchar
+from noria.values.types import Kind, SqlType, Value
 
 # Past this many characters MySQL too makes a computed column TEXT or BLOB.
 _LONGEST_COMPUTED_STRING = 512
@@ -73,18 +71,14 @@ def _selected_columns(change: SchemaChange, query: str) -> list[ColumnDefinition
     select = change.session.bind(query).statement
     if not isinstance(select, Select) or select.into:
         raise NOT_SUPPORTED("CREATE TABLE from a statement that gives no rows")
-    # Every string literal is typed with one length, so longer ones stretch what is made of them.
-    literals = Source.of_text(query, change.settings).values
-    longest = max([1, *(len(value) for value in literals if isinstance(value, str | bytes))])
-    stretch = ceil(longest / varchar().length)
-    return [_definition_of(change, column, stretch) for column in select.columns]
+    return [_definition_of(change, column) for column in select.columns]
 
 
-def _definition_of(change: SchemaChange, result: ResultColumn, stretch: int) -> ColumnDefinition:
+def _definition_of(change: SchemaChange, result: ResultColumn) -> ColumnDefinition:
     """A column that is selected as it stands keeps its declared type, default and comment."""
     table = change.session.relations.find(result.database, result.table)
     source = table.by_name.get(result.column.lower()) if isinstance(table, Table) else None
-    type = _storable(result.type, stretch) if source is None else source.type
+    type = _storable(result.type) if source is None else source.type
     definition = ColumnDefinition(
         result.name,
         type.name,
@@ -100,7 +94,7 @@ def _definition_of(change: SchemaChange, result: ResultColumn, stretch: int) -> 
     return definition
 
 
-def _storable(type: SqlType, stretch: int) -> SqlType:
+def _storable(type: SqlType) -> SqlType:
     """The type of a column for an expression's values."""
     match type.kind:
         case Kind.NULL:
@@ -112,7 +106,7 @@ def _storable(type: SqlType, stretch: int) -> SqlType:
         case Kind.DOUBLE:
             return SqlType(Kind.DOUBLE, type.name)
         case Kind.TEXT | Kind.BINARY if not is_long(type):
-            is_text, length = type.kind is Kind.TEXT, type.length * stretch
+            is_text, length = type.kind is Kind.TEXT, type.length
             if length <= _LONGEST_COMPUTED_STRING:
                 return replace(type, name="varchar" if is_text else "varbinary", length=length)
             size = "" if length * bytes_per_character(type.collation) < 2**16 else "long"

@@ -290,7 +290,7 @@ class Transaction:
         """
         session, workspace, owner = self._session, self._workspace, self._owner
         mark, ranges = workspace.mark(), len(workspace.new_ranges)
-        warnings = len(session.warnings)
+        warnings, variables = len(session.warnings), session.variables.user.copy()
         while True:
             waiters = len(owner.waiters)
             try:
@@ -311,6 +311,7 @@ class Transaction:
                 if len(owner.waiters) > waiters:
                     owner.wake_waiters(waiters)
             del session.warnings[warnings:]
+            session.variables.user = variables.copy()
             if not conflict.owners:
                 session.tick()
             elif nowait:

@@ -7,7 +7,6 @@ the wrong type, and ValueError for one of the right type that is not in the doma
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from noria import errors
 from noria.values.temporal import datetimes
 from noria.values.text.collations import collation_by_id, find_charset, find_collation
 from noria.values.types import Value
@@ -16,52 +15,38 @@ Domain: TypeAlias = Callable[[Value], Value]
 
 LARGEST = (1 << 64) - 1
 
-# In the order that MySQL lists them.
-SQL_MODES = (
-    "REAL_AS_FLOAT",
-    "PIPES_AS_CONCAT",
-    "ANSI_QUOTES",
-    "IGNORE_SPACE",
-    "ONLY_FULL_GROUP_BY",
-    "NO_UNSIGNED_SUBTRACTION",
-    "NO_DIR_IN_CREATE",
-    "ANSI",
-    "NO_AUTO_VALUE_ON_ZERO",
-    "NO_BACKSLASH_ESCAPES",
-    "STRICT_TRANS_TABLES",
-    "STRICT_ALL_TABLES",
-    "NO_ZERO_IN_DATE",
-    "NO_ZERO_DATE",
-    "ALLOW_INVALID_DATES",
-    "ERROR_FOR_DIVISION_BY_ZERO",
-    "TRADITIONAL",
-    "HIGH_NOT_PRECEDENCE",
-    "NO_ENGINE_SUBSTITUTION",
-    "PAD_CHAR_TO_FULL_LENGTH",
-    "TIME_TRUNCATE_FRACTIONAL",
-)
-_TRADITIONAL = frozenset(
-    {
-        "STRICT_TRANS_TABLES",
-        "STRICT_ALL_TABLES",
-        "NO_ZERO_IN_DATE",
-        "NO_ZERO_DATE",
-        "ERROR_FOR_DIVISION_BY_ZERO",
-        "NO_ENGINE_SUBSTITUTION",
-    }
-)
-BUILT_SQL_MODES = _TRADITIONAL | {
-    "TRADITIONAL",
-    "ONLY_FULL_GROUP_BY",
-    "NO_AUTO_VALUE_ON_ZERO",
-    "NO_DIR_IN_CREATE",
-    "ANSI_QUOTES",
-    "PIPES_AS_CONCAT",
-    "NO_BACKSLASH_ESCAPES",
-    "HIGH_NOT_PRECEDENCE",
-    "NO_UNSIGNED_SUBTRACTION",
-    "ALLOW_INVALID_DATES",
-    "TIME_TRUNCATE_FRACTIONAL",
+SQL_MODES = {
+    "REAL_AS_FLOAT": "`REAL` means `FLOAT`, and not `DOUBLE`.",
+    "PIPES_AS_CONCAT": "Two pipes join strings.",
+    "ANSI_QUOTES": "Double quotes enclose names, also in `SHOW CREATE`.",
+    "IGNORE_SPACE": "A space may follow a function's name. Noria allows that in every mode.",
+    "ONLY_FULL_GROUP_BY": "A query may select only what its groups determine.",
+    "NO_UNSIGNED_SUBTRACTION": "A difference of unsigned integers is signed.",
+    "NO_DIR_IN_CREATE": "`DATA DIRECTORY` and `INDEX DIRECTORY` are ignored, and not refused.",
+    "ANSI": "The first five modes. `SHOW CREATE TABLE` leaves out the table's options.",
+    "NO_AUTO_VALUE_ON_ZERO": "0 is stored in an `AUTO_INCREMENT` column as it is.",
+    "NO_BACKSLASH_ESCAPES": "A backslash in a string is an ordinary character.",
+    "STRICT_TRANS_TABLES": "A write fails on a value that does not fit.",
+    "STRICT_ALL_TABLES": "The same, since every table is transactional.",
+    "NO_ZERO_IN_DATE": "Forbids a [zero](sql.md#zero-dates) month or day.",
+    "NO_ZERO_DATE": "Forbids `0000-00-00`.",
+    "ALLOW_INVALID_DATES": "Allows days up to 31 in any month.",
+    "ERROR_FOR_DIVISION_BY_ZERO": "Division by zero warns, and so fails a strict write.",
+    "TRADITIONAL": "The strict modes and those that forbid zero dates, zero divisors and engines.",
+    "HIGH_NOT_PRECEDENCE": "`NOT` binds as tightly as `!`.",
+    "NO_ENGINE_SUBSTITUTION": "An unknown `ENGINE` is an error.",
+    "PAD_CHAR_TO_FULL_LENGTH": "A `CHAR` column is read with its trailing spaces.",
+    "TIME_TRUNCATE_FRACTIONAL": "Digits of a second that do not fit are cut off, and not rounded.",
+}
+"""In the order that MySQL lists them, each with its effect."""
+COMBINED_MODES = {
+    "ANSI": (
+        *("REAL_AS_FLOAT", "PIPES_AS_CONCAT", "ANSI_QUOTES", "IGNORE_SPACE", "ONLY_FULL_GROUP_BY"),
+    ),
+    "TRADITIONAL": (
+        *("STRICT_TRANS_TABLES", "STRICT_ALL_TABLES", "NO_ZERO_IN_DATE", "NO_ZERO_DATE"),
+        *("ERROR_FOR_DIVISION_BY_ZERO", "NO_ENGINE_SUBSTITUTION"),
+    ),
 }
 
 _SWITCH_WORDS = {"ON": 1, "TRUE": 1, "OFF": 0, "FALSE": 0}
@@ -157,15 +142,13 @@ def time_zone(value: Value) -> str:
 
 def sql_mode(value: Value) -> str:
     modes = set() if value == 0 else set(text(value).upper().split(",")) - {""}
-    for mode in sorted(modes - BUILT_SQL_MODES):
-        if mode in SQL_MODES:
-            raise errors.NOT_SUPPORTED(f"sql_mode {mode}")
+    if not modes.issubset(SQL_MODES):
         raise ValueError
-    return sql_mode_text(modes | _TRADITIONAL if "TRADITIONAL" in modes else modes)
+    return sql_mode_text(modes.union(*[COMBINED_MODES.get(mode, ()) for mode in modes]))
 
 
 def sql_mode_text(modes: Iterable[str]) -> str:
-    return ",".join(sorted(modes, key=SQL_MODES.index))
+    return ",".join(filter(set(modes).__contains__, SQL_MODES))
 
 
 def commit_or_time(value: Value) -> int | str | None:

@@ -1,6 +1,6 @@
 """Prints `docs/variables.md`."""
 
-from noria.engine.variables.domains import BUILT_SQL_MODES, SQL_MODES
+from noria.engine.variables.domains import SQL_MODES
 from noria.engine.variables.table import VARIABLES, Variable, VariableEffect
 
 _PAGE = """\
@@ -29,9 +29,9 @@ transaction.
 
 ## SQL modes
 
-Accepted: {built}.
-
-Refused with error 1235: {refused}.
+| Mode | Effect |
+|---|---|
+{modes}
 
 ## Read-only variables
 
@@ -58,8 +58,7 @@ def reference_page() -> str:
         read_only=_table(VariableEffect.READ_ONLY),
         fixed=_table(VariableEffect.FIXED),
         hints=", ".join(f"`{variable.name}`" for variable in _with(VariableEffect.HINT)) + ".",
-        built=", ".join(f"`{mode}`" for mode in SQL_MODES if mode in BUILT_SQL_MODES),
-        refused=", ".join(f"`{mode}`" for mode in SQL_MODES if mode not in BUILT_SQL_MODES),
+        modes="\n".join(f"| `{mode}` | {effect} |" for mode, effect in SQL_MODES.items()),
     )
 
 

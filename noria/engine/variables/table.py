@@ -74,6 +74,8 @@ def _read_only(
 
 
 _ENGINE = choice("InnoDB", "MyISAM", "MEMORY", "CSV", "ARCHIVE", "BLACKHOLE")
+_CHAININGS = ("ecb", "cbc", "cfb1", "cfb8", "cfb128", "ofb")
+_AES_MODE = choice(*(f"aes-{bits}-{each}" for each in _CHAININGS for bits in (128, 192, 256)))
 _COUNT = number()
 _TIMEOUT = number(1, _YEAR)
 _GLOBAL, _SESSION = Scope.GLOBAL, Scope.SESSION
@@ -81,6 +83,9 @@ _GLOBAL, _SESSION = Scope.GLOBAL, Scope.SESSION
 _TABLE = (
     _obeyed("autocommit", 1, switch, "Each statement is a transaction of its own."),
     _obeyed("character_set_client", "utf8mb4", client_charset, "The encoding of statements."),
+    _obeyed("block_encryption_mode", "aes-128-ecb", _AES_MODE, "The cipher of AES_ENCRYPT."),
+    _obeyed("default_week_format", 0, number(0, 7), "The mode of WEEK when it is given none."),
+    _obeyed("sql_safe_updates", 0, switch, "UPDATE and DELETE need a LIMIT or a key in WHERE."),
     _obeyed("character_set_connection", "utf8mb4", charset, "The character set of literals."),
     _obeyed(
         "character_set_results", "utf8mb4", or_null(client_charset), "The encoding of results."
@@ -182,7 +187,6 @@ _TABLE = (
     _fixed("default_collation_for_utf8mb4", DEFAULT_COLLATION, collation),
     _fixed("default_storage_engine", "InnoDB", _ENGINE),
     _fixed("default_tmp_storage_engine", "InnoDB", _ENGINE),
-    _fixed("default_week_format", 0, _COUNT),
     _fixed("event_scheduler", "OFF", choice("OFF", "ON"), _GLOBAL),
     _fixed("explicit_defaults_for_timestamp", 1, switch),
     _fixed("general_log", 0, switch, _GLOBAL),
@@ -203,7 +207,6 @@ _TABLE = (
     _fixed("sql_generate_invisible_primary_key", 0, switch),
     _fixed("sql_quote_show_create", 1, switch),
     _fixed("sql_require_primary_key", 0, switch),
-    _fixed("sql_safe_updates", 0, switch),
     _fixed("super_read_only", 0, switch, _GLOBAL),
     _hint("big_tables", 0, switch),
     _hint("binlog_format", "ROW", choice("MIXED", "STATEMENT", "ROW")),

@@ -154,7 +154,8 @@ def _materialized(plan: Materialized, request: Request, planner: Planner) -> Phy
     if free_columns(plan):  # a LATERAL table is made afresh for each row
         return selected(input, request.conjuncts)
     rows, cost, _, setup, *_ = input.estimate
-    estimate = Estimate(rows, rows, setup=setup + cost)
+    # One row is joined first, so that `(SELECT @n := 0)` runs before whatever reads the variable.
+    estimate = Estimate(rows, rows, setup=setup + cost, unique=input.estimate.unique)
     return _filtered(Materialize(plan.columns, estimate, input, plan.name), plan, request)
 
 

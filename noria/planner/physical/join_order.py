@@ -58,6 +58,9 @@ class _Prefix(NamedTuple):
 
 class JoinOrder:
     def __init__(self, relations: Sequence[JoinInput], request: Request, planner: Planner) -> None:
+        if request.order and any(is_volatile(each.plan) for each in relations):
+            # A sort or a race would change when it runs, which shows in user variables.
+            request = request._replace(order=(), limit=None)
         self._relations, self._request, self._planner = relations, request, planner
         self._bit = {c.id: 1 << n for n, each in enumerate(relations) for c in each.plan.columns}
         self._needs = list(map(self._must_follow, range(len(relations))))

@@ -25,6 +25,7 @@ _NEVER_RAISE = {
     *("AND", "OR", "NOT", "IS NULL", "IS TRUE", "IS FALSE", "CASE", "COALESCE", "NULLIF", "GATE"),
     *(
         "FROM UTC",
+        "COMPLETE DATE",
         "NEAREST DOUBLE",
         "CLOCK",
         "INTERVAL SIZE",

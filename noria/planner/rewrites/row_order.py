@@ -14,7 +14,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from noria.planner import trees
-from noria.planner.conditions import operands
+from noria.planner.conditions import conjunction, operands, split, volatile
 from noria.planner.facts import (
     fixed_columns,
     has_spellings,
@@ -44,7 +44,8 @@ from noria.sql.plan import (
 )
 from noria.sql.statements import Query
 from noria.values.aggregation.aggregates import depends_on_order
-from noria.values.expressions import AggregateCall, Constant, Expr, Ordering, new_column
+from noria.values.expressions import AggregateCall, Call, Constant, Expr, Ordering, new_column, walk
+from noria.values.functions.session import VARIABLE_FUNCTIONS
 from noria.values.positions import POSITION, numbered, position
 from noria.values.types import BIGINT
 
@@ -72,6 +73,8 @@ def order_rows(query: Query) -> Query:
 def _visit(plan: Plan) -> Plan:
     """For a plan whose own order does not matter."""
     match plan:
+        case Filter() | Project() if _uses_variables(plan):
+            return _fed_in_order(plan).plan
         case Limit() if plan.keeps_all_rows:
             return _visit(plan.input)
         case Limit():
@@ -91,6 +94,8 @@ def _ordered(plan: Plan, first: Expr | None = None) -> _Ordered:
     if is_unique_on(plan, set()):
         return _Ordered(_visit(plan))
     match plan:
+        case Filter() | Project() if _uses_variables(plan):
+            return _fed_in_order(plan)
         case Filter():
             input, order = _ordered(plan.input)
             return _Ordered(replace(plan, input=input), order)
@@ -120,6 +125,39 @@ def _ordered(plan: Plan, first: Expr | None = None) -> _Ordered:
             columns = (*plan.columns, new_column(BIGINT))
             return _by_last_column(Generate(numbered(plan.expression), columns))
     return _Ordered(_visit(plan))
+
+
+def _uses_variables(plan: Plan) -> bool:
+    return any(
+        isinstance(part, Call) and part.function in VARIABLE_FUNCTIONS
+        for expression in trees.expressions(plan)
+        for part in walk(expression)
+    )
+
+
+def _fed_in_order(plan: Filter | Project) -> _Ordered:
+    """A user variable passes from one row to the next, so the rows are sorted before its use."""
+    input = plan.input
+    if isinstance(plan, Filter):
+        last, others = split(operands(plan.predicate), volatile)
+        input = Filter(input, conjunction(others)) if others else input
+        plan = Filter(input, conjunction(last))
+    ordered = _ordered(input)
+    input, order = ordered.plan, ordered.whole_order
+    if order and not _follows_variables(input):
+        input = Limit(input, order, ALL_ROWS)
+    if isinstance(plan, Filter):
+        return _Ordered(replace(plan, input=input), order)
+    return _Ordered(trees.reprojected(plan, input), order)
+
+
+def _follows_variables(plan: Plan) -> bool:
+    """Whether rows come straight from another use. Each must pass both before the next starts."""
+    if isinstance(plan, Join) and is_dependent(plan):
+        return _follows_variables(plan.left)
+    if isinstance(plan, Filter | Project):
+        return _uses_variables(plan) or _follows_variables(plan.input)
+    return False
 
 
 def _sorted(limit: Limit, is_shown: bool) -> _Ordered:

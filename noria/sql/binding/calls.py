@@ -24,12 +24,13 @@ from noria.sql.parsing.syntax import TypeName
 from noria.sql.statements import SessionValue
 from noria.values import types
 from noria.values.aggregation.aggregates import is_aggregate
-from noria.values.coercion.casts import cast
+from noria.values.coercion.casts import cast, text_length
 from noria.values.compiler import evaluate
 from noria.values.evaluation import apart
 from noria.values.expressions import Call, Constant, Expr, walk
 from noria.values.functions import call, constant_arguments, is_volatile, needs
 from noria.values.functions.json_table import ERROR, Fallback
+from noria.values.functions.results import byte_length, sized
 from noria.values.settings import Settings
 from noria.values.temporal import datetimes
 from noria.values.types import Kind, Value
@@ -157,7 +158,10 @@ def bind_temporal_literal(node: exp.Expr, block: Block) -> Expr:
 
 
 def bind_cast(node: exp.Expr, block: Block) -> Expr:
-    return cast(block.bind(node.this), cast_type(node.args["to"], block.settings), block.settings)
+    value, type = block.bind(node.this), cast_type(node.args["to"], block.settings)
+    if type.name in ("varchar", "varbinary"):  # it has no length of its own
+        type = sized(type, (text_length if type.collation else byte_length)(value.type))
+    return cast(value, type, block.settings)
 
 
 def bind_collate(node: exp.Expr, block: Block) -> Expr:

@@ -10,11 +10,11 @@ from noria.errors import queries as errors
 from noria.errors.writes import KEY_UPDATED_UNDER_TWO_NAMES
 from noria.schema import Table, TableColumn
 from noria.sql.binding.common_tables import declare_common_tables
-from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.operands import NULL
 from noria.sql.binding.pipeline import PlanBuilder, reorder
+from noria.sql.binding.safe_updates import check_safe
 from noria.sql.binding.scope import Block, Clause, Environment, Input
-from noria.sql.binding.select import add_windows, bind_limit, bind_order, open_block
+from noria.sql.binding.select import bind_limit, bind_order, open_block
 from noria.sql.binding.targets import Target, bases_of, find_target
 from noria.sql.binding.trees import (
     columns_in,
@@ -23,6 +23,7 @@ from noria.sql.binding.trees import (
     nullable,
     rewrite_deeply,
 )
+from noria.sql.binding.user_variables import uses_carried_variable
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
 from noria.sql.plan import Subquery
 from noria.sql.statements import (
@@ -78,15 +79,17 @@ class Outputs:
     def with_subqueries_added(self, expression: Expr, assigned: Container[int]) -> Expr:
         """By position, leaving the query to run each subquery, which it does faster.
 
-        It cannot for one that depends on the positions in `assigned`, which will have changed.
+        It cannot for one that depends on the positions in `assigned`, or on a variable
+        that is carried from row to row: those will have changed.
         """
 
         def change(part: Expr, conditions: Iterable[Expr]) -> Expr:
             if isinstance(part, Subquery):
                 tests = [self._in_own_terms(test, assigned) for test in conditions]
-                if all(tests) and not any(
+                is_stale = uses_carried_variable(part) or any(
                     self._positions.get(column, -1) in assigned for column in columns_in(part)
-                ):
+                )
+                if all(tests) and not is_stale:
                     return self._position(only_if(list(filter(None, tests)), part))
                 return self.by_position(part)
             return self._position(part) if isinstance(part, Column) else part
@@ -150,11 +153,9 @@ def _query(
     if block.aggregates or block.groupings:
         raise errors.MISPLACED_AGGREGATE()
     for window in block.windows:
-        if not window.counts:
-            raise errors.MISPLACED_WINDOW(window.call.function.lower())
-        if len(relations) > 1:
-            raise errors.VARIABLE_SET_AND_READ()
-    add_windows(count_in_order(block.windows, order, block), pipeline)
+        raise errors.MISPLACED_WINDOW(window.call.function.lower())
+    if block.settings.sql_safe_updates:
+        check_safe(node, pipeline.plan, [target.base for target in targets], block)
     for target in targets:
         target.require(verb, context)
         target.check_not_in_subquery(verb, context)

@@ -33,9 +33,11 @@ class BindingContext:
     names: set[tuple[str, str]] = field(default_factory=set)
     needs: list[RequiredPrivilege] = field(default_factory=list)
     session_values: dict[SessionValue, Parameter] = field(default_factory=dict)
-    assigned_variables: dict[str, Expr | None] = field(default_factory=dict)
-    """With the value, if it is assigned once and no row affects it."""
-    counters: set[str] = field(default_factory=set)
+    assigned_variables: set[str] = field(default_factory=set)
+    variable_types: dict[str, list[SqlType]] = field(default_factory=dict)
+    """Of the values that each user variable may hold while the statement runs."""
+    carried: dict[str, SqlType] = field(default_factory=dict)
+    """The user variables that an earlier binding found to be both read and assigned."""
     locks: list[tuple[LockClause, list[int]]] = field(default_factory=list)
     subquery_tables: dict[int, set[str]] = field(default_factory=dict)
     """With their labels, those that a subquery reads with no derived table between."""
@@ -44,6 +46,8 @@ class BindingContext:
     stars: dict[tuple[int, int], list[tuple[str, ...]]] | None = None
     """If they are wanted, the columns that each `*` of the outermost blocks stands for."""
     switches: list[Switch] = field(default_factory=list)
+    exact_literals: bool = False
+    """Literals are typed by their values. A template is for many, and has wide types instead."""
     volatile_calls: int = 0
     searches_text: bool = False
     counts_all_rows: bool = False

@@ -14,12 +14,10 @@ from noria.sql.binding.calls import (
     bind_collate,
     bind_json_path,
     bind_temporal_literal,
-    make_call,
 )
 from noria.sql.binding.context import MAX_EXPRESSION_DEPTH
-from noria.sql.binding.counters import bind_counter
 from noria.sql.binding.nodes import column_name, misplaced, without_parentheses
-from noria.sql.binding.operands import NULL, bind_literal, bind_variable
+from noria.sql.binding.operands import NULL, bind_literal, bind_system_variable
 from noria.sql.binding.predicates import (
     COMPARISONS,
     bind_comparison,
@@ -29,7 +27,8 @@ from noria.sql.binding.predicates import (
 )
 from noria.sql.binding.scope import Block
 from noria.sql.binding.searches import bind_match
-from noria.sql.binding.trees import columns_in, has_subquery, is_repeatable
+from noria.sql.binding.trees import has_subquery, is_repeatable
+from noria.sql.binding.user_variables import bind_assignment, bind_read
 from noria.sql.binding.windows import bind_window
 from noria.values.expressions import Constant, Expr
 from noria.values.functions import call
@@ -134,7 +133,8 @@ def _between(node: exp.Expr, block: Block) -> Expr:
 
 def _case(node: exp.Expr, block: Block) -> Expr:
     subject = bind_expression(node.this, block) if node.this else None
-    if subject and not has_subquery(subject) and not is_repeatable(subject):
+    is_variable = type(node.this) is exp.Parameter
+    if subject and not (is_variable or has_subquery(subject) or is_repeatable(subject)):
         # CASE FLOOR(RAND() * 3) WHEN ... must draw once, however many WHENs there are.
         if not block.computes_deferred:
             raise NOT_SUPPORTED(f"CASE over a volatile value in the {block.clause}")
@@ -156,12 +156,7 @@ def _as_case_compares(subject: Expr, value: Expr, block: Block) -> Sequence[Expr
 
 
 def _assignment(node: exp.Expr, block: Block) -> Expr:
-    name = node.this.name
-    value = bind_counter(node, name, block) or bind_expression(node.expression, block)
-    assigned = block.context.assigned_variables
-    is_start = not block.input.relations and is_repeatable(value) and not any(columns_in(value))
-    assigned[name] = value if is_start and name not in assigned else None
-    return make_call("SET VARIABLE", (value,), block, (name,))
+    return bind_assignment(node.this.name, bind_expression(node.expression, block), block)
 
 
 _BINDERS: dict[type, Callable[[exp.Expr, Block], Expr]] = {
@@ -171,8 +166,8 @@ _BINDERS: dict[type, Callable[[exp.Expr, Block], Expr]] = {
     exp.Column: lambda node, block: block.resolve(column_name(node)),
     exp.Placeholder: lambda node, block: bind_literal(node.this, block),
     exp.Literal: bind_temporal_literal,
-    exp.Parameter: lambda node, block: bind_variable(node.name, False, block),
-    exp.SessionParameter: lambda node, block: bind_variable(node.name, True, block),
+    exp.Parameter: lambda node, block: bind_read(node.name, block),
+    exp.SessionParameter: lambda node, block: bind_system_variable(node.name, block),
     exp.Null: lambda node, block: NULL,
     exp.Boolean: lambda node, block: Constant(int(node.this), replace(BOOLEAN, nullable=False)),
     exp.Paren: lambda node, block: bind_expression(without_parentheses(node), block),

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from noria.errors.queries import VARIABLE_SET_AND_READ
 from noria.sql.binding.scope import Block
 from noria.sql.literal_values import INTRODUCERS, introduced_charset
 from noria.sql.parsing.source import Literal
 from noria.sql.statements import SessionValue
 from noria.values import types
-from noria.values.coercion.casts import common_type, type_of, type_signature
+from noria.values.coercion.casts import common_type, exact_type_of, type_of, type_signature
 from noria.values.coercion.conversions import DATES
 from noria.values.expressions import Constant, Expr, Parameter
 from noria.values.settings import Settings
@@ -37,6 +36,8 @@ def _bind_as(literal: Literal, type: SqlType, block: Block) -> Expr:
 
 def bind_literal(literal: Literal, block: Block) -> Expr:
     type = type_of(literal.source.values[literal.index], block.settings)
+    if block.context.exact_literals:
+        type = exact_type_of(literal.source.values[literal.index], type)
     spelling = literal.source.spellings[literal.index]
     # An introducer is part of every template's identity, so reading it pins nothing.
     if type.collation and spelling[0] in INTRODUCERS and (charset := introduced_charset(spelling)):
@@ -69,12 +70,8 @@ def bind_count(literal: Literal) -> Expr:
     return Parameter(literal.index, types.UNSIGNED_BIGINT)
 
 
-def bind_variable(name: str, is_system: bool, block: Block) -> Expr:
-    context = block.context
-    if is_system and name.startswith("local."):
+def bind_system_variable(name: str, block: Block) -> Expr:
+    if name.startswith("local."):
         name = "session." + name.removeprefix("local.")
-    if not is_system and name in context.assigned_variables:
-        raise VARIABLE_SET_AND_READ()
-    value = SessionValue("system_variable" if is_system else "user_variable", name)
-
-    return context.session_parameter(value, context.variable_type(value))
+    value = SessionValue("system_variable", name)
+    return block.context.session_parameter(value, block.context.variable_type(value))

@@ -15,6 +15,7 @@ from noria.sql.plan import ONE_ROW, Limit, Plan
 from noria.values.expressions import (
     AggregateCall,
     Column,
+    Constant,
     Expr,
     Ordering,
     WindowCall,
@@ -22,8 +23,10 @@ from noria.values.expressions import (
 )
 from noria.values.functions import call
 from noria.values.settings import Settings
+from noria.values.types import BIGINT
 
 MAX_NESTING = 64
+_PADS = "PAD_CHAR_TO_FULL_LENGTH"
 
 
 @dataclass(slots=True, eq=False)
@@ -206,8 +209,6 @@ class WindowUse:
     order: tuple[Ordering, ...]
     call: WindowCall
     result: Column
-    counts: bool = False
-    """It stands for `@n := @n + 1`, and takes its order from the block."""
 
 
 class Block:
@@ -258,6 +259,10 @@ class Block:
         self.reads_columns = True
         if field.stored and field.column.type.name == "timestamp":
             return self.call("FROM UTC", field.column)
+        type = field.column.type
+        if field.stored and type.name == "char" and _PADS in self.settings.sql_mode:
+            space = Constant(" ", type)
+            return self.call("RPAD", field.column, Constant(type.length, BIGINT), space)
         return field.column
 
     def use(self, item: Item) -> Expr:

@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from noria.errors import UNKNOWN_COLUMN
 from noria.errors import queries as errors
+from noria.sql.binding import user_variables
 from noria.sql.binding.aggregates import used_columns
-from noria.sql.binding.counters import count_in_order
 from noria.sql.binding.grouping import AggregateBuilder, describe_column
 from noria.sql.binding.joins import bind_from
 from noria.sql.binding.nodes import (
@@ -66,14 +66,21 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
         order = [Ordering(next(iter(block.relevances.values())), descending=True)]
     elif not (distinct or node.args.get("order")) and len(block.input.relations) == 1:
         order = list(block.input.relations[0].order)
+    count, offset = bind_limit(node)
+    carries = user_variables.carries(values, block)
+    conditions = [*filter(None, [having]), *(key.expression for key in order)]
+    if carries and not windows and user_variables.is_needed_early(conditions, block):
+        values, carries = user_variables.from_left_to_right(values, pipeline), False
     if having is not None:
         pipeline.filter(having)
-    count, offset = bind_limit(node)
-    if (distinct or offset) and any(window.counts for window in windows):
-        raise errors.VARIABLE_SET_AND_READ()
-    add_windows(count_in_order(windows, order, block, grouped), pipeline)
-    if not order:
-        order = [Ordering(window.result) for window in windows if window.counts]
+    add_windows(windows, pipeline)
+    if carries and not distinct:
+        if block.context.counts_all_rows:
+            order = user_variables.sort_and_cut(order, None, None, pipeline)
+        else:
+            order, offset = user_variables.sort_and_cut(order, count, offset, pipeline), None
+    if carries:
+        values = user_variables.from_left_to_right(values, pipeline)
     if distinct:
         outputs, sorted_by = _distinct(list(map(rounded, values)), order, pipeline, block)
     else:
@@ -83,7 +90,8 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
     selection.summarizes = grouped or bool(windows)
     if not (grouped or distinct):
         selection.input = block.input
-        selection.merges = not (windows or having or any(map(has_subquery, values)))
+        is_plain = not (windows or having or any(map(has_subquery, values)))
+        selection.merges = is_plain and not block.context.carried
         selection.block = None if windows or having else block
     return selection
 
@@ -186,7 +194,7 @@ def bind_limit(node: exp.Expr) -> tuple[Expr | None, Expr | None]:
 
 def _regroup_window(window: WindowUse, grouping: AggregateBuilder) -> WindowUse:
     parts = grouping.regroup((window.partition, window.order, window.call), (1, "SELECT list"))
-    return WindowUse(*parts, window.result, window.counts)
+    return WindowUse(*parts, window.result)
 
 
 def add_windows(windows: list[WindowUse], pipeline: PlanBuilder) -> None:

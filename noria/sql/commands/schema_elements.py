@@ -113,7 +113,7 @@ def _type(parser: Parser, name: str) -> ColumnDefinition:
         raise parser.error("expected a type")
     phrase = parser.accept(*_TYPE_PHRASES)
     type_name, charset = _TYPE_PHRASES[phrase] if phrase else (parser.advance().text.upper(), None)
-    definition = ColumnDefinition(name, type_name, charset=charset)
+    definition = ColumnDefinition(name, parser.real_type(type_name), charset=charset)
     if type_name in ("ENUM", "SET"):
         definition.arguments = parser.parenthesized(parser.string)
     elif parser.at("("):
@@ -265,6 +265,12 @@ def option(parser: Parser, options: Options) -> bool:
     first = parser.position
     if parser.at("PARTITION BY"):
         raise NOT_SUPPORTED("partitions")
+    if directory := parser.accept("DATA DIRECTORY", "INDEX DIRECTORY"):
+        if "NO_DIR_IN_CREATE" not in parser.source.sql_mode:
+            raise NOT_SUPPORTED(directory)
+        parser.accept("=")
+        parser.string()
+        return True
     parser.accept("DEFAULT")
     word = parser.accept(
         *CHARACTER_SET, "COLLATE", "COMMENT", "AUTO_INCREMENT", "ENGINE", "ENCRYPTION"

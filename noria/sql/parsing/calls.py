@@ -126,7 +126,11 @@ class CallParser(BaseParser):
         collation = self._parse_setting_name() if self.accept("COLLATE") else None
         if self.accept("ARRAY"):
             raise NOT_SUPPORTED("CAST to an array")
-        return TypeName(name, arguments, unsigned, charset, collation)
+        return TypeName(self.real_type(name), arguments, unsigned, charset, collation)
+
+    def real_type(self, name: str) -> str:
+        """The type's name, with REAL read as the SQL mode says."""
+        return "FLOAT" if name == "REAL" and "REAL_AS_FLOAT" in self.source.sql_mode else name
 
     def _parse_setting_name(self) -> str:
         """Of a character set or a collation."""

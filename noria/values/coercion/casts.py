@@ -20,6 +20,7 @@ from noria.values.types import Kind, SqlType, Value
 _INTEGER_DIGITS = {"year": 4, "tinyint": 3, "smallint": 5, "mediumint": 8, "int": 10}
 _FLOAT_WITH_FLOAT = ("float", "tinyint", "smallint", "mediumint", "bigint", "year")
 _TEMPORAL_DIGITS = {Kind.DATE: 8, Kind.DATETIME: 14, Kind.TIME: 7}
+_TEMPORAL_WIDTHS = {Kind.DATE: 10, Kind.DATETIME: 19, Kind.TIME: 10}
 _LARGEST_EXPONENT = 308
 _LONGEST_VARCHAR = 16383
 _LONGEST_STRING = (1 << 32) - 1
@@ -80,6 +81,18 @@ def type_of(value: Value, settings: Settings) -> SqlType:
         case _:
             raise WRONG_ARGUMENTS(f"a parameter of type {type(value).__name__}")
     return replace(found, nullable=False)
+
+
+def exact_type_of(value: Value, coarse: SqlType) -> SqlType:
+    """A literal's type with its own length, as a column that is made from it shows it."""
+    match value:
+        case str() | bytes():
+            return replace(coarse, length=len(value))
+        case Decimal():
+            return replace(
+                coarse, length=min(max(value.adjusted() + 1, 1) + coarse.scale, MAX_DIGITS)
+            )
+    return coarse
 
 
 def cast(expression: Expr, type: SqlType, settings: Settings) -> Expr:
@@ -218,7 +231,11 @@ def text_length(source: SqlType) -> int:
         return _LONGEST_STRING
     if source.kind is Kind.DOUBLE:
         return 23
-    return whole_digits(source) + source.scale + (6 if source.kind in TEMPORALS else 2)
+    fraction = source.scale and source.scale + 1
+    if source.kind in TEMPORALS:
+        return _TEMPORAL_WIDTHS[source.kind] + fraction
+    digits = max(whole_digits(source), source.length if source.zerofill else 1)
+    return digits + fraction + (not source.unsigned)
 
 
 def string_type(

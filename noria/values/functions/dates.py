@@ -20,7 +20,7 @@ from noria.values.functions.registry import (
     rewritten,
     specialized,
 )
-from noria.values.functions.results import seconds_scale
+from noria.values.functions.results import made_text, seconds_scale
 from noria.values.temporal import date_formats, datetimes
 from noria.values.temporal.date_formats import DAY_NAMES, MONTH_NAMES, year_and_week
 from noria.values.temporal.intervals import UNITS
@@ -131,14 +131,20 @@ def day_of_year(day: AnyDate) -> int:
 
 
 @function(
-    "WEEK",
+    "WEEK IN MODE",
     takes=(Takes.COMPLETE_DATE, Takes.INTEGER),
     returns=types.SHORT_BIGINT,
     accepts_null=True,
 )
-def week(day: AnyDate | None, mode: int | None = 0) -> int | None:
-    """The week of the year, in one of eight modes. Mode 3 is ISO 8601."""
+def _week(day: AnyDate | None, mode: int | None) -> int | None:
     return None if day is None else year_and_week(day, mode or 0)[1]
+
+
+@rewritten("WEEK", arity=(1, 2))
+def week(site: CallSite) -> Expr:
+    """The week of the year, in one of eight modes or else `default_week_format`. 3 is ISO 8601."""
+    default = Constant(site.settings.default_week_format, types.BIGINT)
+    return site.call("WEEK IN MODE", *(*site.arguments, default)[:2])
 
 
 @function("WEEKOFYEAR", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
@@ -273,7 +279,14 @@ def date_format(site: CallSite) -> Expr:
     return site.call("DATETIME FORMAT", moment, format)
 
 
-@function("DATETIME FORMAT", takes=(Takes.DATETIME, Takes.TEXT), returns=types.varchar())
+def _formatted_type(site: CallSite) -> SqlType:
+    match site.written[1]:
+        case Constant(str() as format):
+            return made_text(site, date_formats.longest_text(format))
+    return made_text(site, types.varchar().length)
+
+
+@function("DATETIME FORMAT", takes=(Takes.DATETIME, Takes.TEXT), returns=_formatted_type)
 def _format_datetime(moment: AnyDatetime, format: str) -> str | None:
     return date_formats.write(moment, format)
 

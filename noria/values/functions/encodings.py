@@ -2,8 +2,9 @@
 
 import base64
 import re
-from dataclasses import replace
+from collections.abc import Callable
 from decimal import Decimal
+from math import ceil
 
 from noria.errors.functions import UNKNOWN_LOCALE, WRONG_VALUE_FOR_FUNCTION
 from noria.values import types
@@ -20,12 +21,12 @@ from noria.values.functions.registry import (
     rewritten,
     specialized,
 )
-from noria.values.functions.results import LONG_BLOB, LONG_TEXT, sized
+from noria.values.functions.results import byte_length, made_text, sized
 from noria.values.lengths import refuses
 from noria.values.numeric import MAX_SCALE, MAX_SIGNED, MAX_UNSIGNED, MIN_SIGNED
 from noria.values.text.collations import charset_of, find_charset
 from noria.values.text.locales import number_localizer
-from noria.values.types import Kind, Value
+from noria.values.types import Kind, SqlType, Value
 
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _HEXADECIMAL = re.compile(rb"[0-9a-fA-F]*")
@@ -75,10 +76,7 @@ def convert_using(site: CallSite) -> Expr:
 def hexadecimal(site: CallSite) -> Expr:
     """A number in base 16, or two hexadecimal digits for each byte of a string."""
     is_number = site.types[0].kind in (Kind.INTEGER, Kind.DECIMAL, Kind.DOUBLE, Kind.BIT)
-    result = site.call("HEX NUMBER" if is_number else "HEX BYTES", *site.arguments)
-    if isinstance(result, Call):
-        return replace(result, type=sized(result.type, 8 * casts.text_length(site.types[0])))
-    return result
+    return site.call("HEX NUMBER" if is_number else "HEX BYTES", *site.arguments)
 
 
 @function("HEX NUMBER", takes=(Takes.NUMBER,), returns=types.varchar(16))
@@ -88,12 +86,23 @@ def _hex_of_number(number: Value) -> str:
     return f"{int(round_exactly(number, 0)) & MAX_UNSIGNED:X}"
 
 
-@function("HEX BYTES", takes=(Takes.BINARY,), returns=LONG_TEXT)
+@function(
+    "HEX BYTES",
+    takes=(Takes.BINARY,),
+    returns=lambda site: made_text(site, 2 * byte_length(site.written[0].type)),
+)
 def _hex_of_bytes(data: bytes) -> str | None:
     return None if refuses("hex", len(data) * 2) else data.hex().upper()
 
 
-@function("UNHEX", takes=(Takes.BINARY,), returns=LONG_BLOB)
+def _decoded_type(size: int, digits: int) -> Callable[[CallSite], SqlType]:
+    """For an encoding in which so many digits stand for `size` bytes."""
+    return lambda site: sized(
+        types.varbinary(), ceil(byte_length(site.written[0].type) / digits) * size
+    )
+
+
+@function("UNHEX", takes=(Takes.BINARY,), returns=_decoded_type(1, 2))
 def unhex(digits: bytes) -> bytes | None:
     """The bytes that hexadecimal digits stand for, or NULL if there are other characters."""
     if not _HEXADECIMAL.fullmatch(digits):
@@ -148,7 +157,12 @@ def octal(site: CallSite) -> Expr:
     return site.call("CONV", *site.arguments, _base(10), _base(8))
 
 
-@function("TO_BASE64", takes=(Takes.BINARY,), returns=LONG_TEXT)
+def _base64_type(site: CallSite) -> SqlType:
+    digits = (byte_length(site.written[0].type) + 2) // 3 * 4
+    return made_text(site, digits + digits // 76)
+
+
+@function("TO_BASE64", takes=(Takes.BINARY,), returns=_base64_type)
 def to_base64(data: bytes) -> str | None:
     """Bytes in base 64, in lines of 76 characters."""
     if refuses("to_base64", len(data) * 77 // 57):
@@ -156,7 +170,7 @@ def to_base64(data: bytes) -> str | None:
     return base64.encodebytes(data).decode().removesuffix("\n")
 
 
-@function("FROM_BASE64", takes=(Takes.BINARY,), returns=LONG_BLOB)
+@function("FROM_BASE64", takes=(Takes.BINARY,), returns=_decoded_type(3, 4))
 def from_base64(text: bytes) -> bytes | None:
     """The bytes that base 64 stands for, or NULL if it is not valid."""
     try:

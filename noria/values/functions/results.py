@@ -1,6 +1,7 @@
 """Result types that several families of functions share."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from noria.values import types
@@ -8,6 +9,7 @@ from noria.values.coercion import casts
 from noria.values.expressions import Constant, Expr
 from noria.values.functions.registry import CallSite, same_string
 from noria.values.lengths import MAX_LENGTH
+from noria.values.text.collations import LITERAL, charset_of
 from noria.values.types import Kind, SqlType
 
 _LONGEST_VARCHAR = 16383
@@ -31,6 +33,41 @@ def long_string(site: CallSite) -> SqlType:
 
 def joined_string(site: CallSite) -> SqlType:
     return sized(same_string(site), sum(written_lengths(site)))
+
+
+def byte_length(type: SqlType) -> int:
+    """The most bytes that a value of this type is written with."""
+    return casts.text_length(type) * (charset_of(type.collation).max_bytes if type.collation else 1)
+
+
+def known_count(site: CallSite, position: int) -> int | None:
+    """An integer argument that is the same in every run of the statement."""
+    match site.written[position : position + 1]:
+        case (Constant(int(count)),):
+            return max(count, 0)
+    return None
+
+
+def counted_string(site: CallSite) -> SqlType:
+    """As long as the second argument says, as for LPAD."""
+    count = known_count(site, 1)
+    return sized(same_string(site), MAX_LENGTH if count is None else count)
+
+
+def cut_string(position: int) -> Callable[[CallSite], SqlType]:
+    """No longer than the first argument, nor than the count at this position."""
+
+    def type_of(site: CallSite) -> SqlType:
+        whole, count = same_string(site), known_count(site, position)
+        return whole if count is None else sized(whole, min(count, written_lengths(site)[0]))
+
+    return type_of
+
+
+def made_text(site: CallSite, length: int) -> SqlType:
+    """Text that is not made of the arguments' characters, and so has the connection's collation."""
+    type = types.varchar(0, casts.text_collation(site.settings))
+    return sized(replace(type, coercibility=LITERAL), length)
 
 
 def written_lengths(site: CallSite) -> list[int]:

@@ -1,16 +1,29 @@
 """Functions that act on the session, which is their first argument."""
 
+from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.values import types
+from noria.values.coercion.casts import type_of, type_signature
+from noria.values.coercion.conversions import Converter, converter
 from noria.values.expressions import Call
-from noria.values.functions.registry import Implementation, Takes, Traits, function, specialized
+from noria.values.functions.registry import (
+    CallSite,
+    Implementation,
+    Takes,
+    Traits,
+    function,
+    specialized,
+)
 from noria.values.rendering import without_marks
-from noria.values.types import Value
+from noria.values.settings import Settings
+from noria.values.types import SqlType, Value
 
 Session: TypeAlias = Any
 """The engine's session, which this layer cannot import."""
+
+VARIABLE_FUNCTIONS = ("GET VARIABLE", "SET VARIABLE")
 
 _ACTS: Traits = {"needs": "session", "volatile": True, "accepts_null": True}
 _NAMED = (Takes.ANY, Takes.TEXT)
@@ -70,3 +83,23 @@ def _set_variable(call: Call) -> Implementation:
         return value
 
     return assign
+
+
+def _read_type(site: CallSite) -> SqlType:
+    type = site.options[1]
+    assert isinstance(type, SqlType)
+    return type
+
+
+@specialized("GET VARIABLE", returns=_read_type, arity=1, **_ACTS)
+def _get_variable(call: Call) -> Implementation:
+    converters: dict[Hashable, Converter | None] = {}
+
+    def read(session: Session) -> Value:
+        value = session.variables.user.get(call.options[0])
+        if (signature := type_signature(value)) not in converters:
+            converters[signature] = converter(type_of(value, Settings()), call.type)
+        convert = converters[signature]
+        return convert(value) if convert else value
+
+    return read

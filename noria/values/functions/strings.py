@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import AnyStr
 
 from noria.values import types
-from noria.values.expressions import Call
+from noria.values.expressions import Call, Constant
 from noria.values.functions.registry import (
     MANY,
     CallSite,
@@ -15,13 +15,16 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.functions.results import (
-    LONG_TEXT,
+    counted_string,
+    cut_string,
     joined_string,
+    known_count,
     long_string,
+    made_text,
     sized,
     written_lengths,
 )
-from noria.values.lengths import LARGE_LENGTH, refuses
+from noria.values.lengths import LARGE_LENGTH, MAX_LENGTH, refuses
 from noria.values.text.collations import COLLATIONS
 from noria.values.types import Kind, SqlType, Value
 
@@ -88,19 +91,19 @@ def lower(call: Call) -> Implementation:
     return COLLATIONS[call.type.collation].lower if call.type.collation else bytes
 
 
-@function("LEFT", takes=(STRING, INTEGER), returns=same_string)
+@function("LEFT", takes=(STRING, INTEGER), returns=cut_string(1))
 def left(text: AnyStr, count: int) -> AnyStr:
     """The first characters."""
     return text[: max(count, 0)]
 
 
-@function("RIGHT", takes=(STRING, INTEGER), returns=same_string)
+@function("RIGHT", takes=(STRING, INTEGER), returns=cut_string(1))
 def right(text: AnyStr, count: int) -> AnyStr:
     """The last characters."""
     return text[-count:] if count > 0 else text[:0]
 
 
-@function("SUBSTRING", "SUBSTR", "MID", takes=(STRING, INTEGER), returns=same_string)
+@function("SUBSTRING", "SUBSTR", "MID", takes=(STRING, INTEGER), returns=cut_string(2))
 def substring(text: AnyStr, position: int, count: int = MANY) -> AnyStr:
     """The characters from a position, which counts from the end if it is negative."""
     start = position - 1 if position >= 0 else len(text) + position
@@ -127,7 +130,14 @@ def insert(text: AnyStr, position: int, count: int, new: AnyStr) -> AnyStr | Non
     return text[: position - 1] + new + after
 
 
-@function("REPLACE", takes=(STRING,), returns=long_string)
+def _replaced_string(site: CallSite) -> SqlType:
+    match site.written[2]:
+        case Constant(str() as new) if site.types[0].kind is Kind.TEXT:
+            return sized(same_string(site), written_lengths(site)[0] * max(len(new), 1))
+    return long_string(site)
+
+
+@function("REPLACE", takes=(STRING,), returns=_replaced_string)
 def replace(text: AnyStr, old: AnyStr, new: AnyStr) -> AnyStr | None:
     """The text with each exact occurrence of one string replaced by another."""
     if not old:
@@ -139,7 +149,16 @@ def replace(text: AnyStr, old: AnyStr, new: AnyStr) -> AnyStr | None:
     return text.replace(old, new)
 
 
-@function("REPEAT", takes=(STRING, INTEGER), returns=long_string)
+def _repeated_string(site: CallSite) -> SqlType:
+    count = known_count(site, 1)
+    return (
+        long_string(site)
+        if count is None
+        else sized(same_string(site), written_lengths(site)[0] * count)
+    )
+
+
+@function("REPEAT", takes=(STRING, INTEGER), returns=_repeated_string)
 def repeat(text: AnyStr, count: int) -> AnyStr | None:
     """The text, a number of times."""
     if not text or count <= 0:
@@ -148,7 +167,12 @@ def repeat(text: AnyStr, count: int) -> AnyStr | None:
     return None if size > LARGE_LENGTH and refuses("repeat", size) else text * count
 
 
-@function("SPACE", takes=(INTEGER,), returns=LONG_TEXT)
+def _spaces(site: CallSite) -> SqlType:
+    count = known_count(site, 0)
+    return made_text(site, MAX_LENGTH if count is None else count)
+
+
+@function("SPACE", takes=(INTEGER,), returns=_spaces)
 def space(count: int) -> str | None:
     """A number of spaces."""
     return None if refuses("space", count) else " " * max(count, 0)
@@ -165,7 +189,7 @@ def _padding(text: AnyStr, width: int, pad: AnyStr) -> AnyStr:
     return (pad * (missing // len(pad) + 1))[:missing] if pad else pad
 
 
-@function("LPAD", takes=(STRING, INTEGER, STRING), returns=long_string)
+@function("LPAD", takes=(STRING, INTEGER, STRING), returns=counted_string)
 def lpad(text: AnyStr, width: int, pad: AnyStr) -> AnyStr | None:
     """The text cut to a width, or padded to it on the left."""
     if width < 0 or (width > LARGE_LENGTH and refuses("lpad", width)):
@@ -173,7 +197,7 @@ def lpad(text: AnyStr, width: int, pad: AnyStr) -> AnyStr | None:
     return _padding(text, width, pad) + text[:width] if pad or width <= len(text) else pad
 
 
-@function("RPAD", takes=(STRING, INTEGER, STRING), returns=long_string)
+@function("RPAD", takes=(STRING, INTEGER, STRING), returns=counted_string)
 def rpad(text: AnyStr, width: int, pad: AnyStr) -> AnyStr | None:
     """The text cut to a width, or padded to it on the right."""
     if width < 0 or (width > LARGE_LENGTH and refuses("rpad", width)):
@@ -248,7 +272,11 @@ def export_set(
     return _join("export_set", _like(on, ",") if separator is None else separator, parts)
 
 
-@specialized("QUOTE", takes=(STRING,), returns=long_string, accepts_null=True)
+def _quoted_string(site: CallSite) -> SqlType:
+    return sized(same_string(site), max(written_lengths(site)[0] * 2 + 2, len("NULL")))
+
+
+@specialized("QUOTE", takes=(STRING,), returns=_quoted_string, accepts_null=True)
 def quote(call: Call) -> Callable[[Value], Value]:
     """The text as an SQL literal."""
     model: Value = "" if call.type.kind is Kind.TEXT else b""

@@ -118,6 +118,16 @@ def _needs_zero_part(value: AnyDate, specifiers: list[str]) -> bool:
     return (names_month and not value.month) or not _OF_A_COMPLETE_DATE.isdisjoint(specifiers)
 
 
+_WRITTEN_WIDTHS = {"%Y": 4, "%X": 4, "%x": 4, "%D": 4, "%f": 6, "%M": 9, "%W": 9}
+_WRITTEN_WIDTHS |= {"%j": 3, "%a": 3, "%b": 3}
+
+
+def longest_text(format: str) -> int:
+    """The most characters that a datetime is written with."""
+    pieces = _pieces(format)
+    return sum(map(len, pieces[::2])) + sum(_WRITTEN_WIDTHS.get(each, 2) for each in pieces[1::2])
+
+
 def parts_of(format: str) -> tuple[bool, bool, bool]:
     """Whether a format has a date, a time of day, and a fraction of a second."""
     specifiers = set(_pieces(format)[1::2])

@@ -51,7 +51,7 @@ def test_a_variable_reads_back_as_it_was_set(root, statement, variable, value):
         ("SET max_connections = 5", 1229),
         ("SET GLOBAL noria_as_of = NULL", 1228),
         ("SET sql_mode = 'NONSENSE'", 1231),
-        ("SET sql_safe_updates = 1", 1235),
+        ("SET sql_auto_is_null = 1", 1235),
         ("SET PERSIST max_connections = 5", 1235),
         ("SET time_zone = 'Mars/Olympus'", 1298),
         ("SET NAMES klingon", 1115),
