@@ -233,5 +233,6 @@ class Stateful(Node, Generic[E]):
     def _fill_as_before(self, context: GraphContext, key: Key, delta: Delta) -> E:
         """The parent already has the delta: take it out, so that it can be applied as usual."""
         entry = self.build(without_added(self._input(context, key), delta), context)
-        self.apply(entry, [(row, -weight) for row, weight in delta if weight < 0], context)
+        if taken := [(row, -weight) for row, weight in delta if weight < 0]:
+            self.apply(entry, taken, context)
         return self.keep(key, entry)

@@ -216,9 +216,8 @@ class World:
     def window(self, parent, depth):
         partition = tuple(c.id for c in self.columns(parent, self.random.randint(0, 1)))
         order = self.order(parent)
-        calls = (
-            window_call(self.random.choice(["RANK", "ROW_NUMBER"]), (), None, order, SETTINGS),
-        )
+        names = self.random.sample(["RANK", "ROW_NUMBER", "DENSE_RANK"], self.random.randint(1, 2))
+        calls = tuple(window_call(name, (), None, order, SETTINGS) for name in names)
         return self.graph.node(WindowNode, parent, partition, order, (), calls, self.graph.memory)
 
     def union(self, first, depth):
