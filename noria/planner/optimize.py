@@ -23,20 +23,26 @@ MAX_HEIGHT = 1024
 """Operators on top of one another. Planning and fetching recurse through them."""
 
 
+def _decorrelate_and_push(plan: Plan) -> Plan:
+    return plan if (plain := decorrelate(plan)) is plan else push_filters(plain)
+
+
+EARLY = factor_disjunctions, push_filters, use_indexed_expressions
+"""They run once subqueries are joins, and before the order of rows is written down."""
+LATE = (Join, _decorrelate_and_push), (Window, number_first_rows), (Aggregate, aggregate_early)
+"""Each runs only on a plan that has a node of its kind."""
+
+
 def optimize(query: Query) -> Query:
     plan = unnest(query.plan)
     if height(plan) > MAX_HEIGHT:
         raise TOO_DEEP()
-    plan = use_indexed_expressions(push_filters(factor_disjunctions(plan)))
+    for rewrite in EARLY:
+        plan = rewrite(plan)
     query = order_rows(replace(query, plan=plan))
-    plan = query.plan
-    kinds = set(map(type, nodes(plan)))
-    if Join in kinds and (plain := decorrelate(plan)) is not plan:
-        plan = push_filters(plain)
-    if Window in kinds:
-        plan = number_first_rows(plan)
-    if Aggregate in kinds:
-        plan = aggregate_early(plan)
+    plan, kinds = query.plan, set(map(type, nodes(query.plan)))
+    for kind, late_rewrite in LATE:
+        plan = late_rewrite(plan) if kind in kinds else plan
     return replace(query, plan=plan)
 
 

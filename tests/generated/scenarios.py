@@ -21,7 +21,7 @@ LOW_LIMITS = {
     "noria.dataflow.nodes.reader.MOST_ENTRIES": 3,
     "noria.planner.physical.state_rules.MOST_ROWS": 8,
     "noria.planner.physical.state_rules.MOST_ROWS_TO_NARROW": 3,
-    "noria.planner.physical.alternatives._CHEAP": 0,
+    "noria.planner.physical.search._CHEAP": 0,
     "noria.planner.physical.filters._FEW_ROWS": 0,
     "noria.execution.compiler._MOST_FUSED": 2,
     "noria.execution.operators.scans._ROWS_BEFORE_ASKING": 2,

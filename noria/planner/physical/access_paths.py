@@ -11,7 +11,7 @@ from noria.execution.operators.joins import MergingLoop, NestedLoop
 from noria.execution.operators.scans import IndexScan, TableFunction
 from noria.execution.plan import Estimate, PhysicalPlan
 from noria.planner.conditions import TRUE, columns_in
-from noria.planner.physical.alternatives import raced, rivals, with_or_expanded
+from noria.planner.physical.combining import raced, rivals
 from noria.planner.physical.filters import OTHER_SHARE, filtered, selected
 from noria.planner.physical.requests import Request, estimated, order_through
 from noria.planner.physical.search import Planner, implement
@@ -44,9 +44,7 @@ class _AccessPath:
 
 @implement.register
 def _scan(scan: Scan, request: Request, planner: Planner) -> PhysicalPlan:
-    choice = _IndexChoice(scan, request, planner)
-    plan_for = partial(planner.plan, scan)
-    return with_or_expanded(choice.best(), request.conjuncts, request, plan_for, planner)
+    return _IndexChoice(scan, request, planner).best()
 
 
 class _IndexChoice:

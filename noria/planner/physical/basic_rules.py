@@ -14,7 +14,7 @@ from noria.planner import trees
 from noria.planner.conditions import TRUE, is_cheap, operands, split
 from noria.planner.facts import free_columns, frontier_id, is_steady
 from noria.planner.physical.access_paths import for_each_key
-from noria.planner.physical.alternatives import appended
+from noria.planner.physical.combining import appended
 from noria.planner.physical.filters import extended, filtered, selected
 from noria.planner.physical.requests import Request, order_through
 from noria.planner.physical.search import Planner, implement

@@ -1,20 +1,14 @@
-"""Ways of combining plans that scans, joins and unions share: sorts, merges, races and ORs."""
+"""Ways of combining plans that scans, joins and unions share: sorts, merges and races."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from noria.execution.operators.sorts import Sort
-from noria.execution.operators.unions import Append, OrExpansion, Race
+from noria.execution.operators.unions import Append, Race
 from noria.execution.plan import Columns, Estimate, PhysicalPlan
-from noria.planner.conditions import conjunction
-from noria.planner.physical.filters import selected
-from noria.planner.physical.requests import MOST_SORTED_ROWS, SORT_COST, Request, estimated
+from noria.planner.physical.requests import MOST_SORTED_ROWS, SORT_COST, Request
 from noria.planner.physical.search import Planner
-from noria.planner.restrictions import keyed_branches
 from noria.values.expressions import Expr, Ordering
-
-_CHEAP = 20.0
-"""No alternative is sought to a plan that costs less."""
 
 
 def sort(input: PhysicalPlan, columns: Columns, order: tuple[Ordering, ...]) -> Sort:
@@ -80,34 +74,3 @@ def raced(plans: Sequence[PhysicalPlan], columns: Columns, request: Request) -> 
     estimate = (walking if walking is likelier else sorting).estimate
     estimate = estimate._replace(ordered=min(ordered, sorting.estimate.ordered))
     return Race(columns, estimate, walking, sorting, head_start)
-
-
-def with_or_expanded(
-    whole: PhysicalPlan,
-    choices: Sequence[Expr],
-    request: Request,
-    plan_for: Callable[[Request], PhysicalPlan],
-    planner: Planner,
-) -> PhysicalPlan:
-    """The cheaper of `whole` and a plan that looks up each branch of the first OR in `choices`."""
-    if not choices or not planner.has_time or request.cost_of(whole.estimate) < _CHEAP:
-        return whole
-    local = {column.id for column in whole.columns}
-    keyed = [(test, parts) for test in choices if (parts := keyed_branches(test, local))]
-    if not keyed:
-        return whole
-    # Expanding one OR inside the branches of another would multiply their numbers.
-    common = tuple(
-        [test for test in request.conjuncts if all(test is not each for each, _ in keyed)]
-    )
-    parts, columns = keyed[0][1], whole.columns
-    branches = [plan_for(request._replace(conjuncts=(*part, *common))) for part in parts]
-    columns = tuple([c for c in columns if all(c in branch.columns for branch in branches)])
-    union = appended([(branch, columns) for branch in branches], columns, request)
-    conditions = tuple(map(conjunction, parts))
-    expanded: PhysicalPlan = OrExpansion(
-        columns, union.estimate, union.branches, union.order, conditions
-    )
-    expanded = selected(expanded, [test for test, _ in keyed[1:]])
-    rows = min(whole.estimate.rows, expanded.estimate.rows)
-    return request.cheapest([estimated(whole, rows=rows), estimated(expanded, rows=rows)])

@@ -13,7 +13,7 @@ from noria.execution.plan import Estimate, PhysicalPlan
 from noria.planner import trees
 from noria.planner.conditions import TRUE, columns_in, parameters_in, split
 from noria.planner.facts import is_steady, is_unique_on, selects_groups
-from noria.planner.physical.alternatives import sort
+from noria.planner.physical.combining import sort
 from noria.planner.physical.filters import extended, filtered
 from noria.planner.physical.requests import SORT_COST, Request, estimated, order_through
 from noria.planner.physical.search import Planner, implement

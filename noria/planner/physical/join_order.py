@@ -14,7 +14,7 @@ from noria.execution.operators.sorts import Slice
 from noria.execution.plan import Columns, Estimate, PhysicalPlan
 from noria.planner.conditions import TRUE, columns_in
 from noria.planner.facts import free_columns, is_volatile, never_null
-from noria.planner.physical.alternatives import raced, rivals, sort
+from noria.planner.physical.combining import raced, rivals, sort
 from noria.planner.physical.filters import selected
 from noria.planner.physical.requests import (
     MOST_SORTED_ROWS,

@@ -1,14 +1,15 @@
 """Planning a join: all its tables are taken together, and `join_order` puts them in order."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from noria.execution.operators.unions import Choice
 from noria.execution.plan import PhysicalPlan
 from noria.planner import trees
 from noria.planner.conditions import columns_in, operands, stays_in_place
 from noria.planner.facts import padding_of, rejects
-from noria.planner.physical.alternatives import with_or_expanded
 from noria.planner.physical.join_order import JoinInput, JoinOrder
+from noria.planner.physical.or_expansion import or_expanded
 from noria.planner.physical.requests import Request
 from noria.planner.physical.search import Planner, implement
 from noria.planner.restrictions import Restrictions
@@ -60,9 +61,9 @@ def _plan(relations: Sequence[JoinInput], request: Request, planner: Planner) ->
         for test in request.conjuncts
         if len(operands(test, "OR")) > 1 and sum(bool(columns_in(test) & own) for own in owners) > 1
     ]
-    return with_or_expanded(
-        whole, spanning, request, lambda r: _plan(relations, r, planner), planner
-    )
+    plan_for = partial(_plan, relations, planner=planner)
+    expand = partial(or_expanded, spanning, set[int]().union(*owners), request, plan_for)
+    return planner.cheaper(whole, expand, request)
 
 
 def _as_inner(

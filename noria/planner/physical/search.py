@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import singledispatch
-from typing import Any
+from functools import partial, singledispatch
+from typing import Any, TypeAlias
 
 from noria.errors import SqlError
 from noria.execution.operators.rowwise import OneTimeFilter
@@ -27,12 +27,28 @@ from noria.values.types import Parameters
 _MOST_STEPS = 1000
 """After so many, rules stop trying alternatives, which nesting would make exponential."""
 _WORTH_REMEMBERING = 10.0
+_CHEAP = 20.0
+"""No alternative is sought to a plan that costs less."""
+
+Rule: TypeAlias = Callable[[Any, Request, "Planner"], PhysicalPlan | None]
+_alternatives: dict[type, list[Rule]] = {}
 
 
 @singledispatch
 def implement(plan: Plan, request: Request, planner: Planner) -> PhysicalPlan:
     """A rule. Its result has at least the plan's columns. It calls `planner.plan` for inputs."""
     raise NotImplementedError(type(plan).__name__)
+
+
+def alternative(*kinds: type) -> Callable[[Rule], Rule]:
+    """Registers a rule that competes by cost. It gives None where it does not apply."""
+
+    def register(rule: Rule) -> Rule:
+        for kind in kinds:
+            _alternatives.setdefault(kind, []).append(rule)
+        return rule
+
+    return register
 
 
 @dataclass
@@ -71,7 +87,20 @@ class Planner:
             once = self.plan(plan, request._replace(repeated=False))
             return hashed(once, ()) if once.estimate.cost > _WORTH_REMEMBERING else once
         made = implement(plan, request, self)
+        for rule in _alternatives.get(type(plan), ()):
+            made = self.cheaper(made, partial(rule, plan, request, self), request)
         return estimated(made, ordered=len(request.order)) if made.estimate.unique else made
+
+    def cheaper(
+        self, made: PhysicalPlan, make_other: Callable[[], PhysicalPlan | None], request: Request
+    ) -> PhysicalPlan:
+        """Both give the same rows, so they are compared at the lower estimate of their number."""
+        if not self.has_time or request.cost_of(made.estimate) < _CHEAP:
+            return made
+        if (other := make_other()) is None:
+            return made
+        rows = min(made.estimate.rows, other.estimate.rows)
+        return request.cheapest([estimated(made, rows=rows), estimated(other, rows=rows)])
 
     def known(self, expression: Expr) -> Any:
         """An expression's canonical key, if that can be told before the plan runs. Else VARIES."""

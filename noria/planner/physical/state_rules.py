@@ -11,7 +11,6 @@ from noria.execution.plan import Estimate, PhysicalPlan
 from noria.planner import trees
 from noria.planner.definitions import FromInput, FromReader, FromState
 from noria.planner.physical.access_paths import LIST_LENGTH, for_each_key
-from noria.planner.physical.alternatives import with_or_expanded
 from noria.planner.physical.filters import filtered, selected
 from noria.planner.physical.groups import aggregate
 from noria.planner.physical.requests import Request, estimated
@@ -69,8 +68,7 @@ def _from_reader(plan: FromReader, request: Request, planner: Planner) -> Physic
     unlisted = [None] if found.equalities or not lists or request.stops_early else []
     lookups = [_reader(plan, found, column, request, planner) for column in [*lists, *unlisted]]
     rows = min(lookup.estimate.rows for lookup in lookups)
-    best = request.cheapest(estimated(lookup, rows=rows) for lookup in lookups)
-    return with_or_expanded(best, request.conjuncts, request, partial(planner.plan, plan), planner)
+    return request.cheapest(estimated(lookup, rows=rows) for lookup in lookups)
 
 
 def _reader(
