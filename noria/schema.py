@@ -11,6 +11,7 @@ from noria.values.types import DEFAULT_COLLATION, SqlType
 
 PRIMARY = "PRIMARY"
 """The name of every primary key."""
+MAXVALUE = "MAXVALUE"
 
 TEMPORARY_IDS = range(1 << 31, 1 << 32)
 
@@ -118,6 +119,36 @@ class Check:
     enforced: bool = True
 
 
+@dataclass(frozen=True)
+class Partition:
+    name: str
+    values: tuple[tuple[str, ...], ...] = ()
+    """SQL literals, a tuple for the columns: the upper bound of a RANGE, or the items of a LIST."""
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Partitioning:
+    """Which rows a table takes, and which each partition has. They are stored together."""
+
+    method: str
+    """RANGE, LIST, HASH or KEY."""
+    expression: str | None
+    columns: tuple[str, ...]
+    """Of KEY, RANGE COLUMNS and LIST COLUMNS, which have no expression."""
+    linear: bool
+    partitions: tuple[Partition, ...]
+
+    @property
+    def is_hashed(self) -> bool:
+        return self.method in ("HASH", "KEY")
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """The partitions' positions, by their names in lower case."""
+        return {each.name.lower(): number for number, each in enumerate(self.partitions)}
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """One version of a table's definition. Versions compare by identity."""
@@ -140,6 +171,7 @@ class Table:
     comment: str = ""
     search_indexes: tuple[Index, ...] = ()
     """The SPATIAL and FULLTEXT indexes, which serve no comparison and give no order."""
+    partitioning: Partitioning | None = None
 
     @cached_property
     def stored_indexes(self) -> tuple[Index, ...]:

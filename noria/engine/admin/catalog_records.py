@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from noria.engine.admin.layouts import TABLES
 from noria.engine.catalog.accounts import INFORMATION_SCHEMA
+from noria.engine.catalog.partition_statements import method_text, values_text
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.schema import ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
@@ -82,8 +83,27 @@ def tables(session: SessionState, relation: Relation) -> Iterator[Record]:
             "TABLE_ROWS": session.shared.store.row_count(relation.id),
             "AUTO_INCREMENT": next_id(session, relation),
             "TABLE_COLLATION": relation.collation,
-            "CREATE_OPTIONS": "",
+            "CREATE_OPTIONS": "partitioned" if relation.partitioning else "",
             "TABLE_COMMENT": relation.comment,
+        }
+
+
+def partitions(session: SessionState, table: Table) -> Iterator[Record]:
+    """A table with no partitions has one record. Those of partitions have no sizes."""
+    if (partitioning := table.partitioning) is None:
+        yield from tables(session, table)
+        return
+    columns = ",".join(map(quote_name, partitioning.columns))
+    for position, partition in enumerate(partitioning.partitions, 1):
+        yield {
+            **_place(table),
+            "PARTITION_NAME": partition.name,
+            "PARTITION_ORDINAL_POSITION": position,
+            "PARTITION_METHOD": method_text(partitioning),
+            "PARTITION_EXPRESSION": partitioning.expression or columns or None,
+            "PARTITION_DESCRIPTION": values_text(partitioning, partition) or None,
+            "PARTITION_COMMENT": partition.comment,
+            "NODEGROUP": "default",
         }
 
 

@@ -40,7 +40,7 @@ _SOURCES: dict[str, Source] = {
     "COLUMNS": _of_relations(catalog.readable_columns),
     "ENGINES": server.engines,
     "KEY_COLUMN_USAGE": _of_tables(catalog.key_column_usage),
-    "PARTITIONS": _of_tables(catalog.tables),
+    "PARTITIONS": _of_tables(catalog.partitions),
     "PLUGINS": server.plugins,
     "PROCESSLIST": server.processes,
     "REFERENTIAL_CONSTRAINTS": _of_tables(catalog.referential_constraints),

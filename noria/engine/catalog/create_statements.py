@@ -6,6 +6,7 @@ A character set's default collation is left unsaid: MariaDB does not know utf8mb
 import re
 from collections.abc import Iterable
 
+from noria.engine.catalog.partition_statements import partitioning_text
 from noria.schema import Check, ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
 from noria.sql.names import quote_name
 from noria.values.declarations import describe
@@ -33,7 +34,8 @@ def create_table_text(table: Table, next_id: int, time_zone: str) -> str:
         options.append(f"COMMENT={sql_literal(table.comment)}")
     body = ",\n".join("  " + line for line in lines)
     kind = "TEMPORARY TABLE" if table.temporary else "TABLE"
-    return f"CREATE {kind} {quote_name(table.name)} (\n{body}\n) {' '.join(options)}"
+    text = f"CREATE {kind} {quote_name(table.name)} (\n{body}\n) {' '.join(options)}"
+    return f"{text}\n{partitioning_text(table.partitioning)}" if table.partitioning else text
 
 
 def create_view_text(view: SqlView) -> str:

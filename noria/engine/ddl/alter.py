@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from noria.engine.ddl import contents
 from noria.engine.ddl.change import SchemaChange
@@ -9,18 +10,27 @@ from noria.engine.ddl.definition import Revision, revise
 from noria.engine.ddl.draft import with_new_ids
 from noria.engine.ddl.expressions import Dependencies
 from noria.engine.ddl.keys import index_starting_with
+from noria.engine.ddl.partitions import discarded_rows
 from noria.engine.ddl.renaming import move_tables
 from noria.engine.results import Done
 from noria.engine.writes.rows import RowMaker
 from noria.errors import schema as errors
 from noria.errors.values import INCORRECT_TEMPORAL
 from noria.schema import Table, TableColumn
-from noria.sql.commands.schema_syntax import AlterTable, RenameTo
+from noria.sql.binder import bind_row_expression
+from noria.sql.commands.schema_syntax import (
+    AlterTable,
+    DropPartitions,
+    RenameTo,
+    TruncatePartitions,
+)
 from noria.sql.stored_text import with_columns_renamed
 from noria.storage.access import Access
 from noria.storage.codec import encode_value
 from noria.values.coercion.storing import storer
+from noria.values.compiler import compile_predicate
 from noria.values.declarations import implicit_default
+from noria.values.settings import Settings
 from noria.values.temporal.datetimes import convert_zone
 from noria.values.types import Kind, SqlType, Value
 
@@ -40,13 +50,17 @@ def alter_table(command: AlterTable, change: SchemaChange) -> Done:
         if isinstance(clause, RenameTo):
             change.require("DROP", *name)
             new_name = change.locate(clause.name, "CREATE", "INSERT")
+        elif isinstance(clause, DropPartitions | TruncatePartitions):
+            change.require("DROP", *name)
     old = change.table(name)
     if new_name != name:
         change.check_free(new_name)
     change.lock([old])
     revision = revise(change, old, command.clauses, command.options)
     next_id = command.options.auto_increment
-    if _keeps_rows(change, old, revision.table) and not _lowers_counter(change, old, next_id):
+    if (condition := discarded_rows(old, command.clauses)) is not None:
+        new, copied = _without_rows(change, old, revision, condition), 0
+    elif _keeps_rows(change, old, revision.table) and not _lowers_counter(change, old, next_id):
         new, copied = _change_in_place(change, old, revision), 0
     else:
         new = rewrite(change, old, revision.table, next_id)
@@ -138,12 +152,26 @@ def _change_in_place(change: SchemaChange, old: Table, revision: Revision) -> Ta
         return replace(column, fill=None if value is None else encode_value(value, column.type))
 
     new = replace(new, columns=tuple(map(with_fill, new.columns)))
-    contents.enforce_checks(change, new, revision.untried_checks)
+    contents.enforce_checks(change, new, revision.untried_checks, revision.has_untried_partitions)
     built = {index.id for index in old.stored_indexes}
     for index in new.stored_indexes:
         if index.id not in built:
             contents.build_index(change, new, index)
     change.put(new)
+    return new
+
+
+def _without_rows(change: SchemaChange, old: Table, revision: Revision, condition: str) -> Table:
+    """As TRUNCATE does, this gives the table a new id, and logs no deleted rows."""
+    expression, _ = bind_row_expression(condition, old, Settings(old.database, time_zone="+00:00"))
+    is_discarded, slots = compile_predicate(expression)(()), range(old.width)
+    if not any(map(is_discarded, contents.scan(change, old, slots))):
+        return _change_in_place(change, old, revision)
+    new = with_new_ids(change, revision.table)
+    change.remove(old)
+    change.begin_table(new)
+    change.store.raise_next_id(new, change.store.next_id(old))
+    change.store.load(new, filterfalse(is_discarded, contents.scan(change, old, slots)))
     return new
 
 

@@ -62,8 +62,9 @@ def build_index(change: SchemaChange, table: Table, index: Index) -> None:
     change.undo.callback(change.store.drop_index, table, index)
 
 
-def enforce_checks(change: SchemaChange, table: Table, names: set[str]) -> None:
-    if names:
+def enforce_checks(change: SchemaChange, table: Table, names: set[str], partitions: bool) -> None:
+    """Those with these names; and that each row has a partition."""
+    if names or partitions:
         checks = tuple(check for check in table.checks if check.name in names)
         maker = row_maker(change, replace(table, checks=checks))
         for row in scan(change, table, range(table.width)):

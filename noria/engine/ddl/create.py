@@ -43,7 +43,8 @@ def create_table(command: CreateTable, change: SchemaChange) -> Done:
         change.require("INSERT", *name)
         selected = _selected_columns(change, command.query)
         elements = _merged(elements, selected)
-    revision = revise(change, empty_table(change, *name), elements, command.options)
+    clauses = (*elements, command.partition_by) if command.partition_by else elements
+    revision = revise(change, empty_table(change, *name), clauses, command.options)
     table = revision.table
     change.begin_table(table)
     change.store.raise_next_id(table, command.options.auto_increment or 1)

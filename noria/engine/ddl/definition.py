@@ -10,6 +10,7 @@ from noria.engine.ddl.draft import Draft
 from noria.engine.ddl.expressions import change_checks, check_expressions, find_check
 from noria.engine.ddl.foreign_keys import add_foreign_keys, drop_foreign_key, link
 from noria.engine.ddl.keys import change_keys, drop_index
+from noria.engine.ddl.partitions import change_partitions, may_strand_rows
 from noria.errors import schema as errors
 from noria.schema import ForeignKey, Table
 from noria.sql.commands import schema_syntax as syntax
@@ -27,6 +28,7 @@ class Revision:
     table: Table
     untried_checks: set[str]
     untried_foreign_keys: list[ForeignKey]
+    has_untried_partitions: bool
 
 
 def revise(
@@ -46,10 +48,12 @@ def revise(
         draft, [clause for clause in clauses if isinstance(clause, syntax.ForeignKeyDefinition)]
     )
     checks = change_checks(draft, clauses)
-    table = draft.table()
+    table = change_partitions(change, original, draft.table(), clauses)
     check_expressions(table)
     link(change, original, table, foreign_keys)
-    return Revision(table, checks, foreign_keys if change.checks_foreign_keys else [])
+    return Revision(
+        table, checks, foreign_keys if change.checks_foreign_keys else [], may_strand_rows(clauses)
+    )
 
 
 def _apply_options(draft: Draft, options: Options) -> None:

@@ -12,6 +12,7 @@ from noria.engine.writes.keys import TableKeys, UniqueKey
 from noria.engine.writes.rows import Formula, RowMaker, RowRules
 from noria.errors import DUPLICATE_ENTRY, SqlError
 from noria.errors import writes as errors
+from noria.errors.partitions import NO_PARTITION_FOR_VALUE
 from noria.schema import Table, TableColumn
 from noria.storage.building import duplicate_entry
 from noria.values.settings import Settings
@@ -27,6 +28,7 @@ IGNORABLE = frozenset(
         errors.ROW_IS_REFERENCED,
         errors.NO_PARENT_ROW,
         errors.CHECK_VIOLATED,
+        NO_PARTITION_FOR_VALUE,
         errors.VIEW_CHECK_FAILED,
     )
 )

@@ -13,18 +13,20 @@ from typing import Any, NamedTuple, TypeAlias
 
 from noria.engine.admin.session_values import session_value
 from noria.engine.state import SessionState
-from noria.errors import SqlError
+from noria.errors import ErrorKind, SqlError
 from noria.errors import writes as errors
+from noria.errors.partitions import NO_PARTITION_FOR_VALUE
 from noria.errors.values import DATA_TOO_LONG, DATA_TRUNCATED
 from noria.schema import Table, TableColumn
 from noria.sql.binder import bind_row_expression
+from noria.sql.partitions import in_any_partition
 from noria.sql.statements import SessionValue
 from noria.values.coercion.conversions import DATES
 from noria.values.coercion.storing import Adjusted, storer
 from noria.values.compiler import compile_value
 from noria.values.declarations import implicit_default
 from noria.values.expressions import Constant, Expr, Parameter, rewrite
-from noria.values.functions import call
+from noria.values.rendering import sql_literal
 from noria.values.settings import DEFAULT_SQL_MODE, Settings
 from noria.values.temporal.modes import TEMPORAL_MODES
 from noria.values.types import Kind, Parameters, Row, SqlType, Value
@@ -69,10 +71,19 @@ class RowRules:
             if column.generated is not None
         ]
         self.checks = [
-            (check.name, self._violation(check.condition))
+            (errors.CHECK_VIOLATED, self._violation(check.condition, sql_literal(check.name)))
             for check in table.checks
             if check.enforced
         ]
+        """Each gives NULL for a row that passes, and otherwise its error's argument."""
+        if (partitioning := table.partitioning) and not partitioning.is_hashed:
+            shown = (
+                f"IFNULL({partitioning.expression}, 'NULL')"
+                if partitioning.expression
+                else "'from column_list'"
+            )
+            violation = self._violation(in_any_partition(partitioning), shown, in_utc=True)
+            self.checks.append((NO_PARTITION_FOR_VALUE, violation))
 
     def field(self, slot: int, source: SqlType | None = None) -> Field:
         field = self._fields.get((slot, source))
@@ -160,8 +171,8 @@ class RowRules:
         expression = self._bind(text, is_indexed)
         return expression, self._formula(column, expression)
 
-    def _violation(self, condition: str) -> Compiled:
-        return compile_value(call("NOT", (self._bind(condition),), self.settings))
+    def _violation(self, condition: str, shown: str, in_utc: bool = False) -> Compiled:
+        return compile_value(self._bind(f"IF(NOT ({condition}), {shown}, NULL)", in_utc))
 
     def _bind(self, text: str, is_indexed: bool = False) -> Expr:
         """An indexed expression reads dates by the defaults, so that all writers give one key."""
@@ -212,10 +223,10 @@ class RowMaker:
         self.warnings = 0
         self._parameters: list[Value] = []
         self._generated = self.bind(rules.generated) if rules.generated else ()
-        self._checks: Sequence[tuple[str, Compute]] = ()
+        self._checks: Sequence[tuple[ErrorKind, Compute]] = ()
         self.has_checks = bool(rules.checks)
         if rules.checks:
-            self._checks = [(name, test(self._session_values())) for name, test in rules.checks]
+            self._checks = [(error, test(self._session_values())) for error, test in rules.checks]
 
     def bind(self, formulas: Iterable[Formula]) -> list[BoundFormula]:
         """Bind formulas that come from the table's definition."""
@@ -265,9 +276,9 @@ class RowMaker:
         self.assign(row, self._generated)
 
     def check(self, row: Any) -> None:
-        for name, violated in self._checks:
-            if violated(row):
-                raise errors.CHECK_VIOLATED(name)
+        for error, violation in self._checks:
+            if (shown := violation(row)) is not None:
+                raise error(shown)
 
     def finish(self, row: list[Value]) -> Row:
         """Compute the generated columns, and enforce the CHECK constraints."""

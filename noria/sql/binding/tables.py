@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from noria.errors import DUPLICATE_COLUMN, NO_DATABASE, NO_SUCH_TABLE, UNKNOWN_COLUMN, SqlError
 from noria.errors import queries as errors
+from noria.errors.partitions import NO_PARTITIONS_TO_SELECT
 from noria.schema import CHANGE_LOG, SessionRelations, SqlView, Table
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.json_tables import bind_json_table
@@ -25,11 +26,13 @@ from noria.sql.binding.scope import (
 )
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source
-from noria.sql.parsing.statements import parse_whole
-from noria.sql.plan import ALL_ROWS, Generate, Materialized, Project, Scan
+from noria.sql.parsing.statements import parse_expression, parse_whole
+from noria.sql.partitions import in_partitions
+from noria.sql.plan import ALL_ROWS, Filter, Generate, Materialized, Project, Scan
 from noria.sql.statements import SessionValue
 from noria.values.coercion.casts import rounded
 from noria.values.expressions import Column, new_column
+from noria.values.settings import Settings
 from noria.values.types import NULL
 
 table_names = count(1)
@@ -139,6 +142,9 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
         return _as_table(common(environment), label)
     found = find_relation(name, environment)
     environment.context.require("SELECT", found, environment.definer)
+    partitions = node.args.get("partition_names")
+    if partitions and (isinstance(found, SqlView) or found.virtual):
+        raise NO_PARTITIONS_TO_SELECT()
     if isinstance(found, SqlView):
         return bind_view(found, label, environment)
     _check_hints(node, found, label)
@@ -151,7 +157,20 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
         rows = environment.context.session_parameter(SessionValue("table", found.name), NULL)
         slots = tuple(row) if found.name == CHANGE_LOG else None
         return Input(Generate(rows, tuple(row.values()), slots), [relation], relation.fields)
-    return Input(Scan(found, tuple(row.values()), tuple(row), label), [relation], relation.fields)
+    scanned = Input(
+        Scan(found, tuple(row.values()), tuple(row), label), [relation], relation.fields
+    )
+    if partitions:
+        return _selected(scanned, in_partitions(found, partitions), environment)
+    return scanned
+
+
+def _selected(input: Input, condition: str, environment: Environment) -> Input:
+    """The rows of some partitions."""
+    environment.context.spare_parts += len(condition)
+    block = Block(replace(environment, settings=Settings(time_zone="+00:00"), outer=None), input)
+    test = block.bind(parse_expression(Source.of_text(condition)))
+    return replace(input, plan=Filter(input.plan, test))
 
 
 def _check_hints(node: exp.Expr, table: Table, label: str) -> None:

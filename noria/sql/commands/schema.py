@@ -5,6 +5,7 @@ from dataclasses import replace
 from noria.errors import NOT_SUPPORTED
 from noria.sql.commands import schema_elements as parse
 from noria.sql.commands import schema_syntax as syntax
+from noria.sql.commands.schema_partitions import partition_by
 from noria.sql.names import TableName
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import parses
@@ -102,11 +103,13 @@ def _create_table(parser: Parser) -> syntax.CreateTable:
         return syntax.CreateTable(name, if_not_exists, (), syntax.Options(), like=like)
     listed = parser.at("(") and not parser.at_query
     elements = tuple(parse.elements(parser)) if listed else ()
-    options = parse.options(parser)
+    options, partitions = parse.options(parser), partition_by(parser)
     if word := parser.accept("IGNORE", "REPLACE"):
         raise NOT_SUPPORTED(f"CREATE TABLE ... {word} SELECT")
     query = parser.select_text() if parser.accept("AS") or parser.at_query else None
-    return syntax.CreateTable(name, if_not_exists, elements, options, query=query)
+    return syntax.CreateTable(
+        name, if_not_exists, elements, options, query=query, partition_by=partitions
+    )
 
 
 @parses("CREATE", "ALTER")

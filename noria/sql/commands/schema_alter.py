@@ -4,21 +4,32 @@ from noria.errors import NOT_SUPPORTED
 from noria.schema import IndexKind
 from noria.sql.commands import schema_elements as parse
 from noria.sql.commands import schema_syntax as syntax
+from noria.sql.commands.schema_partitions import partition_by, partition_change
 from noria.sql.commands.schema_syntax import AlterTable, Clause, Options
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import parses
 
-_PARTITION_CLAUSES = (
-    *("ADD PARTITION", "DROP PARTITION", "TRUNCATE PARTITION", "REMOVE PARTITIONING"),
-    *("COALESCE", "REORGANIZE", "EXCHANGE", "REBUILD"),
-)
+_LAST_CLAUSES = ("PARTITION BY", "REMOVE PARTITIONING")
+"""No comma comes before these."""
 
 
 @parses("ALTER TABLE")
 def _alter_table(parser: Parser) -> AlterTable:
     name, options = parser.table_name(), Options()
-    groups = () if parser.at_end else parser.separated(lambda: _clause(parser, options))
-    return AlterTable(name, tuple(clause for group in groups for clause in group), options)
+    start = parser.position
+    while _method(parser) and parser.accept(","):
+        pass
+    if change := partition_change(parser):
+        return AlterTable(name, (change,), options)
+    parser.position = start
+    has_list = not (parser.at_end or parser.at(*_LAST_CLAUSES))
+    groups = parser.separated(lambda: _clause(parser, options)) if has_list else ()
+    clauses = [clause for group in groups for clause in group]
+    if parser.accept("REMOVE PARTITIONING"):
+        clauses.append(syntax.RemovePartitioning())
+    elif partitions := partition_by(parser):
+        clauses.append(partitions)
+    return AlterTable(name, tuple(clauses), options)
 
 
 @parses("CREATE INDEX", "CREATE UNIQUE INDEX", "CREATE FULLTEXT INDEX", "CREATE SPATIAL INDEX")
@@ -53,8 +64,6 @@ def _method(parser: Parser) -> bool:
 
 
 def _clause(parser: Parser, options: Options) -> list[Clause]:
-    if parser.at(*_PARTITION_CLAUSES):
-        raise NOT_SUPPORTED("partitions")
     if phrase := parser.accept("ORDER BY", "DISCARD TABLESPACE", "IMPORT TABLESPACE"):
         raise NOT_SUPPORTED(f"ALTER TABLE ... {phrase}")
     if parser.accept("ADD COLUMN", "ADD"):

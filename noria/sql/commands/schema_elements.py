@@ -263,8 +263,6 @@ def _check(parser: Parser, name: str | None, column: str | None = None) -> Check
 def option(parser: Parser, options: Options) -> bool:
     """Take one option of a table or a database, if one comes next."""
     first = parser.position
-    if parser.at("PARTITION BY"):
-        raise NOT_SUPPORTED("partitions")
     if directory := parser.accept("DATA DIRECTORY", "INDEX DIRECTORY"):
         if "NO_DIR_IN_CREATE" not in parser.source.sql_mode:
             raise NOT_SUPPORTED(directory)

@@ -1,9 +1,9 @@
 """Schema statements as they were written. Expressions are text, as the catalog stores them."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from noria.schema import IndexKind
+from noria.schema import IndexKind, Partition, Partitioning
 from noria.sql.names import TableName
 from noria.sql.statements import Command
 
@@ -160,6 +160,59 @@ class RenameTo:
     name: TableName
 
 
+class PartitionDefinition(NamedTuple):
+    partition: Partition
+    """Its values are still expressions."""
+    method: str | None
+    """RANGE or LIST: the one that its VALUES are written for."""
+
+
+@dataclass(frozen=True, slots=True)
+class AddPartitions:
+    definitions: tuple[PartitionDefinition, ...]
+    count: int = 0
+    """How many to make, if none is defined."""
+
+
+@dataclass(frozen=True, slots=True)
+class PartitionBy:
+    scheme: Partitioning
+    """With no partitions yet."""
+    partitions: AddPartitions
+
+
+@dataclass(frozen=True, slots=True)
+class RemovePartitioning:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class DropPartitions:
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TruncatePartitions:
+    names: tuple[str, ...]
+    """Empty for ALL."""
+
+
+@dataclass(frozen=True, slots=True)
+class CoalescePartitions:
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class ReorganizePartitions:
+    names: tuple[str, ...]
+    into: AddPartitions
+
+
+PartitionChange: TypeAlias = (
+    AddPartitions | DropPartitions | TruncatePartitions | CoalescePartitions | ReorganizePartitions
+)
+"""One of these is the only clause of its statement."""
+PartitionClause: TypeAlias = PartitionBy | RemovePartitioning | PartitionChange
 Element: TypeAlias = ColumnDefinition | KeyDefinition | ForeignKeyDefinition | CheckDefinition
 Clause: TypeAlias = (
     Element
@@ -176,6 +229,7 @@ Clause: TypeAlias = (
     | DropConstraint
     | SetEnforcement
     | RenameTo
+    | PartitionClause
 )
 
 
@@ -207,6 +261,7 @@ class CreateTable(Command):
     like: TableName | None = None
     query: str | None = None
     temporary: bool = False
+    partition_by: PartitionBy | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlglot import exp
 
-from noria.errors import NOT_SUPPORTED
 from noria.errors.queries import TOO_DEEP
 from noria.sql.parsing.expressions import ExpressionParser
 
@@ -100,8 +99,8 @@ class TableParser(ExpressionParser):
 
     def parse_named_table(self) -> exp.Expr:
         table = self._parse_table_parts()
-        if self.keyword == "PARTITION":
-            raise NOT_SUPPORTED("partitions")
+        if self.accept("PARTITION"):
+            table.set("partition_names", self.parenthesized(self.name))
         table.set("alias", self._parse_alias_of_table())
         table.set("hints", self._parse_table_hints())
         return table

@@ -14,7 +14,7 @@ def parse_insert(parser: Parser) -> InsertSyntax:
     parser.accept("INTO")
     insert = InsertSyntax(parser.dotted_name(2), replace, ignore)
     if parser.accept("PARTITION"):
-        raise NOT_SUPPORTED("partitions")
+        raise NOT_SUPPORTED("INSERT ... PARTITION")
     if not parser.accept("( )") and parser.at("(") and not parser.at_query:
         insert.columns = list(parser.parenthesized(lambda: parser.dotted_name(3)))
     if parser.accept("VALUES", "VALUE"):
@@ -54,6 +54,8 @@ def parse_update(parser: Parser, common_tables: exp.With | None) -> UpdateSyntax
     parser.accept("LOW_PRIORITY")
     ignore = parser.accept("IGNORE") is not None
     tables = exp.From(this=parser.parse_tables())
+    if any("partition_names" in table.args for table in tables.find_all(exp.Table)):
+        raise NOT_SUPPORTED("UPDATE ... PARTITION")
     parser.expect("SET")
     columns, values = _assignments(parser)
     where = parser.parse_where()

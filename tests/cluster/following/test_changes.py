@@ -260,6 +260,22 @@ def test_schema_changes(pair):
 
 
 @on_mariadb
+def test_geometries_words_and_partitions_are_copied(pair):
+    pair.run(
+        "CREATE TABLE {t} (name TEXT, spot POINT NOT NULL, "
+        "PRIMARY KEY (name(4)), FULLTEXT (name), SPATIAL (spot))",
+        "INSERT INTO {t} VALUES ('east gate', POINT(1.5, -2)), ('west gate', POINT(0, 0))",
+        "UPDATE {t} SET name = 'west door' WHERE ST_X(spot) = 0",
+        "CREATE TABLE {t}_parts (id INT) PARTITION BY RANGE (id) "
+        "(PARTITION low VALUES LESS THAN (5), PARTITION high VALUES LESS THAN MAXVALUE)",
+        "INSERT INTO {t}_parts VALUES (1), (9)",
+        "ALTER TABLE {t}_parts DROP PARTITION low",
+    )
+    pair.same("SELECT * FROM {t} WHERE MATCH (name) AGAINST ('gate')", "SELECT * FROM {t}_parts")
+    assert not pair.excluded
+
+
+@on_mariadb
 def test_tables_that_cannot_be_copied_are_served_from_upstream(pair):
     pair.run(
         "SET sql_mode = ''",

@@ -1,0 +1,118 @@
+-- A row must fit a partition, and partitions can be read, emptied, dropped and reorganized.
+CREATE TABLE events (id INT AUTO_INCREMENT, day DATE NOT NULL, PRIMARY KEY (id, day))
+  PARTITION BY RANGE (YEAR(day)) (
+    PARTITION early VALUES LESS THAN (2000) COMMENT 'archive',
+    PARTITION middle VALUES LESS THAN (2000 + 10),
+    PARTITION late VALUES LESS THAN (2020));
+INSERT INTO events (day) VALUES ('1999-12-31'), ('2000-01-01'), ('2015-05-05');
+INSERT INTO events VALUES (2, '2020-01-01');
+--> error 1526
+INSERT IGNORE INTO events VALUES (2, '2020-01-01');
+UPDATE events SET day = '2030-01-01' WHERE id = 1;
+--> error 1526
+SELECT id FROM events PARTITION (early, LATE) e WHERE e.id > 0;
+--> 1
+--> 3
+SELECT id FROM events PARTITION (other);
+--> error 1735
+ALTER TABLE events TRUNCATE PARTITION late;
+ALTER TABLE events DROP PARTITION early;
+INSERT INTO events VALUES (1, '1990-01-01');
+SELECT id FROM events PARTITION (middle);
+--> 1
+--> 2
+ALTER TABLE events ADD PARTITION (PARTITION rest VALUES LESS THAN MAXVALUE);
+ALTER TABLE events ADD PARTITION (PARTITION more VALUES LESS THAN (3000));
+--> error 1481
+ALTER TABLE events REORGANIZE PARTITION middle INTO (PARTITION half VALUES LESS THAN (2005));
+--> error 1520
+ALTER TABLE events REORGANIZE PARTITION middle, rest INTO (PARTITION one VALUES LESS THAN MAXVALUE);
+--> error 1519
+ALTER TABLE events REORGANIZE PARTITION middle INTO
+  (PARTITION old VALUES LESS THAN (1995), PARTITION middle VALUES LESS THAN (2010));
+DELETE FROM events PARTITION (old);
+SELECT * FROM events;
+--> 2 | 2000-01-01
+SELECT PARTITION_NAME, PARTITION_ORDINAL_POSITION, PARTITION_METHOD, PARTITION_DESCRIPTION
+  FROM information_schema.PARTITIONS WHERE TABLE_NAME = 'events';
+--> rest | 4 | RANGE | MAXVALUE
+--> late | 3 | RANGE | 2020
+--> middle | 2 | RANGE | 2010
+--> old | 1 | RANGE | 1995
+ALTER TABLE events ADD UNIQUE (id);
+--> error 1503
+ALTER TABLE events RENAME COLUMN day TO date;
+--> error 3855
+ALTER TABLE events DROP PARTITION other;
+--> error 1507
+ALTER TABLE events COALESCE PARTITION 1;
+--> error 1509
+ALTER TABLE events PARTITION BY LIST (id) (PARTITION one VALUES IN (1));
+--> error 1526
+CREATE TABLE notes (id INT, day DATE, FOREIGN KEY (id, day) REFERENCES events (id, day));
+--> error 1506
+ALTER TABLE events REMOVE PARTITIONING;
+SELECT id FROM events PARTITION (middle);
+--> error 1747
+
+-- Lists and ranges of columns compare by collation, and NULL is the least value.
+CREATE TABLE towns (country CHAR(2), size INT) PARTITION BY LIST COLUMNS (country)
+  (PARTITION north VALUES IN ('no', 'se', NULL), PARTITION south VALUES IN ('it'));
+INSERT INTO towns VALUES ('NO', 1), (NULL, 2), ('it', 3), ('it', NULL), ('it', 9);
+INSERT INTO towns VALUES ('fr', 4);
+--> error 1526
+SELECT size FROM towns PARTITION (north);
+--> 1
+--> 2
+ALTER TABLE towns ADD PARTITION (PARTITION again VALUES IN ('IT'));
+--> error 1495
+ALTER TABLE towns PARTITION BY RANGE COLUMNS (country, size)
+  (PARTITION low VALUES LESS THAN ('it', 9), PARTITION high VALUES LESS THAN (MAXVALUE, MAXVALUE));
+SELECT size FROM towns PARTITION (low);
+--> 2
+--> 3
+--> NULL
+
+ALTER TABLE towns PARTITION BY HASH (size - 2) PARTITIONS 3;
+SELECT size FROM towns PARTITION (p1);
+--> 3
+--> 1
+--> 9
+SELECT size FROM towns PARTITION (p2);
+--> NULL
+ALTER TABLE towns PARTITION BY LINEAR HASH (size) PARTITIONS 4;
+ALTER TABLE towns COALESCE PARTITION 1;
+SELECT size FROM towns PARTITION (p1);
+--> 1
+--> 9
+--> 3
+ALTER TABLE towns DROP PARTITION p1;
+--> error 1512
+ALTER TABLE towns PARTITION BY KEY (country) PARTITIONS 2;
+SELECT size FROM towns PARTITION (p1);
+--> error 1235
+ALTER TABLE towns TRUNCATE PARTITION ALL;
+SELECT COUNT(*) FROM towns;
+--> 0
+
+CREATE TABLE wrong (a INT) PARTITION BY RANGE (a);
+--> error 1492
+CREATE TABLE wrong (a INT) PARTITION BY RANGE (a) (PARTITION p VALUES IN (1));
+--> error 1480
+CREATE TABLE wrong (a INT) PARTITION BY RANGE (a) (PARTITION p VALUES LESS THAN ('1'));
+--> error 1697
+CREATE TABLE wrong (a INT) PARTITION BY RANGE (a)
+  (PARTITION p VALUES LESS THAN (1), PARTITION q VALUES LESS THAN (1));
+--> error 1493
+CREATE TABLE wrong (a INT) PARTITION BY HASH (a) (PARTITION p, PARTITION P);
+--> error 1517
+CREATE TABLE wrong (a INT) PARTITION BY HASH (a) PARTITIONS 9000;
+--> error 1499
+CREATE TABLE wrong (a INT) PARTITION BY KEY ();
+--> error 1488
+CREATE TABLE wrong (a CHAR(3)) PARTITION BY HASH (a);
+--> error 1659
+CREATE TABLE wrong (a CHAR(3)) PARTITION BY HASH (LENGTH(a));
+--> error 1564
+CREATE TABLE wrong (a TIMESTAMP) PARTITION BY HASH (YEAR(a));
+--> error 1486
