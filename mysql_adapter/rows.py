@@ -81,7 +81,7 @@ def row_encoder(types: Sequence[SqlType], results: Charset | None, binary: bool)
         null = f"b''; {mark_null}" if binary else "b'\\xfb'"
         text = _text_source(type, index, results, names)
         lines.append(f"if {value} is None: {value} = {null}")
-        if type.kind in _SHORT_KINDS or (type.kind is Kind.INTEGER and not type.zerofill):
+        if (type.kind in _SHORT_KINDS or type.kind is Kind.INTEGER) and not type.zerofill:
             lines.append(f"else: {value} = short[len(text := {text})] + text")
         else:
             lines.append(f"elif (size := len(text := {text})) < {ONE_BYTE_LIMIT}:")

@@ -56,6 +56,7 @@ UNEQUAL_FOREIGN_KEY = ErrorKind(
     "42000",
     "Incorrect foreign key definition for '{}': Key reference and table reference don't match",
 )
+COLUMN_CONVERTED = ErrorKind(1246, "HY000", "Converting column '{}' from {} to {}")
 OTHER_ENGINE = ErrorKind(1266, "HY000", "Using storage engine InnoDB for table '{}'")
 WRONG_INDEX_NAME = ErrorKind(1280, "42000", "Incorrect index name '{}'")
 UNKNOWN_ENGINE = ErrorKind(1286, "42000", "Unknown storage engine '{}'")

@@ -71,8 +71,10 @@ def declared_type(
 
 def zero_filled(type: SqlType, arguments: tuple[int | str, ...]) -> SqlType:
     """An unsigned type with ZEROFILL, which keeps the display width that it was declared with."""
+    if type.kind in (Kind.DECIMAL, Kind.DOUBLE):
+        return replace(type, zerofill=True)
     if type.name not in numeric.INTEGER_BITS:
-        raise NOT_SUPPORTED(f"ZEROFILL on {type.name.upper()}")
+        raise SYNTAX("only a number can have ZEROFILL", type.name.upper(), 1)
     return replace(type, length=int(arguments[0]) if arguments else type.length, zerofill=True)
 
 
@@ -204,16 +206,19 @@ def describe(type: SqlType) -> str:
         arguments = tuple(map(sql_literal, type.members))
     elif type.kind is Kind.DECIMAL or type.fixed_point:
         arguments = type.length, type.scale
-    elif type.name in ("char", "varchar", "binary", "varbinary", "bit"):
+    elif type.name in ("char", "varchar", "binary", "varbinary", "bit") or _shows_width(type):
         arguments = (type.length,)
-    elif type.zerofill:
-        return f"{type.name}({type.length}) unsigned zerofill"
-    elif type.name == "tinyint" and type.length == 1:
-        arguments = (1,)
     elif type.kind in (Kind.DATETIME, Kind.TIME) and type.scale:
         arguments = (type.scale,)
     text = f"{type.name}({','.join(map(str, arguments))})" if arguments else type.name
+    if type.zerofill:
+        return f"{text} unsigned zerofill"
     return f"{text} unsigned" if type.unsigned and type.name not in ("year", "bit") else text
+
+
+def _shows_width(type: SqlType) -> bool:
+    is_boolean = type.name == "tinyint" and type.length == 1
+    return type.kind is Kind.INTEGER and (type.zerofill or is_boolean)
 
 
 def implicit_default(type: SqlType) -> Value:

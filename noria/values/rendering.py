@@ -1,6 +1,7 @@
 """Values as MySQL writes them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -26,6 +27,10 @@ _ESCAPES = str.maketrans(
 def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
     """The text protocol's form of a value that is not NULL."""
     scale = type.scale
+    if type.zerofill:
+        render = text_renderer(replace(type, zerofill=False))
+        width = type.length + (type.kind is Kind.DECIMAL and scale > 0)
+        return lambda value: render(value).zfill(width)
     match type.kind:
         case Kind.DECIMAL:
             return lambda value: format(round_decimal(value, scale), "f")
@@ -44,8 +49,6 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
             return lambda value: value.to_bytes(width)
         case Kind.INTEGER if type.name == "year":
             return "{:04}".format
-        case Kind.INTEGER if type.zerofill:
-            return lambda value: str(value).zfill(type.length)
     return mark_remover(type) or str
 
 

@@ -59,7 +59,7 @@ class SqlType:
     fixed_point: bool = False
     """Of FLOAT(M,D) and DOUBLE(M,D), which are rounded and printed to their scale."""
     zerofill: bool = False
-    """Of an integer that is printed with leading zeros, up to its display width."""
+    """Of a number that is printed with leading zeros, up to its display width."""
     temporal: bool = False
     """Of text that a function writes a date or a time as. As a number it has all the digits."""
     hidden_digits: bool = False

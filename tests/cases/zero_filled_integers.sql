@@ -8,5 +8,3 @@ SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_NAME = 'invoices'
 --> int(5) unsigned zerofill
 INSERT INTO invoices VALUES (-1);
 --> error 1264
-CREATE TABLE prices (amount DECIMAL(5, 2) ZEROFILL);
---> error 1235

@@ -6,7 +6,7 @@ from noria.engine.ddl.names import checked_name
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.errors import schema as errors
-from noria.errors.values import COLLATION_MISMATCH, WRONG_COLUMN_SPECIFIER
+from noria.errors.values import COLLATION_MISMATCH, LENGTH_TOO_BIG, WRONG_COLUMN_SPECIFIER
 from noria.schema import Index, Table, TableColumn
 from noria.sql.binder import bind_row_expression
 from noria.sql.commands.schema_elements import current_timestamp
@@ -49,9 +49,7 @@ def define_column(
     if definition.binary_collation and collation != "binary":
         collation = find_collation(COLLATIONS[collation].charset + "_bin").name
     nullable = definition.nullable is not False and not definition.auto_increment
-    type = declared_type(
-        definition.type_name, definition.arguments, definition.unsigned, collation, nullable, name
-    )
+    type = _type(definition, collation, nullable, session)
     if definition.zerofill:
         type = zero_filled(type, definition.arguments)
     if definition.srid is not None:
@@ -77,6 +75,27 @@ def define_column(
         invisible=definition.invisible,
     )
     return with_default(column, definition.default, session)
+
+
+def _type(
+    definition: ColumnDefinition, collation: str, nullable: bool, session: SessionState
+) -> SqlType:
+    """Outside strict mode, a VARCHAR or VARBINARY that is too long becomes a TEXT or a BLOB."""
+    name, spelling = definition.name, definition.type_name.upper()
+    details = definition.arguments, definition.unsigned, collation, nullable, name
+    try:
+        return declared_type(spelling, *details)
+    except SqlError as error:
+        large = {"VARCHAR": "TEXT", "VARBINARY": "BLOB"}.get(spelling)
+        if (
+            error.code != LENGTH_TOO_BIG.code
+            or not large
+            or definition.default
+            or session.settings.strict
+        ):
+            raise
+    session.warn(errors.COLUMN_CONVERTED(name, spelling, large), "Note")
+    return declared_type(large, *details)
 
 
 def with_default(column: TableColumn, text: str | None, session: SessionState) -> TableColumn:

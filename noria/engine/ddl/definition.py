@@ -11,6 +11,7 @@ from noria.engine.ddl.expressions import change_checks, check_expressions, find_
 from noria.engine.ddl.foreign_keys import add_foreign_keys, drop_foreign_key, link
 from noria.engine.ddl.keys import change_keys, drop_index
 from noria.engine.ddl.partitions import change_partitions, may_strand_rows
+from noria.errors import NOT_SUPPORTED
 from noria.errors import schema as errors
 from noria.schema import ForeignKey, Table
 from noria.sql.commands import schema_syntax as syntax
@@ -18,7 +19,8 @@ from noria.sql.commands.schema_syntax import Clause, Options
 
 MAX_CLAUSES = 4096
 # A table of one of these works as well with transactions and durability as without.
-_REPLACED_ENGINES = ("myisam", "memory", "heap", "aria")
+_REPLACED_ENGINES = ("myisam", "memory", "heap", "aria", "archive", "csv")
+_ENGINES_NOT_BUILT = ("blackhole", "merge", "mrg_myisam", "federated")
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,14 @@ def revise(
 
 def _apply_options(draft: Draft, options: Options) -> None:
     change = draft.change
+    if options.convert and options.charset is None:
+        draft.collation = change.database(draft.original.database).collation
     draft.collation = choose_collation(options.charset, options.collation, draft.collation)
     if options.comment is not None:
         draft.comment = options.comment
     engine = (options.engine or "innodb").lower()
+    if engine in _ENGINES_NOT_BUILT:
+        raise NOT_SUPPORTED(f"ENGINE={engine.upper()}")
     if engine != "innodb":
         if engine not in _REPLACED_ENGINES and "NO_ENGINE_SUBSTITUTION" in change.settings.sql_mode:
             raise errors.UNKNOWN_ENGINE(options.engine)

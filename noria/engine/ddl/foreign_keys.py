@@ -7,7 +7,6 @@ from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.draft import Draft
 from noria.engine.ddl.keys import index_starting_with
 from noria.engine.ddl.names import FOREIGN_KEY_INFIX, checked_name, constraint_name
-from noria.errors import NOT_SUPPORTED
 from noria.errors import schema as errors
 from noria.schema import ForeignKey, Table, TableColumn
 from noria.sql.commands.schema_syntax import ForeignKeyDefinition
@@ -56,8 +55,6 @@ def _define(draft: Draft, definition: ForeignKeyDefinition) -> ForeignKey:
     name = definition.name or constraint_name(table.name, FOREIGN_KEY_INFIX, taken)
     if len(definition.columns) != len(definition.parent_columns):
         raise errors.UNEQUAL_FOREIGN_KEY(definition.name or "foreign key without name")
-    if "SET DEFAULT" in (definition.on_delete, definition.on_update):
-        raise NOT_SUPPORTED("SET DEFAULT as a foreign key's action")
     database = parent.database or table.database
     draft.change.require("REFERENCES", database, parent.name)
     return ForeignKey(

@@ -135,7 +135,10 @@ def _define(draft: Draft, key: KeyDefinition) -> Index:
         is_whole = _is_string(column) and part.prefix == column.type.length
         if part.prefix and not (cuts or is_whole):
             raise errors.WRONG_PREFIX(part.column)
-        parts[column.slot] = IndexPart(column.slot, part.prefix if cuts else None, part.descending)
+        prefix = part.prefix if cuts else None
+        if key.kind is IndexKind.BTREE and not (key.unique or draft.change.settings.strict):
+            prefix = _shortened(draft, column, prefix)
+        parts[column.slot] = IndexPart(column.slot, prefix, part.descending)
     if key.primary and draft.index(PRIMARY):
         raise errors.SECOND_PRIMARY_KEY()
     return Index(
@@ -147,6 +150,14 @@ def _define(draft: Draft, key: KeyDefinition) -> Index:
         comment=key.comment,
         kind=key.kind,
     )
+
+
+def _shortened(draft: Draft, column: TableColumn, prefix: int | None) -> int | None:
+    """Outside strict mode, a part that is too long for any key becomes a prefix."""
+    if _part_bytes(column, IndexPart(column.slot, prefix)) <= MAX_KEY_BYTES:
+        return prefix
+    draft.change.session.warn(errors.KEY_TOO_LONG(MAX_KEY_BYTES))
+    return MAX_KEY_BYTES // bytes_per_character(column.type.collation)
 
 
 def _name_indexes(draft: Draft, columns: dict[int, TableColumn]) -> None:

@@ -34,9 +34,13 @@ def _create_database(parser: Parser) -> Command:
 
 @parses("ALTER DATABASE", "ALTER SCHEMA")
 def _alter_database(parser: Parser) -> Command:
-    named = not parser.at("DEFAULT", "COLLATE", "ENCRYPTION", *parse.CHARACTER_SET)
+    named = not parser.at("DEFAULT", "COLLATE", "ENCRYPTION", "READ ONLY", *parse.CHARACTER_SET)
     name, options = parser.identifier() if named else None, parse.options(parser)
-    if parser.at("READ ONLY"):
+    if (
+        parser.accept("READ ONLY =", "READ ONLY")
+        and not parser.accept("DEFAULT")
+        and parser.number()
+    ):
         raise NOT_SUPPORTED("READ ONLY databases")
     return syntax.AlterDatabase(name, options)
 

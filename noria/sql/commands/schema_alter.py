@@ -81,6 +81,9 @@ def _clause(parser: Parser, options: Options) -> list[Clause]:
         return [_rename(parser)]
     if parser.accept("CONVERT TO"):
         options.convert = True
+        if parser.accept(*(f"{words} DEFAULT" for words in parse.CHARACTER_SET)):
+            parse.option(parser, options)
+            return []
         if not parser.at(*parse.CHARACTER_SET):
             raise parser.error("expected CHARACTER SET")
     first = parser.position
@@ -128,7 +131,7 @@ def _alter(parser: Parser) -> Clause:
 def _rename(parser: Parser) -> Clause:
     kind = parser.accept("COLUMN", "INDEX", "KEY")
     if kind is None:
-        parser.accept("TO", "AS")
+        parser.accept("TO", "AS", "=")
         return syntax.RenameTo(parser.table_name())
     name = parser.identifier()
     parser.expect("TO")

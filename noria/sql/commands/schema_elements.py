@@ -20,6 +20,7 @@ CHARACTER_SET = ("CHARACTER SET", "CHAR SET", "CHARSET")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIMESTAMP", "LOCALTIME")
 _CONSTRAINTS = ("PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "CHECK")
 _ACTIONS = ("RESTRICT", "CASCADE", "SET NULL", "NO ACTION", "SET DEFAULT")
+_CHARSET_WORDS = {"ASCII": "latin1", "BYTE": "binary", "UNICODE": "ucs2"}
 _NATIONAL = "utf8mb3"
 _TYPE_PHRASES: dict[str, tuple[str, str | None]] = {
     "NATIONAL CHARACTER VARYING": ("VARCHAR", _NATIONAL),
@@ -36,6 +37,7 @@ _TYPE_PHRASES: dict[str, tuple[str, str | None]] = {
     "CHARACTER": ("CHAR", None),
     "DOUBLE PRECISION": ("DOUBLE", None),
     "LONG VARBINARY": ("MEDIUMBLOB", None),
+    "LONG CHAR VARYING": ("MEDIUMTEXT", None),
     "LONG VARCHAR": ("MEDIUMTEXT", None),
     "LONG": ("MEDIUMTEXT", None),
 }
@@ -45,6 +47,7 @@ _STORAGE_OPTIONS = (
     *("ENGINE_ATTRIBUTE", "KEY_BLOCK_SIZE", "MAX_ROWS", "MIN_ROWS", "PACK_KEYS", "PAGE_CHECKSUM"),
     *("ROW_FORMAT", "SECONDARY_ENGINE_ATTRIBUTE", "STATS_AUTO_RECALC", "STATS_PERSISTENT"),
     *("STATS_SAMPLE_PAGES", "STORAGE", "TABLESPACE", "TRANSACTIONAL"),
+    *("CONNECTION", "INSERT_METHOD", "PASSWORD"),
 )
 
 
@@ -138,8 +141,8 @@ def _attribute(parser: Parser, definition: ColumnDefinition) -> bool:
         definition.collation = parser.name_or_string()
     elif parser.accept(*CHARACTER_SET):
         definition.charset = parser.name_or_string()
-    elif word := parser.accept("ASCII", "BYTE"):
-        definition.charset = "latin1" if word == "ASCII" else "binary"
+    elif word := parser.accept(*_CHARSET_WORDS):
+        definition.charset = _CHARSET_WORDS[word]
     elif parser.accept("BINARY"):
         definition.binary_collation = True
     elif parser.accept("ON UPDATE"):
@@ -268,6 +271,8 @@ def option(parser: Parser, options: Options) -> bool:
             raise NOT_SUPPORTED(directory)
         parser.accept("=")
         parser.string()
+        return True
+    if parser.accept("SECONDARY_ENGINE = NULL", "SECONDARY_ENGINE NULL"):
         return True
     parser.accept("DEFAULT")
     word = parser.accept(
