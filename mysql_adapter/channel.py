@@ -21,6 +21,10 @@ class Hangup(BaseException):
         self.last_words = last_words
 
 
+class Quit(Hangup):
+    """The client has said that it is leaving."""
+
+
 class Channel(asyncio.Protocol):
     def __init__(self, fiber: Fiber, limits: Limits) -> None:
         self.fiber, self.limits = fiber, limits
@@ -28,6 +32,7 @@ class Channel(asyncio.Protocol):
         self.sequence = 0
         """The number of the next frame, in either direction."""
         self.unread = bytearray()
+        self.bytes_received = self.bytes_sent = 0
         self.closed = False
         self.congested = False
         self._wanted = 0
@@ -81,6 +86,7 @@ class Channel(asyncio.Protocol):
         """Write, then wait if the client has fallen behind."""
         if self.closed:
             raise Hangup
+        self.bytes_sent += len(frames)
         if self.kept_back is None:
             self.write(frames)
         elif self.kept_back:

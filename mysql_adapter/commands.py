@@ -11,7 +11,7 @@ from mysql_mimic.types import Capabilities
 from mysql_mimic.types import Commands as Code
 
 from mysql_adapter import login
-from mysql_adapter.channel import Channel, Hangup
+from mysql_adapter.channel import Channel, Hangup, Quit
 from mysql_adapter.packets import (
     CURSOR_EXISTS,
     LAST_ROW_SENT,
@@ -243,7 +243,7 @@ class Commands:
             raise Hangup(error) from None
 
     def quit(self, packet: bytes) -> None:
-        raise Hangup
+        raise Quit
 
     def unknown(self, packet: bytes) -> None:
         raise UNKNOWN_COMMAND()

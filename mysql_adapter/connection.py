@@ -12,7 +12,7 @@ from enum import Enum
 from time import monotonic
 
 from mysql_adapter.backlog import Backlog
-from mysql_adapter.channel import Channel, Hangup
+from mysql_adapter.channel import Channel, Hangup, Quit
 from mysql_adapter.commands import Commands
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
@@ -28,6 +28,7 @@ from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import MALFORMED_PACKET
 from noria.sql.literal_values import client_codec
 from noria.storage.store import Store
+from noria.values.types import Value
 
 log = logging.getLogger(__name__)
 
@@ -78,12 +79,14 @@ class ClientConnection(Channel, Client):
         """What came while the fiber was idle. The fiber takes it when it next runs."""
 
     def data_received(self, data: bytes) -> None:
+        self.bytes_received += len(data)
         caches = self._caches
         reply = caches.queries.get(data)
         if reply is None and caches.executes:
             reply = caches.executes.get(data[4:9], NO_REPLIES).get(data[9:])
         if reply is not None and self._admit(reply):
             self.write(reply.payload)
+            self.bytes_sent += len(reply.payload)
             self._backlog.has_seen_hit = True
         elif self._state is _IDLE:
             self.request, self._caches, self._state = data, _NO_CACHES, _BUSY
@@ -133,24 +136,35 @@ class ClientConnection(Channel, Client):
     def read_file(self, name: str) -> Iterator[bytes]:
         return self.upload(name.encode(client_codec(self.session.settings), "replace"))
 
+    def status(self) -> dict[str, Value]:
+        cipher = self.transport and self.transport.get_extra_info("cipher")
+        name, version, _ = cipher or ("", "", 0)
+        return {"Ssl_cipher": name, "Ssl_version": version}
+
     def start_earlier_requests(self) -> None:
         self._backlog.wait_until_started(self.fiber)
 
     def _run(self) -> None:
         last_words = None
+        aborted = "Aborted_connects"
         try:
             responder = Responder(self, self.session, self._services.layouts)
             commands = Commands(self, self.session, responder, self.nonce)
             commands.log_in(self.read_packet(LOGIN_PACKET_BYTES))
             self._end_login()
+            aborted = "Aborted_clients"
             self._serve(commands, responder)
         except Hangup as hangup:
             last_words = hangup.last_words
+            if isinstance(hangup, Quit):
+                aborted = ""
         except SqlError as error:
             last_words = error
         except Exception as error:
             last_words = unexpected(error)
         finally:
+            if aborted:
+                self.session.shared.counts[aborted] += 1
             self._end_login()
             self._finish(last_words)
 

@@ -24,9 +24,17 @@ from noria.errors.protocol import BAD_HANDSHAKE, TOO_MANY_CONNECTIONS
 log = logging.getLogger(__name__)
 
 
-def turn_away(client: socket.socket) -> None:
-    with client, suppress(OSError):
-        client.send(frame(error_payload(TOO_MANY_CONNECTIONS()), 0)[0])
+def admits(database: Database, client: socket.socket, connections: int) -> bool:
+    """Count a client that comes when there are so many already, or else turn it away."""
+    counts = database.counts
+    if connections >= database.variables.get("max_connections"):
+        database.totals["Connection_errors_max_connections"] += 1
+        with client, suppress(OSError):
+            client.send(frame(error_payload(TOO_MANY_CONNECTIONS()), 0)[0])
+        return False
+    database.totals["Connections"] += 1
+    counts["Max_used_connections"] = max(counts["Max_used_connections"], connections + 1)
+    return True
 
 
 def keep_up(database: Database, fiber: Fiber) -> None:
@@ -111,10 +119,9 @@ class Server:
         login.add_done_callback(self._logins.discard)
 
     async def _welcome(self, client: socket.socket, host: str) -> None:
-        limit = self._database.variables.get("max_connections")
-        if self._listeners and len(self._connections) >= limit:
-            return turn_away(client)
         with self._lock:
+            if self._listeners and not admits(self._database, client, len(self._connections)):
+                return
             connection = self._connection_class(self._services, host)
         self._connections.add(connection)
         try:

@@ -55,7 +55,6 @@ _OF_THE_TRANSACTION = (
     transactions.Savepoint,
     transactions.RollbackToSavepoint,
     transactions.ReleaseSavepoint,
-    transactions.UnlockTables,
 )
 _OF_THE_SERVER = (
     show.ShowList,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from noria.errors.writes import LOCAL_FILES_DISABLED
 from noria.storage.store import Store
+from noria.values.types import Value
 
 
 class Client:
@@ -11,6 +12,7 @@ class Client:
 
     sends_files = False
     """It allows LOAD DATA LOCAL."""
+    bytes_received = bytes_sent = 0
 
     def disconnect(self) -> None:
         """Another session calls this, for KILL or because a transaction has been forgotten."""
@@ -21,6 +23,10 @@ class Client:
 
     def read_file(self, name: str) -> Iterator[bytes]:
         raise LOCAL_FILES_DISABLED()
+
+    def status(self) -> dict[str, Value]:
+        """The status variables that describe the connection."""
+        return {}
 
     def start_earlier_requests(self) -> None:
         """Where requests queue, KILL QUERY must not overtake the statement that it is to end."""

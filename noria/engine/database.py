@@ -17,6 +17,7 @@ from noria.engine.reads.view_registry import Views
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
 from noria.engine.state import Shared
+from noria.engine.status import ZEROS, with_questions
 from noria.storage.store import Changes, Store
 from noria.values.types import Value
 
@@ -123,12 +124,20 @@ class Database(Shared):
     def set_root_password(self, password: str) -> None:
         self.commit({}, ROOT, self.accounts.root_metadata(password))
 
+    def activity(self) -> dict[str, int]:
+        """The counters that add up over a server's processes."""
+        counters = self.totals + self.counts
+        for session in self.sessions.values():
+            counters.update(session.traffic())
+        return with_questions(counters)
+
     def status(self) -> dict[str, Value]:
         graph = self.graph
         return {
             "Noria_uncached_reads": 0,
             "Noria_upqueries": 0,
-            **self.counts,
+            **ZEROS,
+            **self.activity(),
             "Noria_view_hits": self.views.hits,
             "Noria_view_misses": self.views.misses,
             "Noria_evictions": graph.memory.evictions,
@@ -138,6 +147,7 @@ class Database(Shared):
             "Noria_nodes": len(graph.nodes),
             "Noria_views": len(graph.views),
             "Noria_last_commit": self.store.last_commit,
+            "Open_tables": len(self.catalog.tables()),
             "Threads_connected": len(self.sessions),
             "Threads_running": sum(s.running is not None for s in self.sessions.values()),
             "Uptime": int(monotonic() - self.started),

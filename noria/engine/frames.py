@@ -42,6 +42,8 @@ class Frame(Evaluation):
     """The view's answer that a read gave, if it does not depend on the session."""
     row_count = -1
     """The next statement's ROW_COUNT()."""
+    is_slow = False
+    """It has been counted in Slow_queries."""
     footprint: Footprint | None = None
     """A short statement never has one made."""
 

@@ -92,6 +92,7 @@ class Session(SessionState):
         answer = reply.answer
         answer.uses += 1
         answer.view.hits += 1
+        self.cached_replies += 1
         self.previous = reply
         return True
 
@@ -190,6 +191,7 @@ class Session(SessionState):
     def close(self) -> None:
         if self.shared.sessions.pop(self.id, None) is not None:
             self.end_statement(self.frame)
+            self.shared.totals.update(self.traffic())
             self._let_go()
             self.contexts.leave(self.context)
 
@@ -208,6 +210,8 @@ class Session(SessionState):
             while True:
                 self.depend_on(self.shared.schema_history.last)
                 template, parameters = find()
+                if frame.bound is None:
+                    self.shared.totals[template.counter] += 1
                 frame.bound = template.bound
                 if template.bound.session_values:
                     parameters += self._session_values(template)

@@ -61,6 +61,8 @@ class Shared(ABC):
         self.named_locks: dict[str, tuple[int, int]] = {}
         self.counts: Counter[str] = Counter()
         """Status counters that are off the hot path, by the name that SHOW STATUS gives them."""
+        self.totals: Counter[str] = Counter()
+        """Like `counts`, but FLUSH STATUS leaves them. Open sessions have yet to add theirs."""
         self.started = monotonic()
         self.observers: list[Callable[[int, Changes], None]] = []
         """Told of each commit, in its step, once the graph has it. They must not pause or raise."""
@@ -74,6 +76,10 @@ class Shared(ABC):
     @abstractmethod
     def status(self) -> dict[str, Value]:
         """Everything that SHOW GLOBAL STATUS lists."""
+
+    def replica_status(self) -> dict[str, Value] | None:
+        """A follower's row of SHOW REPLICA STATUS."""
+        return None
 
 
 class SessionState(ABC):
@@ -92,6 +98,7 @@ class SessionState(ABC):
         self.last_commit = 0
         """The newest commit that it has made or seen. Its client is answered after the sync."""
         self._synced_commit = 0
+        self.cached_replies = 0
         self._slice_ends = monotonic() + TIME_SLICE
         self._interrupted = False
         self._awaited: Signal | None = None
@@ -184,6 +191,8 @@ class SessionState(ABC):
         shared = self.shared
         if shared.fills.paused:
             shared.fills.before_commit(self, changes)
+        while shared.locks.against_writes and changes and self.transaction.wait_for_server_locks():
+            self.wait_for_fills(changes)
         self.last_commit = shared.commit(changes, self.account, metadata)
 
     def sync(self) -> None:
@@ -234,10 +243,30 @@ class SessionState(ABC):
             if self._awaited is not None:
                 self._awaited.set()
 
+    def traffic(self) -> dict[str, int]:
+        """The counters that a hit moves, which are the session's own because that is quicker."""
+        return {
+            "Com_select": self.cached_replies,
+            "Bytes_received": self.client.bytes_received,
+            "Bytes_sent": self.client.bytes_sent,
+        }
+
+    def _note_if_slow(self, now: float) -> None:
+        """A long statement pauses or waits, so the short ones need not be timed."""
+        frame = self.frame
+        if (
+            frame.sql
+            and not frame.is_slow
+            and now - frame.started > self.variables.get("long_query_time")
+        ):
+            frame.is_slow = True
+            self.shared.totals["Slow_queries"] += 1
+
     def _resume(self, seconds: float) -> None:
         now = monotonic()
         self._slice_ends = now + seconds
         self.frame.begin_turn()
+        self._note_if_slow(now)
         if self._interrupted:
             self._interrupted = False
             raise errors.INTERRUPTED()

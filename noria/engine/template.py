@@ -5,6 +5,7 @@ from collections.abc import Callable
 from noria.engine.reads.select import Read
 from noria.engine.results import Done
 from noria.engine.state import SessionState
+from noria.engine.status import counter_of
 from noria.sql.statements import Bound, Command
 from noria.values.types import Value
 
@@ -12,10 +13,10 @@ from noria.values.types import Value
 class Template:
     """A statement that is resolved, allowed and ready to run. Exactly one way to run it is set."""
 
-    __slots__ = ("bound", "command", "is_strict", "read", "size", "write")
+    __slots__ = ("bound", "command", "counter", "is_strict", "read", "size", "write")
 
     def __init__(self, bound: Bound) -> None:
-        self.bound = bound
+        self.bound, self.counter = bound, counter_of(bound.statement)
         self.read: Read | None = None
         self.write: Callable[[SessionState, list[Value]], Done] | None = None
         self.command: Command | None = None

@@ -8,10 +8,12 @@ from noria.schema import SqlView, Table
 from noria.sql.commands.transactions import (
     Begin,
     End,
+    LockServer,
     LockTables,
     ReleaseSavepoint,
     RollbackToSavepoint,
     Savepoint,
+    UnlockInstance,
     UnlockTables,
 )
 from noria.sql.names import TableName, quote_name
@@ -74,6 +76,22 @@ def _unlock_tables(command: UnlockTables, session: SessionState) -> Result:
     if session.transaction.holds_table_locks:
         session.transaction.commit()
         session.transaction.unlock_tables()
+    session.transaction.unlock_server(against_writes=True)
+    return Done()
+
+
+@run_command.register
+def _lock_server(command: LockServer, session: SessionState) -> Result:
+    session.shared.accounts.check(session.account, RequiredPrivilege("RELOAD", "", ""))
+    session.transaction.lock_server(command.against_writes)
+    # Once its client is answered, every other session's snapshot has the same last commit.
+    session.depend_on(session.shared.store.last_commit)
+    return Done()
+
+
+@run_command.register
+def _unlock_instance(command: UnlockInstance, session: SessionState) -> Result:
+    session.transaction.unlock_server(against_writes=False)
     return Done()
 
 

@@ -73,3 +73,4 @@ WRONG_CURRENT_PASSWORD = ErrorKind(
     "HY000",
     "Incorrect current password. Specify the correct password which has to be replaced.",
 )
+NO_BINARY_LOG = ErrorKind(1381, "HY000", "You are not using binary logging")

@@ -125,3 +125,9 @@ UNSAFE_UPDATE = ErrorKind(
     "You are using safe update mode and you tried to update a table without a WHERE that uses a KEY"
     " column.",
 )
+CONFLICTING_READ_LOCK = ErrorKind(
+    1223, "HY000", "Can't execute the query because you have a conflicting read lock"
+)
+TABLES_ARE_LOCKED = ErrorKind(
+    1192, "HY000", "Can't execute the given command because you have active locked tables"
+)

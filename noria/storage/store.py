@@ -8,6 +8,7 @@ from math import inf
 from pathlib import Path
 from threading import Lock
 from time import monotonic
+from weakref import WeakKeyDictionary
 
 from msgspec.msgpack import decode
 
@@ -32,6 +33,7 @@ from noria.storage.memory import MemoryBackend
 from noria.storage.overlay import Changes, Writes
 from noria.storage.reading import Latest, Snapshot
 from noria.storage.rocks import RocksBackend
+from noria.storage.sizes import TableSize, estimate_size
 from noria.storage.tables import StoredTable, Tables
 from noria.storage.undo import Undos
 from noria.storage.watermark import Watermark, require_synced_commits
@@ -76,6 +78,7 @@ class Store:
         self._unsaved: set[int] = set()
         """The tables whose counters have moved since the last commit."""
         self._temporary_ids = 0
+        self._sizes: WeakKeyDictionary[Table, tuple[int, TableSize]] = WeakKeyDictionary()
         self.undos = Undos(self.log)
 
     # Committing
@@ -256,6 +259,17 @@ class Store:
     def row_count(self, table_id: int) -> int:
         stored = self._tables.get(table_id)
         return stored.rows if stored else 0
+
+    def size_of(self, table: Table) -> TableSize:
+        """Schema tools ask often, so it is kept until the table changes. This never pauses."""
+        stored = self._tables.get(table.id)
+        if stored is None or not stored.rows:
+            return TableSize()
+        known = self._sizes.get(table)
+        if known is None or known[0] != stored.changed_at:
+            size = estimate_size(table, stored, self.latest(lambda: None))
+            known = self._sizes[table] = stored.changed_at, size
+        return known[1]
 
     def changed_at(self, table_id: int) -> int:
         """The last commit that changed the table's rows, or else the one that made it."""

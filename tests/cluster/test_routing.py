@@ -173,3 +173,12 @@ def test_a_temporary_table_is_on_the_writer_and_hides_a_cached_one(pair, workers
         connection.cmd_reset_connection()
         with pytest.raises(mysql.connector.Error, match="1146"):
             connection.cursor().execute("SELECT x FROM s")
+
+
+def test_the_read_lock_is_the_writers_and_outlasts_a_transaction(pair):
+    a, b = pair
+    a("FLUSH TABLES WITH READ LOCK", "BEGIN", "COMMIT")
+    b("SET lock_wait_timeout = 1")
+    assert b.error("DELETE FROM t") == 1205
+    a("UNLOCK TABLES")
+    b("DELETE FROM t")

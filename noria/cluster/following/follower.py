@@ -17,6 +17,7 @@ from noria.cluster.following.freshness import Freshness
 from noria.cluster.following.link import UpstreamLink
 from noria.cluster.routing import RoutedSession
 from noria.cluster.upstream import Aftermath
+from noria.engine.admin.replication_status import ShowReplicaStatus
 from noria.engine.catalog.accounts import ROOT
 from noria.engine.clients import NO_CLIENT, Client
 from noria.engine.contexts import Contexts
@@ -119,6 +120,19 @@ class Follower(Database):
                 "Noria_follower_problem": self._problem,
             }
         )
+
+    def replica_status(self) -> dict[str, Value]:
+        status = self.status()
+        connected = status["Noria_follower_connected"]
+        return {
+            "Source_Host": self.address.host,
+            "Source_Port": self.address.port,
+            "Replica_IO_Running": "Yes" if connected else "Connecting",
+            "Replica_SQL_Running": "Yes" if connected else "No",
+            "Seconds_Behind_Source": status["Noria_follower_lag_ms"] // 1000 if connected else None,
+            "Last_Error": self._problem,
+            "Channel_Name": "",
+        }
 
     def maintenance(self, scheduler: Scheduler) -> Maintenance:
         return Maintenance(self._own_session(scheduler), self.cache_maintenance)
@@ -320,4 +334,4 @@ def _is_about_this_server(command: Command | None) -> bool:
             return True
         case purge.PurgeTo() | purge.PurgeBefore():
             return True
-    return isinstance(command, caches.ShowCaches | caches.ShowGraph)
+    return isinstance(command, caches.ShowCaches | caches.ShowGraph | ShowReplicaStatus)

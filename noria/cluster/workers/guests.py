@@ -78,7 +78,7 @@ class GuestSession(Session):
         super().interrupt()
 
     def _session_values(self, template: Template) -> list[Value]:
-        if not any(map(_lists_processes, template.bound.session_values)):
+        if not any(map(_covers_all_sessions, template.bound.session_values)):
             return super()._session_values(template)
         with self.readers.census(self):
             return super()._session_values(template)
@@ -259,5 +259,9 @@ class Guest(Client):
         return known[id(columns)][1]
 
 
-def _lists_processes(wanted: SessionValue) -> bool:
-    return wanted.source == "table" and wanted.name.upper() == "PROCESSLIST"
+def _covers_all_sessions(wanted: SessionValue) -> bool:
+    return wanted.source == "table" and wanted.name in (
+        "PROCESSLIST",
+        "global_status",
+        "session_status",
+    )

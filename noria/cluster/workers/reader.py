@@ -88,7 +88,7 @@ class ReaderDatabase(Database):
             who = session.id, session.account, session.host, session.settings.database
             presences.append(Presence(*who, running, session.frame.started))
         status = self.status()
-        counters = {name: status[name] for name in (*_SUMMED, *self.counts)}
+        counters = {name: status[name] for name in (*_SUMMED, *self.activity())}
         oldest = min([self.store.published, *self.store.log.holds])
         wanted = self.statistics.wanted_indexes
         used = indexes_in_use(self.graph)

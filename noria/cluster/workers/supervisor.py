@@ -14,7 +14,7 @@ from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
-from mysql_adapter.server import keep_up, turn_away
+from mysql_adapter.server import admits, keep_up
 from noria.cluster.workers.writer import ReaderProcess, WriterDatabase
 from noria.engine.history.watches import stop_subscriptions
 
@@ -143,9 +143,9 @@ class Supervisor:
 
     async def _hand_over(self, client: socket.socket, host: str) -> None:
         with client:
+            if not admits(self._database, client, sum(map(self._load, self._posts.values()))):
+                return
             while True:
-                if sum(map(self._load, self._posts.values())) >= self._most_connections():
-                    return turn_away(client)
                 ready = [post for post in self._posts.values() if post.reader.ready.is_set()]
                 for post in sorted(ready, key=self._rank):
                     # A reader that is dying, or far behind with its door, is passed over.
@@ -153,11 +153,8 @@ class Supervisor:
                         socket.send_fds(post.door, [host.encode()], [client.fileno()])
                         post.arrivals += 1
                         self._last_chosen = post.number
-                        return None
+                        return
                 await asyncio.sleep(_POLL_SECONDS)
-
-    def _most_connections(self) -> int:
-        return int(self._database.variables.get("max_connections"))
 
     def _load(self, post: _Post) -> int:
         return post.arrivals - self._database.board.departures(post.number)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from noria.engine.admin.layouts import TABLES
-from noria.engine.catalog.accounts import INFORMATION_SCHEMA
+from noria.engine.catalog.accounts import READ_ONLY_SCHEMAS
 from noria.engine.catalog.partition_statements import method_text, values_text
 from noria.engine.state import SessionState
 from noria.errors import SqlError
@@ -37,12 +37,12 @@ def visible_databases(session: SessionState) -> list[str]:
     account = session.shared.accounts.rights_of(session.account)
     sees_all = "SHOW DATABASES" in account.privileges()
     names = [name for name in session.shared.catalog.databases if sees_all or account.sees(name)]
-    return sorted([INFORMATION_SCHEMA, *names])
+    return sorted({*READ_ONLY_SCHEMAS, *names})
 
 
 def visible_relations(session: SessionState, database: str) -> list[Relation]:
-    if database.lower() == INFORMATION_SCHEMA:
-        return list(TABLES.values())
+    if database.lower() in READ_ONLY_SCHEMAS:
+        return [table for table in TABLES.values() if table.database == database.lower()]
     account = session.shared.accounts.rights_of(session.account)
     relations = session.shared.catalog.relations(database)
     sees_all = account.sees_all_of(database)
@@ -68,24 +68,36 @@ def next_id(session: SessionState, table: Table) -> int | None:
     return session.shared.store.next_id(table) if counts else None
 
 
-def tables(session: SessionState, relation: Relation) -> Iterator[Record]:
+def table_kind(relation: Relation) -> Record:
+    """All that SHOW TABLES needs."""
     if isinstance(relation, SqlView):
-        yield {**_place(relation), "TABLE_TYPE": "VIEW", "TABLE_COMMENT": "VIEW"}
-    elif relation.virtual:
-        yield {**_place(relation), "TABLE_TYPE": "SYSTEM VIEW", "TABLE_COMMENT": ""}
-    else:
-        yield {
-            **_place(relation),
-            "TABLE_TYPE": "BASE TABLE",
-            "ENGINE": "InnoDB",
-            "VERSION": 10,
-            "ROW_FORMAT": "Dynamic",
-            "TABLE_ROWS": session.shared.store.row_count(relation.id),
-            "AUTO_INCREMENT": next_id(session, relation),
-            "TABLE_COLLATION": relation.collation,
-            "CREATE_OPTIONS": "partitioned" if relation.partitioning else "",
-            "TABLE_COMMENT": relation.comment,
-        }
+        return {**_place(relation), "TABLE_TYPE": "VIEW", "TABLE_COMMENT": "VIEW"}
+    kind = "SYSTEM VIEW" if relation.virtual else "BASE TABLE"
+    return {**_place(relation), "TABLE_TYPE": kind, "TABLE_COMMENT": relation.comment}
+
+
+def tables(session: SessionState, relation: Relation) -> Iterator[Record]:
+    if isinstance(relation, SqlView) or relation.virtual:
+        yield table_kind(relation)
+        return
+    store = session.shared.store
+    count, size = store.row_count(relation.id), store.size_of(relation)
+    yield {
+        **table_kind(relation),
+        "ENGINE": "InnoDB",
+        "VERSION": 10,
+        "ROW_FORMAT": "Dynamic",
+        "TABLE_ROWS": count,
+        "AVG_ROW_LENGTH": size.rows // max(count, 1),
+        "DATA_LENGTH": size.rows,
+        "INDEX_LENGTH": size.indexes,
+        # As in InnoDB, a table has no greatest size. Nor is any space set aside for it.
+        "MAX_DATA_LENGTH": 0,
+        "DATA_FREE": 0,
+        "AUTO_INCREMENT": next_id(session, relation),
+        "TABLE_COLLATION": relation.collation,
+        "CREATE_OPTIONS": "partitioned" if relation.partitioning else "",
+    }
 
 
 def partitions(session: SessionState, table: Table) -> Iterator[Record]:

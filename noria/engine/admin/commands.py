@@ -1,5 +1,5 @@
 """Importing this registers how each of this package's commands runs."""
 
-from noria.engine.admin import assignments, grants, sessions, show
+from noria.engine.admin import assignments, checksums, grants, replication_status, sessions, show
 
-__all__ = ["assignments", "grants", "sessions", "show"]
+__all__ = ["assignments", "checksums", "grants", "replication_status", "sessions", "show"]

@@ -1,12 +1,14 @@
-"""information_schema: tables whose rows are made from the catalog each time they are read."""
+"""information_schema and performance_schema: tables whose rows are made when they are read."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TypeAlias
 
 from noria.engine.admin import catalog_records as catalog
+from noria.engine.admin import performance_records as performance
 from noria.engine.admin import server_records as server
 from noria.engine.admin.catalog_records import Record, Relation
-from noria.engine.admin.layouts import TABLES
+from noria.engine.admin.layouts import BY_NAME, TABLES
 from noria.engine.state import SessionState
 from noria.schema import Table
 from noria.values.types import Row
@@ -39,6 +41,7 @@ _SOURCES: dict[str, Source] = {
     "COLLATION_CHARACTER_SET_APPLICABILITY": server.collations,
     "COLUMNS": _of_relations(catalog.readable_columns),
     "ENGINES": server.engines,
+    "KEYWORDS": server.keywords,
     "KEY_COLUMN_USAGE": _of_tables(catalog.key_column_usage),
     "PARTITIONS": _of_tables(catalog.partitions),
     "PLUGINS": server.plugins,
@@ -52,6 +55,11 @@ _SOURCES: dict[str, Source] = {
     "TABLE_PRIVILEGES": server.table_privileges,
     "USER_PRIVILEGES": server.user_privileges,
     "VIEWS": _of_relations(catalog.views),
+    "global_status": performance.status,
+    "global_variables": partial(performance.variables, is_global=True),
+    "session_status": performance.status,
+    "session_variables": partial(performance.variables, is_global=False),
+    "user_variables_by_thread": performance.user_variables,
 }
 
 
@@ -59,8 +67,8 @@ def records_of(session: SessionState, name: str) -> Iterable[Record]:
     return _SOURCES[name](session) if name in _SOURCES else ()
 
 
-def virtual_rows(session: SessionState, table: Table) -> tuple[Row, ...]:
+def virtual_rows(session: SessionState, name: str) -> tuple[Row, ...]:
     """Whole rows, of only what the session's account may see."""
-    names = [column.name for column in table.by_name.values()]
-    records = enumerate(records_of(session, table.name))
+    names = [column.name for column in BY_NAME[name].by_name.values()]
+    records = enumerate(records_of(session, name))
     return tuple((*map(record.get, names), row_id) for row_id, record in records)

@@ -1,8 +1,9 @@
-"""The columns of information_schema's tables, as MySQL 8.4 has them, and of the change log.
+"""The columns of the virtual tables, as MySQL 8.4 has them, and of the change log.
 
 A column is its name, then after a colon a key of `_TYPES` unless it is plain text.
 """
 
+from noria.engine.catalog.accounts import INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
 from noria.schema import CHANGE_LOG, Index, IndexPart, Table, TableColumn
 from noria.values import types
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType
@@ -16,6 +17,7 @@ _TYPES = {
     "time": types.datetime(),
     "moment": types.datetime(6),
     "json": types.JSON,
+    "bytes": SqlType(Kind.BINARY, "longblob", 2**32 - 1),
 }
 _OF_TABLE = "TABLE_CATALOG TABLE_SCHEMA:name TABLE_NAME:name"
 _CONSTRAINT = "CONSTRAINT_CATALOG CONSTRAINT_SCHEMA:name CONSTRAINT_NAME"
@@ -49,6 +51,7 @@ LAYOUTS = {
         AUTOEXTEND_SIZE:int CREATION_TIME:time LAST_UPDATE_TIME:time LAST_ACCESS_TIME:time
         RECOVER_TIME:int TRANSACTION_COUNTER:int VERSION:int ROW_FORMAT TABLE_ROWS:count {_SIZES}
         {_TIMES} CHECKSUM:int STATUS EXTRA""",
+    "KEYWORDS": "WORD RESERVED:int",
     "KEY_COLUMN_USAGE": f"""{_CONSTRAINT} {_OF_TABLE} COLUMN_NAME ORDINAL_POSITION:count
         POSITION_IN_UNIQUE_CONSTRAINT:count REFERENCED_TABLE_SCHEMA:name
         REFERENCED_TABLE_NAME:name REFERENCED_COLUMN_NAME""",
@@ -92,15 +95,26 @@ LAYOUTS = {
     "VIEWS": f"""{_OF_TABLE} VIEW_DEFINITION:long CHECK_OPTION IS_UPDATABLE DEFINER SECURITY_TYPE
         CHARACTER_SET_CLIENT COLLATION_CONNECTION""",
 }
+_NAMED_VALUE = "VARIABLE_NAME VARIABLE_VALUE:long"
+_SCHEMAS = {
+    INFORMATION_SCHEMA: LAYOUTS,
+    PERFORMANCE_SCHEMA: {
+        "global_status": _NAMED_VALUE,
+        "global_variables": _NAMED_VALUE,
+        "session_status": _NAMED_VALUE,
+        "session_variables": _NAMED_VALUE,
+        "user_variables_by_thread": "THREAD_ID:count VARIABLE_NAME VARIABLE_VALUE:bytes",
+    },
+}
 
 
-def virtual_table(id: int, name: str, columns: list[tuple[str, SqlType]]) -> Table:
+def virtual_table(id: int, database: str, name: str, columns: list[tuple[str, SqlType]]) -> Table:
     """Like any table with no primary key, it ends in a row id."""
     width = len(columns)
     row_id = TableColumn("", width, SqlType(Kind.INTEGER, "bigint", nullable=False), row_id=True)
     named = [TableColumn(name, slot, type) for slot, (name, type) in enumerate(columns)]
     primary = Index(id, "PRIMARY", (IndexPart(width),), unique=True)
-    return Table(id, "information_schema", name, (*named, row_id), width + 1, primary)
+    return Table(id, database, name, (*named, row_id), width + 1, primary)
 
 
 def columns_of(layout: str) -> list[tuple[str, SqlType]]:
@@ -108,7 +122,10 @@ def columns_of(layout: str) -> list[tuple[str, SqlType]]:
     return [(name, _TYPES[kind]) for name, _, kind in parts]
 
 
-TABLES = {
-    ("information_schema", name.lower()): virtual_table(-number, name, columns_of(layout))
-    for number, (name, layout) in enumerate(LAYOUTS.items(), 1)
+_NAMES = [(database, name) for database, layouts in _SCHEMAS.items() for name in layouts]
+BY_NAME = {
+    name: virtual_table(-number, database, name, columns_of(_SCHEMAS[database][name]))
+    for number, (database, name) in enumerate(_NAMES, 1)
 }
+"""No two have the same name, since only information_schema's are in capitals."""
+TABLES = {(table.database, name.lower()): table for name, table in BY_NAME.items()}

@@ -12,6 +12,8 @@ from noria.sql.commands.accounts import (
     AccountName,
     without_passwords,
 )
+from noria.sql.parsing.keywords import INTERVAL_UNITS, RESERVED, SELECT_OPTIONS
+from noria.sql.parsing.statements import opening_words
 from noria.values.text.collations import CHARSETS, COLLATIONS
 
 MAX_STATEMENT_SHOWN = 65535
@@ -49,6 +51,11 @@ def engines(session: SessionState) -> Iterator[Record]:
         "XA": "NO",
         "SAVEPOINTS": "YES",
     }
+
+
+def keywords(session: SessionState) -> Iterator[Record]:
+    for word in sorted(RESERVED | INTERVAL_UNITS | SELECT_OPTIONS | opening_words()):
+        yield {"WORD": word, "RESERVED": int(word in RESERVED)}
 
 
 def plugins(session: SessionState) -> Iterator[Record]:

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from operator import attrgetter
 
-from noria.engine.admin.catalog_records import database_collation
 from noria.engine.admin.change_table import ChangeReader
-from noria.engine.admin.information_schema import TABLES, virtual_rows
+from noria.engine.admin.information_schema import virtual_rows
+from noria.engine.admin.variable_values import variable_value
 from noria.engine.state import SessionState
-from noria.engine.variables.domains import sql_mode_text
 from noria.engine.variables.scopes import find_variable
 from noria.engine.variables.table import Scope, Variable
 from noria.errors import admin
@@ -17,34 +16,11 @@ from noria.sql.commands.accounts import AccountName
 from noria.sql.statements import SessionValue
 from noria.values import types
 from noria.values.coercion.casts import type_of
-from noria.values.text.collations import COLLATIONS
 from noria.values.types import SqlType, Value
 
 _TEXT = types.varchar(21845)
 
 
-def _collation_database(session: SessionState) -> str:
-    return database_collation(session, session.settings.database)
-
-
-# The variables whose value is kept by the part of the engine that acts on it.
-_KEPT_ELSEWHERE: dict[str, Callable[[SessionState], Value]] = {
-    "autocommit": lambda session: int(session.transaction.autocommit),
-    "character_set_client": attrgetter("settings.client_charset"),
-    "character_set_connection": lambda session: COLLATIONS[session.settings.collation].charset,
-    "character_set_database": lambda session: COLLATIONS[_collation_database(session)].charset,
-    "collation_connection": attrgetter("settings.collation"),
-    "collation_database": _collation_database,
-    "error_count": lambda session: sum(row[0] == "Error" for row in session.previous.warnings),
-    "identity": attrgetter("last_insert_id"),
-    "last_insert_id": attrgetter("last_insert_id"),
-    "noria_as_of": attrgetter("as_of"),
-    "pseudo_thread_id": attrgetter("id"),
-    "sql_mode": lambda session: sql_mode_text(session.settings.sql_mode),
-    "transaction_isolation": attrgetter("transaction.isolation"),
-    "transaction_read_only": lambda session: int(session.transaction.read_only),
-    "warning_count": lambda session: len(session.previous.warnings),
-}
 _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {
     "DATABASE": (attrgetter("settings.database"), types.varchar(64)),
     "USER": (
@@ -73,7 +49,7 @@ def session_value(session: SessionState, wanted: SessionValue) -> Value:
         case "table" if wanted.name == CHANGE_LOG:
             return ChangeReader(session)
         case "table":
-            return virtual_rows(session, TABLES["information_schema", wanted.name.lower()])
+            return virtual_rows(session, wanted.name)
     return session
 
 
@@ -88,15 +64,6 @@ def session_value_type(session: SessionState, wanted: SessionValue) -> SqlType:
         case "function":
             return _FUNCTIONS[wanted.name][1]
     return types.NULL
-
-
-def variable_value(session: SessionState, variable: Variable, is_global: bool) -> Value:
-    if variable.name == "noria_last_commit":
-        return session.transaction.newest_point()
-    if is_global or variable.scope is Scope.GLOBAL:
-        return session.shared.variables.get(variable.name)
-    read = _KEPT_ELSEWHERE.get(variable.name)
-    return read(session) if read else session.variables.get(variable.name)
 
 
 def _resolve(qualified_name: str) -> tuple[Variable, bool]:

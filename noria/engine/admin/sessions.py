@@ -48,7 +48,7 @@ def _kill(command: Kill, session: SessionState) -> Result:
 
 @run_command.register
 def _flush(command: Flush, session: SessionState) -> Result:
-    """Tables and accounts are always up to date in the store, so they need no flushing."""
+    """Tables and accounts are always up to date in the store, and no log is a file to reopen."""
     session.shared.accounts.check(session.account, RequiredPrivilege("RELOAD", "", ""))
     session.transaction.commit()
     if "STATUS" in command.subjects:

@@ -8,8 +8,9 @@ from noria.engine.admin import catalog_records as catalog
 from noria.engine.admin.catalog_records import Record, Relation
 from noria.engine.admin.information_schema import records_of
 from noria.engine.admin.layouts import LAYOUTS, columns_of, virtual_table
-from noria.engine.admin.session_values import session_value, variable_value
-from noria.engine.catalog.accounts import INFORMATION_SCHEMA, matches_like
+from noria.engine.admin.performance_records import shown_variable
+from noria.engine.admin.session_values import session_value
+from noria.engine.catalog.accounts import READ_ONLY_SCHEMAS, matches_like
 from noria.engine.catalog.create_statements import (
     create_table_text,
     create_view_text,
@@ -18,14 +19,16 @@ from noria.engine.catalog.create_statements import (
 )
 from noria.engine.results import Result, ResultSet
 from noria.engine.state import SessionState, run_command
-from noria.engine.variables.table import VARIABLES, Scope, Variable
+from noria.engine.variables.table import VARIABLES, Scope
 from noria.errors import admin
 from noria.schema import SqlView, Table
 from noria.sql.binder import bind_row_expression
+from noria.sql.commands.accounts import PRIVILEGES
 from noria.sql.commands.show import (
     ShowCreateDatabase,
     ShowCreateTable,
     ShowList,
+    ShowPrivileges,
     ShowVariables,
     ShowWarnings,
 )
@@ -34,7 +37,7 @@ from noria.sql.statements import RequiredPrivilege, ResultColumn
 from noria.values.compiler import compile_predicate
 from noria.values.evaluation import MOST_LISTED
 from noria.values.text.collations import COLLATIONS
-from noria.values.types import DEFAULT_COLLATION, Row, Value
+from noria.values.types import DEFAULT_COLLATION, Row
 
 BRIEF_STATEMENT_LENGTH = 100
 
@@ -105,6 +108,8 @@ def headings(layout: str) -> tuple[ResultColumn, ...]:
 
 _VARIABLES = headings("Variable_name Value:long")
 _WARNINGS = headings("Level Code:count Message:long")
+_PRIVILEGES = headings("Privilege Context Comment")
+_LEVELS = {"table": "Tables", "database": "Databases", "global": "Server Admin"}
 _CREATE_TABLE = headings("Table Create~Table:long")
 _CREATE_VIEW = headings("View Create~View:long character_set_client collation_connection")
 _CREATE_DATABASE = headings("Database Create~Database:long")
@@ -131,17 +136,23 @@ def _show_list(command: ShowList, session: SessionState) -> Result:
 def _show_variables(command: ShowVariables, session: SessionState) -> Result:
     pattern = "%" if command.like is None else command.like.lower()
     if command.status:
-        status = session.shared.status().items()
+        status = (session.shared.status() | session.client.status()).items()
         rows = [(name, str(value)) for name, value in status if matches_like(pattern, name.lower())]
         rows.sort()
     else:
         rows = [
-            (name, _shown(variable, variable_value(session, variable, command.is_global)))
+            (name, shown_variable(session, variable, command.is_global))
             for name, variable in VARIABLES.items()
             if matches_like(pattern, name)
             and not (command.is_global and variable.scope is Scope.SESSION)
         ]
     return _where(session, command.where, _VARIABLES, list(rows))
+
+
+@run_command.register
+def _show_privileges(command: ShowPrivileges, session: SessionState) -> Result:
+    rows = [(name.capitalize(), _LEVELS[level], "") for name, level in PRIVILEGES.items()]
+    return ResultSet(_PRIVILEGES, [*rows, ("Grant option", "Databases,Tables", "")])
 
 
 @run_command.register
@@ -185,8 +196,8 @@ def _show_create_database(command: ShowCreateDatabase, session: SessionState) ->
 
 def usable_database(session: SessionState, name: str) -> str:
     """Rights are checked first, so that the error does not tell whether the database exists."""
-    if name.lower() == INFORMATION_SCHEMA:
-        return INFORMATION_SCHEMA
+    if name.lower() in READ_ONLY_SCHEMAS:
+        return name.lower()
     session.shared.accounts.check_use(session.account, name)
     if name not in session.shared.catalog.databases:
         raise errors.UNKNOWN_DATABASE(name)
@@ -224,6 +235,8 @@ def _records(command: ShowList, session: SessionState) -> Iterable[Record]:
         database = usable_database(session, _database(session, command.database))
         if source == "TABLES":
             relations = catalog.visible_relations(session, database)
+            if command.subject == "TABLES":
+                return map(catalog.table_kind, relations)
             return [record for each in relations for record in catalog.tables(session, each)]
     return records_of(session, source)
 
@@ -246,14 +259,8 @@ def _where(
     session: SessionState, condition: str | None, columns: tuple[ResultColumn, ...], rows: list[Row]
 ) -> ResultSet:
     if condition is not None:
-        table = virtual_table(-1, "", [(column.name, column.type) for column in columns])
+        table = virtual_table(-1, "", "", [(column.name, column.type) for column in columns])
         expression, wanted = bind_row_expression(condition, table, session.settings)
         parameters = [session_value(session, each) for each in wanted]
         rows = list(filter(compile_predicate(expression)(parameters), rows))
     return ResultSet(columns, rows)
-
-
-def _shown(variable: Variable, value: Value) -> str:
-    if variable.is_switch:
-        return "ON" if value else "OFF"
-    return "" if value is None else str(value)

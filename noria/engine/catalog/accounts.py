@@ -17,6 +17,9 @@ from noria.storage.store import Store
 
 ROOT = "root@%"
 INFORMATION_SCHEMA = "information_schema"
+PERFORMANCE_SCHEMA = "performance_schema"
+READ_ONLY_SCHEMAS = INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
+"""Every account may read them. Their tables show it only what it may see."""
 _PREFIX = "account/"
 _MOVES = "moved sessions"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -75,7 +78,7 @@ class Account:
         """What holds here, by a grant at this level or above it."""
         held = self.granted("", "")
         if database:
-            if database.lower() == INFORMATION_SCHEMA:
+            if database.lower() in READ_ONLY_SCHEMAS:
                 return frozenset({"SELECT"})
             for pattern, tables in self.grants.items():
                 if pattern and "" in tables and matches_like(pattern, database):
@@ -161,7 +164,7 @@ class Accounts:
             return
         if not need.database:
             raise admin.PRIVILEGE_NEEDED(need.privilege)
-        if not need.table or need.database.lower() == INFORMATION_SCHEMA:
+        if not need.table or need.database.lower() in READ_ONLY_SCHEMAS:
             raise admin.DATABASE_DENIED(account.quoted, need.database)
         raise admin.TABLE_DENIED(need.privilege, account.quoted, need.table)
 

@@ -128,6 +128,8 @@ class SchemaChange:
         """Wait for the transactions that wrote these tables, then keep writers out."""
         ids = {table.id for table in tables} - self._locked
         if ids:
+            # Waiting with the tables locked would block the backup that holds it up.
+            self.session.transaction.wait_for_server_locks(changes_schema=True)
             self._held.enter_context(self.session.transaction.exclusive(sorted(ids)))
             self._locked |= ids
             self._verify()
@@ -156,6 +158,8 @@ class SchemaChange:
         replaced = list(filter(None, map(self.catalog.table, ids | {new.id for new in staged})))
         self.lock([*replaced, *self._new_parents(staged, replaced)])
         self.session.wait_for_fills(replaced)
+        while self.session.transaction.wait_for_server_locks(changes_schema=True):
+            self.session.wait_for_fills(replaced)
         self._verify()
         self._refuse_duplicate_constraints(staged, replaced)
         self.session.commit({}, metadata)

@@ -1,4 +1,4 @@
-"""ANALYZE, OPTIMIZE and CHECK TABLE."""
+"""ANALYZE, OPTIMIZE, CHECK and REPAIR TABLE."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +18,7 @@ from noria.sql.names import TableName, quote_name
 from noria.sql.statements import ResultColumn
 from noria.values.types import Row, varchar
 
+_NO_REPAIR = "The storage engine for the table doesn't support repair"
 _COLUMNS = tuple(ResultColumn(name, varchar()) for name in ("Table", "Op", "Msg_type", "Msg_text"))
 
 
@@ -31,6 +32,8 @@ def maintain_tables(command: MaintainTables, session: SessionState) -> ResultSet
 
 def _maintain(operation: str, written: TableName, change: SchemaChange) -> list[Row]:
     name = change.locate(written, "SELECT", *(() if operation == "check" else ("INSERT",)))
+    if operation == "repair" and isinstance(change.find(name), Table):
+        return [(".".join(name), operation, "note", _NO_REPAIR)]
     problems = _problems(operation, name, change)
     messages = [("Error", problem) for problem in problems]
     messages.append(("status", "Operation failed" if problems else "OK"))

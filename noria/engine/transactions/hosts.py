@@ -1,5 +1,6 @@
 """What a transaction needs of the session that it belongs to."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -16,6 +17,7 @@ class HostDatabase(Protocol):
     store: Store
     catalog: Catalog
     locks: Locks
+    totals: Counter[str]
 
 
 class Host(Protocol):

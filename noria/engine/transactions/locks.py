@@ -188,6 +188,10 @@ class Locks:
         """The tables under LOCK TABLES ... WRITE, which even plain reads wait for."""
         self.queues: dict[Hashable, deque[Signal]] = {}
         """By `LockRequest.lock`: for each waiter, a signal that is set when it becomes first."""
+        self.against_writes: set[LockOwner] = set()
+        """Who has FLUSH TABLES WITH READ LOCK."""
+        self.against_schema_changes: set[LockOwner] = set()
+        """Who has LOCK INSTANCE FOR BACKUP."""
         self.on_change: Callable[[], None] = lambda: None
         """Called when `for_writing` has changed."""
 

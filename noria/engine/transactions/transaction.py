@@ -235,7 +235,8 @@ class Transaction:
         session.wait_for_fills(tables)
         if self._store.last_commit != newest:
             raise Replan
-        if shared.locks.tables and any(table.id in shared.locks.tables for table in tables):
+        locks = shared.locks
+        if locks.against_writes or (locks.tables and any(t.id in locks.tables for t in tables)):
             return self.write(tables[:1], step)
         direct = self._direct
         direct.changes = None
@@ -250,6 +251,8 @@ class Transaction:
         self._check_in_present()
         self._join()
         self._check_writable(tables)
+        if self._shared.locks.against_writes and not all(table.temporary for table in tables):
+            self.wait_for_server_locks()
         return self._statement(tables, step, False)
 
     def locking_read(
@@ -260,6 +263,8 @@ class Transaction:
         self._join()
         if locking.exclusive and self._refuses_writes:
             raise errors.READ_ONLY_TRANSACTION()
+        if locking.exclusive and self._shared.locks.against_writes:
+            self.wait_for_server_locks()
         tick = self._session.tick
         plain: list[Rows] = []
 
@@ -328,6 +333,8 @@ class Transaction:
         self._check_in_present()
         self.commit()
         self.unlock_tables()
+        if Mode.EXCLUSIVE in modes.values():
+            self.wait_for_server_locks()
         by_id = {table.id: mode for table, mode in modes.items()}
         try:
             self._claim(by_id)
@@ -353,6 +360,34 @@ class Transaction:
             self._table_locks, self._locked_names = {}, {}
             self._keep_readers_out()
             self._shared.locks.keep_tables(self._owner, {})
+
+    def lock_server(self, against_writes: bool) -> None:
+        """This need not wait. Work in progress is seen only at its commit, which waits instead."""
+        if against_writes:
+            if self._table_locks:
+                raise errors.TABLES_ARE_LOCKED()
+            self.commit()
+        self._server_locks(against_writes).add(self._owner)
+
+    def unlock_server(self, against_writes: bool) -> None:
+        if self._owner in (holders := self._server_locks(against_writes)):
+            holders.remove(self._owner)
+            self._owner.wake_waiters()
+
+    def wait_for_server_locks(self, changes_schema: bool = False) -> bool:
+        """Return when nobody's lock on the server forbids a change. True if that took a wait."""
+        locks, waited = self._shared.locks, False
+        if self._owner in locks.against_writes:
+            raise errors.CONFLICTING_READ_LOCK()
+        also = locks.against_schema_changes if changes_schema else set()
+        while holders := (locks.against_writes | also) - {self._owner}:
+            self._wait_for(Blocked(list(holders)), "lock_wait_timeout")
+            waited = True
+        return waited
+
+    def _server_locks(self, against_writes: bool) -> set[LockOwner]:
+        locks = self._shared.locks
+        return locks.against_writes if against_writes else locks.against_schema_changes
 
     def _keep_readers_out(self) -> None:
         written = [id for id, mode in self._table_locks.items() if mode is Mode.EXCLUSIVE]
@@ -383,6 +418,9 @@ class Transaction:
         """The session is ending, or starting afresh."""
         self.rollback()
         self.unlock_tables()
+        if self._shared.locks.against_writes or self._shared.locks.against_schema_changes:
+            self.unlock_server(against_writes=True)
+            self.unlock_server(against_writes=False)
 
     def _open(self) -> None:
         isolation, read_only = self._next or (None, None)
@@ -450,4 +488,10 @@ class Transaction:
                 self._wait_for(blocked, "lock_wait_timeout")
 
     def _wait_for(self, blocked: Blocked, limit: str = "innodb_lock_wait_timeout") -> None:
-        wait_for_lock(self._session, self._owner, blocked, self._session.variables.get(limit))
+        totals, is_for_row, began = self._shared.totals, limit.startswith("innodb"), monotonic()
+        totals["Innodb_row_lock_waits" if is_for_row else "Table_locks_waited"] += 1
+        try:
+            wait_for_lock(self._session, self._owner, blocked, self._session.variables.get(limit))
+        finally:
+            if is_for_row:
+                totals["Innodb_row_lock_time"] += round((monotonic() - began) * 1000)

@@ -100,6 +100,12 @@ _TABLE = (
     _obeyed("innodb_lock_wait_timeout", 50, number(1, 2**30), "Seconds to wait for a row lock."),
     _obeyed("last_insert_id", 0, _COUNT, "What LAST_INSERT_ID() gives.", _SESSION),
     _obeyed("lock_wait_timeout", _YEAR, _TIMEOUT, "Seconds to wait for a table lock."),
+    _obeyed(
+        "long_query_time",
+        10.0,
+        domains.seconds,
+        "The seconds after which a statement counts in Slow_queries.",
+    ),
     _obeyed("max_connections", 1024, number(1, 100_000), "Clients served at once.", _GLOBAL),
     _obeyed(
         "max_execution_time", 0, number(0, 2**32 - 1), "Milliseconds for a SELECT; 0 is no limit."
@@ -221,7 +227,6 @@ _TABLE = (
     _hint("innodb_strict_mode", 1, switch),
     _hint("interactive_timeout", 28800, _TIMEOUT),
     _hint("join_buffer_size", 256 << 10, _COUNT),
-    _hint("long_query_time", 10.0, domains.seconds),
     _hint("max_heap_table_size", 16 << 20, _COUNT),
     _hint("max_sort_length", 1024, _COUNT),
     _hint("net_read_timeout", 30, _TIMEOUT),

@@ -69,7 +69,7 @@ def _truncate(parser: Parser) -> Command:
     return syntax.TruncateTable(parser.table_name())
 
 
-@parses("ANALYZE", "OPTIMIZE", "CHECK")
+@parses("ANALYZE", "OPTIMIZE", "CHECK", "REPAIR")
 def _maintain_tables(parser: Parser) -> Command:
     operation = parser.peek(-1).lower()
     parser.accept("NO_WRITE_TO_BINLOG", "LOCAL")
@@ -77,7 +77,7 @@ def _maintain_tables(parser: Parser) -> Command:
     names = parser.separated(parser.table_name)
     if parser.at("UPDATE HISTOGRAM", "DROP HISTOGRAM"):
         raise NOT_SUPPORTED("histograms")
-    while parser.accept("FOR UPGRADE", "QUICK", "FAST", "MEDIUM", "EXTENDED", "CHANGED"):
+    while parser.accept("FOR UPGRADE", "QUICK", "FAST", "MEDIUM", "EXTENDED", "CHANGED", "USE_FRM"):
         pass
     return syntax.MaintainTables(operation, names)
 

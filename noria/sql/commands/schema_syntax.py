@@ -293,7 +293,7 @@ class RenameTables(Command):
 @dataclass(frozen=True, slots=True)
 class MaintainTables(Command):
     operation: str
-    """`analyze`, `optimize` or `check`."""
+    """`analyze`, `optimize`, `check` or `repair`."""
     names: tuple[TableName, ...]
 
 

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 from noria import errors
+from noria.sql.commands.transactions import LockServer, LockTables
 from noria.sql.commands.variables import SetLiteral
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import parses
 from noria.sql.statements import Command, SessionValue
+
+_LOGS = [f"{kind} LOGS" for kind in ("BINARY", "ENGINE", "ERROR", "GENERAL", "RELAY", "SLOW")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,19 +88,22 @@ def _deallocate(parser: Parser) -> Command:
 
 
 @parses("FLUSH")
-def _flush(parser: Parser) -> Flush:
+def _flush(parser: Parser) -> Command:
     parser.accept("LOCAL", "NO_WRITE_TO_BINLOG")
     if not parser.accept("TABLES", "TABLE"):
         return Flush(parser.separated(lambda: _flush_subject(parser)))
-    if not parser.at_end and not parser.at("WITH"):
-        parser.separated(parser.table_name)
-    if option := parser.accept("WITH READ LOCK", "FOR EXPORT"):
-        raise errors.NOT_SUPPORTED(f"FLUSH TABLES {option}")
+    if parser.accept("WITH READ LOCK"):
+        return LockServer(against_writes=True)
+    names = () if parser.at_end else parser.separated(parser.table_name)
+    if parser.accept("WITH READ LOCK"):
+        return LockTables(tuple((name, False) for name in names))
+    if parser.accept("FOR EXPORT"):
+        raise errors.NOT_SUPPORTED("FLUSH TABLES FOR EXPORT")
     return Flush(("TABLES",))
 
 
 def _flush_subject(parser: Parser) -> str:
-    subject = parser.accept("PRIVILEGES", "STATUS")
+    subject = parser.accept("PRIVILEGES", "STATUS", "LOGS", *_LOGS)
     if subject is None:
         raise errors.NOT_SUPPORTED(f"FLUSH {parser.identifier().upper()}")
     return subject

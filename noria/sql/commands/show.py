@@ -59,6 +59,11 @@ class ShowGrants(Command):
     account: AccountName | None
 
 
+@dataclass(frozen=True, slots=True)
+class ShowPrivileges(Command):
+    pass
+
+
 _SYNONYMS = {
     "SCHEMAS": "DATABASES",
     "FIELDS": "COLUMNS",
@@ -80,10 +85,11 @@ _OF_THE_SERVER = (
     "FUNCTION STATUS",
     "PROCEDURE STATUS",
 )
-not_built("SHOW BINARY", "SHOW BINLOG", "SHOW ENGINE", "SHOW EXTENDED", "SHOW OPEN TABLES")
+not_built("SHOW BINLOG", "SHOW ENGINE", "SHOW EXTENDED", "SHOW OPEN TABLES")
 not_built("SHOW CREATE EVENT", "SHOW CREATE FUNCTION", "SHOW CREATE PROCEDURE")
-not_built("SHOW CREATE TRIGGER", "SHOW PRIVILEGES", "SHOW PROFILE", "SHOW PROFILES")
-not_built("SHOW MASTER", "SHOW RELAYLOG", "SHOW REPLICA", "SHOW REPLICAS", "SHOW SLAVE")
+not_built("SHOW CREATE TRIGGER", "SHOW PROFILE", "SHOW PROFILES")
+not_built("SHOW RELAYLOG")
+parses("SHOW PRIVILEGES")(lambda _: ShowPrivileges())
 
 
 @parses("SHOW")

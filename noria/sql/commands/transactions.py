@@ -51,6 +51,20 @@ class UnlockTables(Command):
     reusable = True
 
 
+@dataclass(frozen=True, slots=True)
+class LockServer(Command):
+    """FLUSH TABLES WITH READ LOCK, or LOCK INSTANCE FOR BACKUP, which lets rows be written."""
+
+    against_writes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class UnlockInstance(Command):
+    pass
+
+
+parses("LOCK INSTANCE FOR BACKUP")(lambda _: LockServer(against_writes=False))
+parses("UNLOCK INSTANCE")(lambda _: UnlockInstance())
 not_built("XA", feature="XA transactions")
 parses("BEGIN", "BEGIN WORK")(lambda _: Begin())
 parses("UNLOCK TABLES", "UNLOCK TABLE")(lambda _: UnlockTables())

@@ -53,6 +53,11 @@ def not_built(*openings: str, feature: str = "") -> None:
         parses(opening)(refusal(feature or opening))
 
 
+def opening_words() -> set[str]:
+    openings = (opening for known in _COMMANDS.values() for opening in known)
+    return {word for opening in openings for word in opening.split()}
+
+
 def parse_statement(parser: Parser) -> Syntax | Command:
     """It stops where the statement does, so that one statement can hold others."""
     if openings := _COMMANDS.get(parser.keyword):

@@ -79,7 +79,7 @@ def test_an_ordinary_account_is_denied(app, statement, code):
 
 
 def test_an_ordinary_account_sees_only_its_own(root, app):
-    assert app.column("SHOW DATABASES") == ["information_schema", "shop"]
+    assert app.column("SHOW DATABASES") == ["information_schema", "performance_schema", "shop"]
     assert app.column("SHOW TABLES FROM shop") == ["orders"]
     columns = "SELECT table_name FROM information_schema.columns WHERE table_schema = 'shop'"
     assert root.column(columns) == ["orders", "secrets"]

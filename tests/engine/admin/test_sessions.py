@@ -33,7 +33,7 @@ def test_prepare_refuses_what_cannot_run(root):
 
 def test_flush_refuses_a_lock_that_it_would_not_take(root):
     assert root("FLUSH /*!40101 LOCAL */ TABLES", "FLUSH PRIVILEGES, STATUS") is None
-    assert root.code("FLUSH TABLES WITH READ LOCK") == 1235
+    assert root.code("FLUSH TABLES t FOR EXPORT") == 1235
 
 
 def test_kill_query_ends_the_statement_that_processlist_shows(root, log_in):

@@ -1,0 +1,44 @@
+"""The value that a system variable has for a session."""
+
+from collections.abc import Callable
+from operator import attrgetter
+
+from noria.engine.admin.catalog_records import database_collation
+from noria.engine.state import SessionState
+from noria.engine.variables.domains import sql_mode_text
+from noria.engine.variables.table import Scope, Variable
+from noria.values.text.collations import COLLATIONS
+from noria.values.types import Value
+
+
+def _collation_database(session: SessionState) -> str:
+    return database_collation(session, session.settings.database)
+
+
+# The variables whose value is kept by the part of the engine that acts on it.
+_KEPT_ELSEWHERE: dict[str, Callable[[SessionState], Value]] = {
+    "autocommit": lambda session: int(session.transaction.autocommit),
+    "character_set_client": attrgetter("settings.client_charset"),
+    "character_set_connection": lambda session: COLLATIONS[session.settings.collation].charset,
+    "character_set_database": lambda session: COLLATIONS[_collation_database(session)].charset,
+    "collation_connection": attrgetter("settings.collation"),
+    "collation_database": _collation_database,
+    "error_count": lambda session: sum(row[0] == "Error" for row in session.previous.warnings),
+    "identity": attrgetter("last_insert_id"),
+    "last_insert_id": attrgetter("last_insert_id"),
+    "noria_as_of": attrgetter("as_of"),
+    "pseudo_thread_id": attrgetter("id"),
+    "sql_mode": lambda session: sql_mode_text(session.settings.sql_mode),
+    "transaction_isolation": attrgetter("transaction.isolation"),
+    "transaction_read_only": lambda session: int(session.transaction.read_only),
+    "warning_count": lambda session: len(session.previous.warnings),
+}
+
+
+def variable_value(session: SessionState, variable: Variable, is_global: bool) -> Value:
+    if variable.name == "noria_last_commit":
+        return session.transaction.newest_point()
+    if is_global or variable.scope is Scope.GLOBAL:
+        return session.shared.variables.get(variable.name)
+    read = _KEPT_ELSEWHERE.get(variable.name)
+    return read(session) if read else session.variables.get(variable.name)
