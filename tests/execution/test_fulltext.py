@@ -92,3 +92,11 @@ def test_groups_nest_only_so_deep(sql):
     sql(f"CREATE TABLE t {TABLE}")
     with pytest.raises(SqlError, match="Too many nested"):
         sql(f"SELECT id FROM t WHERE MATCH (a, b) AGAINST ('{'(' * 5000}' IN BOOLEAN MODE)")
+
+
+def test_a_locking_search_meets_the_lock_of_a_row_that_may_come_to_match(sql, memory_database):
+    sql.script(f"CREATE TABLE t {TABLE}; INSERT INTO t VALUES ('k', 'red', '')")
+    other = Inline(memory_database)
+    other.script("BEGIN; UPDATE t SET a = 'blue' WHERE id = 'k'")
+    with pytest.raises(SqlError, match="NOWAIT"):
+        sql("SELECT id FROM t WHERE MATCH (a, b) AGAINST ('blue') FOR UPDATE NOWAIT")

@@ -7,7 +7,7 @@ The adjustment comes from `>`, `<` and `~`. As in InnoDB, the sum has single pre
 """
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from math import log10
 from typing import NamedTuple, TypeAlias
 
@@ -23,8 +23,9 @@ from noria.execution.fulltext.queries import (
 )
 from noria.schema import Index, Table
 from noria.sql.plan import SearchMode
-from noria.storage.access import Access, primary_key
+from noria.storage.access import Access
 from noria.storage.postings import PostingAccess, RowCount
+from noria.values.keys import canonical
 from noria.values.text.words import split_words, vocabulary
 from noria.values.types import Row
 
@@ -43,8 +44,7 @@ class SearchIndex:
         self.postings, self.row_count = PostingAccess(table, index), RowCount(table, index)
         self.vocabulary = vocabulary(table.by_slot[index.slots[0]].type.collation)
         self._texts = Access(table, table.primary, len(table.primary.slots), index.slots)
-        self._key = primary_key(table)
-        self._table = table
+        self._to_keys = [canonical(table.by_slot[slot].type) for slot in table.primary.slots]
 
     def search(self, context: ExecutionContext, text: str | None, mode: SearchMode) -> list[Row]:
         """Primary keys, each followed by its relevance. A query often has one search twice."""
@@ -54,14 +54,12 @@ class SearchIndex:
         rows: list[Row] = context.memo[key]
         return rows
 
-    def words_of(self, context: ExecutionContext, key: Row) -> list[list[str]]:
+    def words_of(self, context: ExecutionContext, primary_key: Row) -> list[list[str]]:
         """Those of each indexed column of a row."""
         context.tick()
-        by_slot = dict(zip(self._table.primary.slots, key, strict=True))
-        found = context.read(
-            self._texts, self._key(tuple(map(by_slot.get, range(self._table.width))))
-        )
-        return [split_words(text) for row in found for text in row if text]
+        pairs = zip(self._to_keys, primary_key, strict=True)
+        key = tuple([to_key(value) if to_key else value for to_key, value in pairs])
+        return [split_words(text) for row in context.read(self._texts, key) for text in row if text]
 
 
 class _Postings(NamedTuple):
@@ -155,15 +153,14 @@ class _Search:
         words = phrase.words[phrase.words.index(indexed[0]) :] if is_exact else indexed
         if len(words) == 1:
             return matches
-        wanted = list(map(self._vocabulary.key, words))
+        alphabet = _Alphabet(words, self._vocabulary.key)
+        wanted = alphabet.spell(words)
 
         def is_in(key: Row) -> bool:
-            columns = self._index.words_of(self._context, key)
-            texts = [list(map(self._vocabulary.key, words)) for words in columns]
+            texts = list(map(alphabet.spell, self._index.words_of(self._context, key)))
             if phrase.within is None:
-                return any(_has_run(text, wanted) for text in texts)
-            spans = _spans((word for text in texts for word in text), set(wanted))
-            return any(span <= phrase.within for span in spans)
+                return any(wanted in text for text in texts)
+            return any(span <= phrase.within for span in _spans("".join(texts), set(wanted)))
 
         return {key: found for key, found in matches.items() if is_in(key)}
 
@@ -180,17 +177,24 @@ def _combined(before: _Matches, found: _Matches, change: int) -> _Matches:
     return combined
 
 
-def _has_run(text: list[bytes], run: list[bytes]) -> bool:
-    """Each word becomes a character, since strings are searched in linear time."""
-    characters = {word: chr(number) for number, word in enumerate(set(run), 1)}
-    return "".join(map(characters.__getitem__, run)) in "".join(
-        [characters.get(word, "\0") for word in text]
-    )
+class _Alphabet(dict[str, str]):
+    """A character for each word of a phrase, and NUL for others, so that `in` finds the phrase."""
+
+    def __init__(self, phrase: list[str], to_key: Callable[[str], bytes]) -> None:
+        self._to_key = to_key
+        self._by_key = {key: chr(code) for code, key in enumerate(set(map(to_key, phrase)), 1)}
+
+    def __missing__(self, word: str) -> str:
+        character = self[word] = self._by_key.get(self._to_key(word), "\0")
+        return character
+
+    def spell(self, words: list[str]) -> str:
+        return "".join(map(self.__getitem__, words))
 
 
-def _spans(text: Iterable[bytes], words: set[bytes]) -> Iterator[int]:
+def _spans(text: str, words: set[str]) -> Iterator[int]:
     """The lengths of the shortest runs that have all the words."""
-    last_seen: dict[bytes, int] = {}
+    last_seen: dict[str, int] = {}
     for position, word in enumerate(text):
         if word in words:
             last_seen.pop(word, None)  # so that the first in the dict is the earliest

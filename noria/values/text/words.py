@@ -21,7 +21,7 @@ STOP_WORDS = frozenset(
 )
 """Those that are long enough to matter. Whatever the collation, 'The' is one and 'thé' is not."""
 _REMEMBERED_WORDS = 32_768
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+_ASCII_SEPARATORS = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 
 
 @cache
@@ -40,14 +40,16 @@ def _is_word_character(character: str) -> bool:
 
 
 def split_words(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else _word_pattern()).findall(text)
+    if text.isascii():  # several times quicker than the pattern
+        return text.translate(_ASCII_SEPARATORS).split()
+    return _word_pattern().findall(text)
 
 
 class Vocabulary:
     """Which words an index of one collation holds, and under which keys."""
 
     def __init__(self, collation: str) -> None:
-        self.key = lru_cache(_REMEMBERED_WORDS)(COLLATIONS[collation].key)
+        self.key = COLLATIONS[collation].key
         self.prefix_key = COLLATIONS[collation].prefix_key
         self.indexed_key = lru_cache(_REMEMBERED_WORDS)(self._indexed_key)
 
