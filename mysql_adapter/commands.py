@@ -36,6 +36,10 @@ AFTER_COMMAND = 5
 _WANTS_CURSOR = 1
 _SEMICOLON = ord(";")
 _NO_DEFAULT = b"\xfb"
+_STATISTICS = (
+    "Uptime: {Uptime}  Threads: {Threads_connected}  Questions: {Questions}  "
+    "Slow queries: {Slow_queries}  Open tables: {Open_tables}  Queries per second avg: {rate:.3f}"
+)
 _LIKE_TO_GLOB = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 
 
@@ -217,9 +221,12 @@ class Commands:
         self._acknowledge()
 
     def statistics(self, packet: bytes) -> None:
-        shared = self._session.shared
-        uptime = int(monotonic() - shared.started)
-        self._channel.send_packet(b"Uptime: %d  Threads: %d" % (uptime, len(shared.sessions)))
+        """By a statement, which with workers gives the counters of all processes."""
+        result = self._session.execute(b"SHOW GLOBAL STATUS")
+        assert isinstance(result, ResultSet)
+        status = {row[0]: row[1] for row in result.rows}
+        rate = int(status["Questions"]) / max(int(status["Uptime"]), 1)
+        self._channel.send_packet(_STATISTICS.format(rate=rate, **status).encode())
 
     def kill(self, packet: bytes) -> None:
         victim = Fields(packet, AFTER_COMMAND).integer(4)

@@ -21,6 +21,7 @@ _NAMES = {
     "Prepare": "prepare_sql",
     "RenameTables": "rename_table",
     "Set": "set_option",
+    "SetOptions": "set_option",
     "ShowCreateDatabase": "show_create_db",
     "TruncateTable": "truncate",
     "Use": "change_db",

@@ -11,7 +11,7 @@ from noria.engine.ddl.columns import bytes_per_character
 from noria.engine.ddl.definition import revise
 from noria.engine.ddl.draft import empty_table, with_new_ids
 from noria.engine.ddl.foreign_keys import link
-from noria.engine.ddl.names import CHECK_INFIX, checked_name
+from noria.engine.ddl.names import CHECK_INFIX, checked_constraint_name
 from noria.engine.results import Done, ResultSet
 from noria.engine.transaction_commands import find_relation
 from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
@@ -59,7 +59,7 @@ def create_table(command: CreateTable, change: SchemaChange) -> Done:
 def _like(change: SchemaChange, source: Table, name: Name) -> Table:
     """Foreign keys are not copied, and checks are named afresh."""
     checks = tuple(
-        replace(check, name=checked_name(f"{name[1]}{CHECK_INFIX}{n}", errors.WRONG_INDEX_NAME))
+        replace(check, name=checked_constraint_name(f"{name[1]}{CHECK_INFIX}{n}"))
         for n, check in enumerate(source.checks, 1)
     )
     copy = replace(source, database=name[0], name=name[1], foreign_keys=(), checks=checks)

@@ -5,7 +5,11 @@ from dataclasses import replace
 
 from noria.engine.ddl.column_definitions import has_default_expression
 from noria.engine.ddl.draft import Draft
-from noria.engine.ddl.names import CHECK_INFIX, checked_name, constraint_name
+from noria.engine.ddl.names import (
+    CHECK_INFIX,
+    checked_constraint_name,
+    constraint_name,
+)
 from noria.errors import UNKNOWN_COLUMN, SqlError
 from noria.errors import schema as errors
 from noria.schema import Check, Table, TableColumn
@@ -31,7 +35,7 @@ def change_checks(draft: Draft, clauses: Sequence[Clause]) -> set[str]:
         if isinstance(clause, CheckDefinition):
             taken = [check.name for check in draft.checks]
             name = clause.name or constraint_name(draft.original.name, CHECK_INFIX, taken)
-            checked_name(name, errors.WRONG_INDEX_NAME)
+            checked_constraint_name(name)
             condition = clause.condition
             if clause.column and (columns_in(condition) & names) - {clause.column.lower()}:
                 raise errors.CHECK_OF_OTHER_COLUMN(name)

@@ -6,7 +6,11 @@ from noria.engine.catalog.relations import Name
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.draft import Draft
 from noria.engine.ddl.keys import index_starting_with
-from noria.engine.ddl.names import FOREIGN_KEY_INFIX, checked_name, constraint_name
+from noria.engine.ddl.names import (
+    FOREIGN_KEY_INFIX,
+    checked_constraint_name,
+    constraint_name,
+)
 from noria.errors import schema as errors
 from noria.schema import ForeignKey, Table, TableColumn
 from noria.sql.commands.schema_syntax import ForeignKeyDefinition
@@ -58,7 +62,7 @@ def _define(draft: Draft, definition: ForeignKeyDefinition) -> ForeignKey:
     database = parent.database or table.database
     draft.change.require("REFERENCES", database, parent.name)
     return ForeignKey(
-        checked_name(name, errors.WRONG_INDEX_NAME),
+        checked_constraint_name(name),
         tuple(column.slot for column in map(draft.column, definition.columns) if column),
         database,
         parent.name,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from itertools import count
 
 from noria.errors import ErrorKind
-from noria.errors.schema import IDENTIFIER_TOO_LONG
+from noria.errors.schema import IDENTIFIER_TOO_LONG, WRONG_INDEX_NAME
 
 MAX_NAME_LENGTH = 64
 CHECK_INFIX = "_chk_"
@@ -21,6 +21,12 @@ def checked_name(name: str, error: ErrorKind) -> str:
         raise IDENTIFIER_TOO_LONG(name[:100])
     if not is_valid_name(name):
         raise error(name)
+    return name
+
+
+def checked_constraint_name(name: str) -> str:
+    """Unlike any other name, that of a check or a foreign key may end in a space."""
+    checked_name(name.replace(" ", "_"), WRONG_INDEX_NAME)
     return name
 
 

@@ -5,7 +5,12 @@ from dataclasses import replace
 from noria.engine.catalog.relations import Name
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.foreign_keys import check_parent, parent_name
-from noria.engine.ddl.names import CHECK_INFIX, FOREIGN_KEY_INFIX, checked_name, follow_table_name
+from noria.engine.ddl.names import (
+    CHECK_INFIX,
+    FOREIGN_KEY_INFIX,
+    checked_constraint_name,
+    follow_table_name,
+)
 from noria.engine.results import Done
 from noria.errors import NO_SUCH_TABLE
 from noria.errors import schema as errors
@@ -66,7 +71,7 @@ def move_tables(change: SchemaChange, moves: dict[Table, Name]) -> None:
 def _named(table: Table, name: Name) -> Table:
     def follow(constraint: str, infix: str) -> str:
         followed = follow_table_name(constraint, infix, table.name, name[1])
-        return checked_name(followed, errors.WRONG_INDEX_NAME)
+        return checked_constraint_name(followed)
 
     return replace(
         table,

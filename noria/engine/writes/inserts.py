@@ -32,10 +32,11 @@ class PreparedInsert:
             on_duplicate=statement.on_duplicate,
             reads_row=isinstance(source, ExpressionRows) or bool(expressions),
         )
-        rules, view = plan.rules, statement.view
+        rules = plan.rules
+        view = None if statement.view is None else InsertedView(statement.view, shared)
         self._insertion: Callable[..., Insertion] = Insertion
         if view is not None:
-            self._insertion = partial(ViewInsertion, InsertedView(view, shared))
+            self._insertion = partial(ViewInsertion, view)
         self._rows_parameter = source.parameter if isinstance(source, LiteralRows) else None
         self._query = QuerySource(source, (), shared) if isinstance(source, Query) else None
         self._rows: list[Assignments] = []
@@ -61,10 +62,8 @@ class PreparedInsert:
                 }
                 self._build = partial(_fill_and_compute, fields, cells)
         self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self._rows)
-        self._never_pauses = (
-            plan.changes_one_row
-            and view is None
-            and not any(each.may_pause for each in (*assignments, *self._rows))
+        self._never_pauses = plan.changes_one_row and not any(
+            each.may_pause for each in (*assignments, *self._rows, view) if each
         )
 
     def run(self, session: SessionState, parameters: list[Value]) -> Done:

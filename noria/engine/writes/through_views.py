@@ -18,13 +18,10 @@ from noria.values.types import Parameters, Row
 
 
 class ViewCondition:
-    """It may hold a subquery, so the statement must be one that can pause."""
-
     def __init__(self, condition: Expr, shared: Shared) -> None:
+        self.may_pause = has_subquery(condition)
         self._test = (
-            ValueQuery(condition, shared)
-            if has_subquery(condition)
-            else compile_predicate(condition)
+            ValueQuery(condition, shared) if self.may_pause else compile_predicate(condition)
         )
 
     def bind(self, editor: Editor, parameters: Parameters) -> Compute:
@@ -38,6 +35,7 @@ class InsertedView:
         self.name = view.name
         self.check = view.check and ViewCondition(view.check, shared)
         self.condition = view.condition and ViewCondition(view.condition, shared)
+        self.may_pause = any(each and each.may_pause for each in (self.check, self.condition))
 
 
 class ViewInsertion(Insertion):

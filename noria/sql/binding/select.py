@@ -124,6 +124,7 @@ def _record_options(node: exp.Expr, block: Block) -> None:
             field.table.id
             for relation in relations
             if not lock.tables or relation.label in lock.tables
+            if relation.table or relation.view  # a derived table has a locking clause of its own
             for field in relation.fields
             if field.table and not field.table.virtual
         ]

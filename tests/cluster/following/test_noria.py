@@ -7,11 +7,13 @@ import pytest
 from noria.errors import SqlError
 from noria.storage.store import Store
 from tests import servers
+from tests.cluster.clients import Client
 from tests.cluster.following.followers import (
     QUERIES,
     SCHEMA,
     assert_same,
     check_an_automatic_index,
+    read_locally,
     status,
     url,
     writing,
@@ -113,3 +115,18 @@ def test_the_log_needs_the_replication_privilege(sql, memory_database):
     for statement in ("CHECKPOINT", "POSITION", "AFTER 0, 0, 0", "INDEX 1 (0)"):
         with pytest.raises(SqlError, match="REPLICATION SLAVE"):
             session.execute(b"REPLICATE " + statement.encode())
+
+
+def test_a_follower_relays_temporary_tables_and_locks_and_tells_its_lag():
+    with servers.noria() as upstream:
+        upstream.run("CREATE DATABASE app", "CREATE TABLE app.t SELECT 1 AS a")
+        with servers.noria(url(upstream)) as follower:
+            read_locally(follower, "app", "SELECT * FROM t")
+            client = Client(follower, "app")
+            [row] = client("SHOW REPLICA STATUS")
+            assert (row[3], row[10]) == (upstream.port, "Yes")
+            client("FLUSH TABLES WITH READ LOCK", "BEGIN", "COMMIT", "UNLOCK TABLES")
+            upstream.run("SET lock_wait_timeout = 1", "DELETE FROM app.t")
+            client("CREATE TEMPORARY TABLE t SELECT 2 AS b")
+            assert (client("SELECT * FROM t"), client("DESCRIBE t")[0][0]) == ([(2,)], "b")
+            client.close()

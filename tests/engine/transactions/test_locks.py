@@ -167,3 +167,14 @@ def test_a_plain_read_waits_for_the_end_of_a_table_lock_for_writing(a, b, reads)
     assert b.blocks("SELECT SUM(n) FROM pots")
     a.script("UPDATE pots SET n = 6 WHERE id = 2; UNLOCK TABLES")
     assert b.finish() == [(10,)]
+
+
+@pytest.mark.parametrize(
+    ("source", "locks"),
+    [("v", True), ("(SELECT * FROM d) AS v", False), ("(SELECT * FROM d FOR UPDATE) AS v", True)],
+)
+def test_a_locking_clause_reaches_into_a_view_but_not_a_derived_table(a, b, source, locks):
+    a.script("CREATE TABLE d (id INT PRIMARY KEY); INSERT INTO d VALUES (1)")
+    a.script("CREATE VIEW v AS SELECT * FROM d; BEGIN")
+    assert a(f"SELECT * FROM {source} FOR UPDATE") == [(1,)]
+    assert b.blocks("DELETE FROM d") == locks
