@@ -39,6 +39,14 @@ SELECT a.id, MATCH (b.body) AGAINST ('kiwi') FROM notes a LEFT JOIN notes b ON b
 --> 3 | 0
 SELECT a.id FROM notes a JOIN notes b ON b.id = a.id + 1 AND MATCH (b.body) AGAINST ('pie');
 --> 5
+SELECT DISTINCT MATCH (body) AGAINST ('apple') FROM notes ORDER BY MATCH (body) AGAINST ('apple');
+--> 0
+--> 0.22764469683170319
+--> 0.45528939366340637
+SELECT MATCH (body) AGAINST ('pie') AS m, COUNT(*) FROM notes
+  GROUP BY MATCH (body) AGAINST ('pie') ORDER BY m;
+--> 0 | 8
+--> 0.9105787873268127 | 1
 SELECT id FROM notes WHERE MATCH (body) AGAINST (NULL);
 
 -- Words are runs of letters, digits and `_`, compared by the column's collation.

@@ -20,6 +20,10 @@ SELECT INDEX_NAME, COLUMN_NAME, SUB_PART, NULLABLE, NON_UNIQUE FROM information_
 --> hits | hits | NULL | YES | 1
 --> PRIMARY | path | 5 |  | 0
 --> PRIMARY | version | NULL |  | 0
+CREATE TABLE codes (code VARCHAR(9), PRIMARY KEY (code(3)));
+-- Unlike MySQL, which gives 6125, Noria asks for an index and not for a unique one.
+CREATE TABLE uses (code VARCHAR(9), FOREIGN KEY (code) REFERENCES codes (code));
+--> error 1822
 ALTER TABLE paths ADD note INT;
 INSERT INTO paths VALUES ('/blog/c', 1, 0, 0);
 --> error 1062

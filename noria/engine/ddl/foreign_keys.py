@@ -107,8 +107,8 @@ def link(change: SchemaChange, old: Table, new: Table, added: list[ForeignKey]) 
 
 
 def _check_child(old: Table, new: Table, key: ForeignKey) -> None:
-    if index_starting_with((new.primary, *new.indexes), key.slots) is None:
-        lost = index_starting_with((old.primary, *old.indexes), key.slots)
+    if index_starting_with(new.declared_indexes, key.slots) is None:
+        lost = index_starting_with(old.declared_indexes, key.slots)
         raise errors.INDEX_NEEDED(key.name if lost is None else lost.name)
     sets_null = "SET NULL" in (key.on_delete, key.on_update)
     for column in map(new.by_slot.__getitem__, key.slots):
@@ -130,8 +130,8 @@ def check_parent(
         if _storage(column.type) != _storage(referenced.type) or not collations_fit:
             raise errors.INCOMPATIBLE_FOREIGN_KEY(column.name, referenced.name, key.name)
     slots = tuple(parent.by_name[name.lower()].slot for name in key.parent_columns)
-    if index_starting_with((parent.primary, *parent.indexes), slots) is None:
-        lost = former and index_starting_with((former.primary, *former.indexes), slots)
+    if index_starting_with(parent.declared_indexes, slots) is None:
+        lost = former and index_starting_with(former.declared_indexes, slots)
         if lost:
             raise errors.INDEX_NEEDED(lost.name)
         raise errors.NO_PARENT_INDEX(key.name, parent.name)

@@ -1,7 +1,7 @@
 """Query blocks, and how a name is looked up in them."""
 
 import enum
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -238,6 +238,8 @@ class Block:
         """The deferred columns of ANY_VALUE()."""
         self.relevances: dict[int, Column] = {}
         """Of the searches that WHERE joins, by the id of their MATCH node."""
+        self.matches: dict[Hashable, Column] = {}
+        """The deferred columns of the other searches, so that equal ones are one column."""
         self.refused_row = NO_INPUT
         """For VALUES() in ON DUPLICATE KEY UPDATE."""
         self.in_aggregate = False

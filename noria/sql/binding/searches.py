@@ -17,7 +17,7 @@ from noria.errors import NOT_SUPPORTED, WRONG_ARGUMENTS
 from noria.errors import queries as errors
 from noria.schema import IndexKind
 from noria.sql.binding.nodes import column_name, literal_of, without_parentheses
-from noria.sql.binding.scope import Block, Relation
+from noria.sql.binding.scope import Block, Clause, Relation
 from noria.sql.binding.trees import columns_in
 from noria.sql.plan import Filter, Join, Plan, Subquery, SubqueryKind, TextSearch
 from noria.values.expressions import Constant, Expr, new_column
@@ -33,7 +33,14 @@ def bind_match(node: exp.Expr, block: Block) -> Expr:
     search, conditions = _search(node, block)
     own_row = Filter(search, block.call("AND", *conditions) if conditions[1:] else conditions[0])
     relevance = Subquery(SubqueryKind.SCALAR, own_row, search.columns[-1], DOUBLE)
-    return block.call("COALESCE", relevance, Constant(0.0, _RELEVANCE))
+    value = block.call("COALESCE", relevance, Constant(0.0, _RELEVANCE))
+    if block.clause not in (Clause.SELECT, Clause.GROUP, Clause.ORDER) or block.in_aggregate:
+        return value
+    # No two subqueries are equal, but DISTINCT and GROUP BY must see that two searches are.
+    identity = id(_searched(node, block)[0]), search.index.id, search.text, search.mode
+    if identity not in block.matches:
+        block.matches[identity] = block.defer(value)
+    return block.matches[identity]
 
 
 def with_searches_joined(plan: Plan, where: exp.Expr, block: Block) -> Plan:
