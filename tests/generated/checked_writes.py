@@ -10,12 +10,11 @@ _COMPARISONS = ["=", "=", "<>", "<", ">=", "<=>"]
 class WriteMaker:
     """Makes one statement."""
 
-    def __init__(self, random, tables, is_strict):
+    def __init__(self, random, tables):
         self.random, self.tables = random, tables
         self.table = random.choice(tables)
         self.other = random.choice([table for table in tables if table is not self.table])
         self.ignore = " IGNORE" * self.chance(0.2)
-        self.adjusts = bool(self.ignore) or not is_strict
         self.is_row_order_open = False
         """Whether MySQL's plan decides in which order the rows are written."""
 
@@ -179,9 +178,7 @@ class WriteMaker:
         fitting = random.choice(column.type.literals)
         if column.is_generated and not in_query:
             return "DEFAULT" if self.chance(0.8) else fitting
-        # A date that is not valid would be adjusted to the zero date, which Noria does not have.
-        is_guarded = column.type.kind == "date" and self.adjusts
-        if is_guarded or self.chance(0.55 if readable else 0.8):
+        if self.chance(0.55 if readable else 0.8):
             return "NULL" if column.nullable and self.chance(0.1) else fitting
         names = [qualifier + each.name for each in readable]
         choices = [random.choice(LITERALS), "NULL", fitting if in_query else "DEFAULT"]

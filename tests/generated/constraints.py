@@ -96,8 +96,7 @@ def _random_table(random, name, earlier):
 
 def _column(random, name, type):
     column = Column(name, type, random.random() < 0.65)
-    # Without a default, a NOT NULL date could become the zero date, which Noria does not have.
-    if random.random() < 0.5 or (type.kind == "date" and not column.nullable):
+    if random.random() < 0.5:
         default = random.choice(type.literals)
         if name != "n" and type.kind in ("integer", "decimal", "text") and random.random() < 0.2:
             default = "(n + 2)"

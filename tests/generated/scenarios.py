@@ -97,7 +97,7 @@ def write_scenario(seed):
         if random.random() < 0.03:
             sql, is_read = random_mistake(random, tables)
             steps.append(Step(sql, Query() if is_read else None))
-        maker = WriteMaker(random, tables, is_strict)
+        maker = WriteMaker(random, tables)
         sql = maker.insert() if number < _WRITES // 8 else maker.statement()
         steps.append(Step(sql, is_row_order_open=maker.is_row_order_open))
         steps += [

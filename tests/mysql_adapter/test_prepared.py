@@ -164,3 +164,10 @@ def test_a_cursor_gives_each_row_once(wire, names):
 def test_bad_arguments_are_refused(wire, types, values, code):
     assert error_code(wire.ask(execute(wire.prepare(b"SELECT ?"), types, values))) == code
     assert wire.value(b"SELECT 1") == b"1"
+
+
+@pytest.mark.parametrize("fields", [b"\0", struct.pack("<BHBB", 4, 2019, 3, 0)])
+def test_dates_with_zeros_survive_the_binary_protocol(wire, fields):
+    wire.ask(b"\x03SET sql_mode = ''")
+    statement = wire.prepare(b"SELECT CAST(? AS DATE)")
+    assert wire.rows(execute(statement, b"\x0a\0", fields)) == [b"\0\0" + fields]

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 from pymysql.constants import FIELD_TYPE as Wire
 from pymysql.constants import FLAG
@@ -12,7 +13,8 @@ from mysql_adapter.columns import ANY_SCALE, BINARY_COLLATION_ID
 from noria.cluster.following.link import ColumnDefinition, RawRow
 from noria.engine.results import ResultSet
 from noria.sql.statements import ResultColumn
-from noria.values.temporal.datetimes import parse_time
+from noria.values.temporal.datetimes import parse_datetime, parse_time
+from noria.values.temporal.modes import ANY_DATE
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType, Value
 
 _BYTES_PER_CHARACTER = 4
@@ -38,17 +40,27 @@ _TYPES = {
 _BLOBS = (Wire.TINY_BLOB, Wire.BLOB, Wire.MEDIUM_BLOB, Wire.LONG_BLOB)
 _SIZES = {"tiny": 0xFF, "": 0xFFFF, "medium": 0xFFFFFF}
 
+
+def _moment(real: type[date], raw: bytes) -> Value:
+    try:
+        return real.fromisoformat(raw.decode())
+    except ValueError:
+        if (invalid := parse_datetime(raw.decode(), mode=ANY_DATE)) is None:
+            raise
+        return invalid if real is datetime else invalid.date()
+
+
 PARSERS: dict[Kind, Callable[[bytes], Value]] = {
     Kind.INTEGER: int,
     Kind.DOUBLE: float,
     Kind.DECIMAL: lambda raw: Decimal(raw.decode()),
-    Kind.DATE: lambda raw: date.fromisoformat(raw.decode()),
-    Kind.DATETIME: lambda raw: datetime.fromisoformat(raw.decode()),
+    Kind.DATE: partial(_moment, date),
+    Kind.DATETIME: partial(_moment, datetime),
     Kind.TIME: lambda raw: parse_time(raw.decode()),
     Kind.BIT: int.from_bytes,
     Kind.BINARY: bytes,
 }
-"""For the kinds that are not text. A zero date raises ValueError."""
+"""For the kinds that are not text."""
 
 
 def result_column(field: ColumnDefinition) -> ResultColumn:
@@ -72,25 +84,9 @@ def result_set(
     columns, values = tuple(map(result_column, fields)), []
     for position, column in enumerate(columns):
         raws = [row[position] for row in rows]
-        try:
-            values.append(_parsed(raws, PARSERS.get(column.type.kind, _text)))
-        except ValueError:
-            values.append(_parsed(raws, lambda raw: _IrregularDate(raw.decode())))
+        values.append(_parsed(raws, PARSERS.get(column.type.kind, _text)))
         tick()
     return ResultSet(columns, list(zip(*values, strict=True)))
-
-
-class _IrregularDate(str):
-    """Such as a zero date, which Python's types cannot hold. It has what encoders ask of them."""
-
-    def __init__(self, text: str) -> None:
-        self.year, self.month, self.day = int(text[:4]), int(text[5:7]), int(text[8:10])
-        clock = time.fromisoformat(text[11:] or "00:00")
-        self.hour, self.minute, self.second = clock.hour, clock.minute, clock.second
-        self.microsecond = clock.microsecond
-
-    def isoformat(self) -> str:
-        return self
 
 
 def _parsed(raws: RawRow, parse: Callable[[bytes], Value]) -> list[Value]:

@@ -181,7 +181,9 @@ class Read:
         def count_all() -> Iterable[Row]:
             return self._counting.run(rows, parameters, session.tick)
 
+        variables = session.variables.user.copy()  # counting must not assign them again
         session.frame.rows_found = self._rows_found(parameters, count_all, shown)
+        session.variables.user = variables
 
     def _rows_found(
         self, parameters: list[Value], count_all: Callable[[], Iterable[Row]], shown: int

@@ -302,6 +302,8 @@ def cast_converter(
         return None
     if source.kind in DATES and target.name == "year":
         return lambda day: _fit_year(day.year)
+    if source.kind is Kind.TEXT and target.name == "year":
+        return _read_year
     if target.kind is Kind.INTEGER and not warns_as_number(source):
         source = replace(source, name="varchar")  # this cast alone warns of any text
     return chain(converter(source, target, mode=mode), _fitter(source, target, mode.truncates))
@@ -374,6 +376,17 @@ def _cut(string: Value, length: int) -> Value:
     elif len(string) > length:
         warn(errors.TRUNCATED_VALUE(f"BINARY({length})", string[:128].decode(errors="replace")))
     return string[:length]
+
+
+def _read_year(text: str) -> int | None:
+    """Unlike the number, the text '0' is the year 2000."""
+    if not text.lstrip().lstrip("+-")[:1].isdigit():
+        warn(errors.INCORRECT_VALUE("YEAR", text[:128]))
+        return None
+    number, is_clean = numeric.leading_integer(text)
+    if not is_clean:
+        warn(errors.TRUNCATED_VALUE("YEAR", text[:128]))
+    return _fit_year(number or 2000)
 
 
 def _fit_year(value: int) -> int | None:

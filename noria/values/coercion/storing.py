@@ -315,7 +315,8 @@ class _Column:
         if source.kind in (*NUMBERS, Kind.BIT):
             time = datetimes.number_to_time(value, truncates)
         elif isinstance(value, str | bytes):
-            time = datetimes.parse_time(plain_text(source)(value), truncates=truncates)
+            text = plain_text(source)(value).strip() or "0"
+            time = datetimes.parse_time(text, truncates=truncates)
         else:
             time = self.convert(value, source, self.type)
         if time is None:

@@ -70,8 +70,18 @@ def _read_constants(site: CallSite) -> tuple[Expr, ...]:
             return Call("FULL YEAR", (argument,), argument.type)
         return argument
 
-    first, *others = map(read, _with_times_as_text(with_times_dated(site), site.settings))
+    arguments = _with_dates_as_numbers(with_times_dated(site), site.settings)
+    first, *others = map(read, _with_times_as_text(arguments, site.settings))
     return _rounded_for(first, others), *[_rounded_for(other, [first]) for other in others]
+
+
+def _with_dates_as_numbers(arguments: tuple[Expr, ...], settings: Settings) -> tuple[Expr, ...]:
+    """MySQL reads a number as a date only if it is a constant. Otherwise it compares digits."""
+    others = [each for each in arguments if each.type.kind not in DATES]
+    is_mixed = 0 < len(others) < len(arguments)
+    if is_mixed and all(each.type.kind in NUMBERS and not _is_fixed(each) for each in others):
+        return tuple([convert(each, Takes.NUMBER, settings) for each in arguments])
+    return arguments
 
 
 def _with_times_as_text(arguments: tuple[Expr, ...], settings: Settings) -> Sequence[Expr]:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from noria.errors import SYNTAX, WRONG_ARGUMENTS
@@ -174,6 +174,8 @@ def _time_type(site: CallSite) -> SqlType:
 @function("TIMEDIFF", takes=(Takes.MOMENT,), returns=_time_type, constant_arguments=(0, 1))
 def time_diff(end: Value, start: Value) -> timedelta | None:
     """The first time or datetime minus the second, which must be of the same kind."""
+    if {type(end), type(start)} == {date, datetime}:
+        return None
     end, start = read_moment(end), read_moment(start)
     is_time = isinstance(end, timedelta)
     if end is None or start is None or is_time != isinstance(start, timedelta):

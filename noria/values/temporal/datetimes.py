@@ -104,6 +104,7 @@ def _later(value: AnyDatetime, microseconds: int) -> AnyDatetime:
 def parse_time(text: str, lenient: bool = False, truncates: bool = False) -> timedelta | None:
     """`[D ]HH:MM[:SS]`, `HHMMSS`, or a datetime's time of day. It may exceed MAX_TIME."""
     text = text.strip()
+    text = "0" + text if text.startswith(".") else text
     if has_date(text):
         mode = ANY_DATE._replace(invalid_days=False, truncates=truncates)
         if moment := parse_datetime(text, lenient, mode=mode):

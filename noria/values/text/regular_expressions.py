@@ -17,7 +17,10 @@ _TOKEN = re.compile(
     r"|\\k<(?P<name>\w{1,80})>|\\.|\[\^?\]?|\{(?P<count>\d{1,9})(?:,\d*)?\}|.",
     re.DOTALL,
 )
-_SPELLINGS = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\e": r"\x1b", r"\H": r"[^\h]"}
+_LINE_ENDS = r"\n-\r\x85\u2028\u2029"
+_SPELLINGS = {r"\z": r"\Z", r"\Z": "(?-m:$)", r"\e": r"\x1b", r"\H": r"[^\h]"}
+_SPELLINGS |= {r"\v": f"[{_LINE_ENDS}]", r"\V": f"[^{_LINE_ENDS}]"}
+_BOUNDARIES = (r"\b", r"\B")
 _REPLACEMENT = re.compile(r"\\(.?)|\$(\d)(\d?)|\$\{(\w+)\}|(\$)|([^\\$]+)", re.DOTALL)
 
 
@@ -33,6 +36,8 @@ def _translate(pattern: str) -> str:
             text = re.escape(token["quoted"])
         elif token["code"] or token["name"]:
             text = rf"\U{token['code']:0>8}" if token["code"] else f"(?P={token['name']})"
+        elif text in _BOUNDARIES and not brackets:
+            text = f"(?-w:{text})"  # the WORD flag is wanted only for its line ends
         parts.append(_SPELLINGS.get(text, text))
         if brackets or text.startswith("["):
             brackets += text.startswith("[") - (text == "]")
@@ -54,7 +59,7 @@ def _translate(pattern: str) -> str:
             raise errors.REGEXP_TOO_BIG()
     if brackets or len(group_sizes) > 1:
         raise errors.REGEXP_BRACKET() if brackets else errors.REGEXP_PARENTHESES()
-    return "".join(parts)
+    return "".join(parts).replace("[:punct:]", r"[\p{P}]")
 
 
 @lru_cache(maxsize=128)
@@ -67,6 +72,7 @@ def compile_pattern(pattern: str, flags: str) -> "Pattern[str]":
     if flags.strip("cimnu"):
         raise errors.REGEXP_FLAG()
     options = regex.VERSION1
+    options |= 0 if "u" in flags else regex.WORD  # CR and CRLF end lines too
     options |= regex.IGNORECASE if flags.rfind("i") > flags.rfind("c") else 0
     options |= (regex.MULTILINE if "m" in flags else 0) | (regex.DOTALL if "n" in flags else 0)
     try:

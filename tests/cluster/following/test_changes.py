@@ -1,7 +1,6 @@
 """Each kind of change that MariaDB or MySQL can make, as one follower of each takes it."""
 
 import threading
-from datetime import datetime
 from itertools import count
 
 import pytest
@@ -201,6 +200,21 @@ def test_json_keeps_its_sql_types_in_a_snapshot_and_in_the_binlog(only, pair):
     assert pair.log.count("Copying") == copies
 
 
+def test_zero_dates_are_copied_in_a_snapshot_and_in_the_binlog(pair):
+    lax = "SET sql_mode = 'ALLOW_INVALID_DATES'"
+    pair.run(
+        lax,
+        "CREATE TABLE {t} (d DATE PRIMARY KEY, a DATETIME(2), s TIMESTAMP NOT NULL DEFAULT 0)",
+        "INSERT INTO {t} (d, a) VALUES (0, 0), ('2019-03-00', '2019-02-30 01:02:03.25')",
+    )
+    pair.same()
+    pair.run(lax, "ALTER TABLE {t} ADD added DATE NOT NULL")
+    pair.same()
+    pair.run(lax, "UPDATE {t} SET a = '2019-00-00', d = '2019-02-31' WHERE d > 0")
+    pair.same()
+    assert not pair.excluded
+
+
 def test_an_invalid_enum_value_is_copied(pair):
     invalid = "SET sql_mode = ''", "INSERT INTO {t} SELECT COUNT(*), 'x' FROM {t}"
     pair.run("CREATE TABLE {t} (id INT PRIMARY KEY, e ENUM('a', ''))", *invalid)
@@ -282,20 +296,16 @@ def test_tables_that_cannot_be_copied_are_served_from_upstream(pair):
         "CREATE TABLE {t}_shapes (id INT PRIMARY KEY, p INT AS (id + 1) VIRTUAL)",
         "CREATE TABLE {t}_marks (id INT, "
         "FOREIGN KEY (id) REFERENCES {t}_shapes (id) ON DELETE CASCADE)",
-        "CREATE TABLE {t}_czech (a VARCHAR(5) COLLATE utf8mb4_czech_ci)",
+        "CREATE TABLE {t}_myanmar (a VARCHAR(5) COLLATE utf8mb4_myanmar_ci)",
         "CREATE TABLE {t}_old (a INT) ENGINE = MyISAM",
-        "CREATE TABLE {t}_zeros AS SELECT CAST('2020-01-01' AS DATETIME) AS d",
         "CREATE TABLE {t} (id INT)",
     )
-    pair.same("SELECT * FROM {t}", "SELECT * FROM {t}_zeros")
-    pair.run("SET sql_mode = ''", "INSERT INTO {t}_zeros VALUES ('0000-00-00')")
-    zeros = pair.follower.run(f"SELECT * FROM changes.{pair.table}_zeros")
-    assert zeros == ((datetime(2020, 1, 1),), ("0000-00-00 00:00:00",))
-    names = "czech", "marks", "old", "shapes", "zeros"
+    pair.same("SELECT * FROM {t}")
+    names = "marks", "myanmar", "old", "shapes"
     wait_until(lambda: pair.excluded == [f"{pair.table}_{name}" for name in names])
-    pair.run("DROP TABLE {t}_zeros", "ALTER TABLE {t}_shapes DROP p")
+    pair.run("ALTER TABLE {t}_shapes DROP p")
     pair.same("SELECT * FROM {t}_marks")
-    wait_until(lambda: pair.excluded == [f"{pair.table}_czech", f"{pair.table}_old"])
+    wait_until(lambda: pair.excluded == [f"{pair.table}_myanmar", f"{pair.table}_old"])
 
 
 @on_mariadb

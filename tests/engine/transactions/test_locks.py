@@ -178,3 +178,13 @@ def test_a_locking_clause_reaches_into_a_view_but_not_a_derived_table(a, b, sour
     a.script("CREATE VIEW v AS SELECT * FROM d; BEGIN")
     assert a(f"SELECT * FROM {source} FOR UPDATE") == [(1,)]
     assert b.blocks("DELETE FROM d") == locks
+
+
+def test_a_write_that_starts_again_after_a_wait_starts_its_variables_again(a, b):
+    a.script("BEGIN; INSERT INTO jobs VALUES (12, 'new', 0, 'w')")
+    b("SET @id = 10")
+    rows = "(@id := @id + 1, 'new', 0, 'u'), (@id := @id + 1, 'new', 0, 'v')"
+    assert b.blocks(f"INSERT INTO jobs VALUES {rows}")
+    a("ROLLBACK")
+    b.finish()
+    assert b("SELECT id FROM jobs WHERE id > 10 ORDER BY id") == [(11,), (12,)]

@@ -6,7 +6,7 @@ changes values: a zero date becomes NULL, the year 0 becomes 1900, and JSON lose
 
 import struct
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import IntEnum
 from typing import TypeAlias
 
@@ -16,6 +16,13 @@ from noria.cluster.following.binlog.binary_json import read_document
 from noria.cluster.following.binlog.decimals import decimal_decoder
 from noria.values.coercion.conversions import invalid_member
 from noria.values.coercion.storing import set_text
+from noria.values.temporal.invalid_dates import (
+    ZERO_DATETIME,
+    AnyDate,
+    AnyDatetime,
+    InvalidDatetime,
+    date_of,
+)
 from noria.values.text.collations import charset_of
 from noria.values.types import Kind, SqlType, Value
 
@@ -112,12 +119,12 @@ def _sized(length_bytes: int, convert: Callable[[bytes], Value]) -> Reader:
     return read
 
 
-def _date(raw: bytes) -> date:
+def _date(raw: bytes) -> AnyDate:
     packed = int.from_bytes(raw, "little")
-    return date(packed >> 9, packed >> 5 & 15, packed & 31)
+    return date_of(packed >> 9, packed >> 5 & 15, packed & 31)
 
 
-def _temporal(size: int, scale: int, make: Callable[[int, int], datetime]) -> Reader:
+def _temporal(size: int, scale: int, make: Callable[[int, int], AnyDatetime]) -> Reader:
     fraction = (scale + 1) // 2
     unit = 100 ** (3 - fraction)
     return _fixed(
@@ -126,15 +133,18 @@ def _temporal(size: int, scale: int, make: Callable[[int, int], datetime]) -> Re
     )
 
 
-def _datetime(packed: int, microseconds: int) -> datetime:
+def _datetime(packed: int, microseconds: int) -> AnyDatetime:
     year, month = divmod(packed >> 22 & 0x1FFFF, 13)
     clock = packed >> 12 & 31, packed >> 6 & 63, packed & 63
-    return datetime(year, month, packed >> 17 & 31, *clock, microseconds)
+    try:
+        return datetime(year, month, packed >> 17 & 31, *clock, microseconds)
+    except ValueError:
+        return InvalidDatetime(year, month, packed >> 17 & 31, *clock, microseconds)
 
 
-def _timestamp(seconds: int, microseconds: int) -> datetime:
+def _timestamp(seconds: int, microseconds: int) -> AnyDatetime:
     if not (seconds or microseconds):
-        raise ValueError("a zero date")
+        return ZERO_DATETIME
     return _EPOCH + timedelta(0, seconds, microseconds)
 
 
@@ -168,4 +178,4 @@ def unfit_value(error: ValueError) -> str:
     """Python's own messages may quote the value, which not every reader of the status may see."""
     if isinstance(error, UnicodeError):
         return "it holds text that is not valid in its character set"
-    return "it holds a value that Noria cannot, such as a zero date"
+    return "it holds a value that Noria cannot"
