@@ -75,6 +75,16 @@ def storer(
             and not (ending and value.endswith(ending))
             else store(value, row)
         )
+    if type.name == "datetime":
+        zone = settings.time_zone
+
+        def store_datetime(value: Value, row: int) -> Value:
+            is_text = value.__class__ is str and len(value) == len("2000-01-01 00:00:00")
+            moment: Value = datetimes.parse_datetime(value, False, zone) if is_text else value
+            is_plain = moment.__class__ is datetime and not moment.microsecond
+            return moment if is_plain else store(value, row)
+
+        return store_datetime
     return store
 
 

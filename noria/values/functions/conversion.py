@@ -23,6 +23,10 @@ def emit_conversion(emitter: Emitter, call: Call) -> Code:
     convert = _converter(call)
     if convert is None:
         return emitter.code(call.arguments[0])
+    kinds = call.arguments[0].type.kind, call.type.kind
+    if kinds == (Kind.DATETIME, Kind.DATE) and call.function in ("CAST", "COERCE"):
+        moment = emitter.operand(call.arguments[0])  # most date functions start so: save a call
+        return Code(f"{moment.text}.date()", moment.guards)
     code = emitter.apply(convert, call.arguments)
     return emitter.limited(call, code) if call.function == "CAST" else code
 

@@ -10,7 +10,6 @@ from noria.errors.functions import UNKNOWN_TIME_ZONE
 from noria.values.temporal.invalid_dates import (
     AnyDate,
     AnyDatetime,
-    InvalidDate,
     InvalidDatetime,
     combine,
     date_of,
@@ -177,7 +176,7 @@ def number_to_time(number: int | float | Decimal, truncates: bool = False) -> ti
 
 def format_datetime(value: AnyDate, scale: int = 0) -> str:
     """With exactly `scale` digits of the fraction. A date is written without a time."""
-    if not isinstance(value, (datetime, InvalidDatetime)):
+    if type(value) is date or not isinstance(value, (datetime, InvalidDatetime)):
         return value.isoformat()
     if scale:
         return value.isoformat(" ", "microseconds")[: 20 + scale]
@@ -256,7 +255,7 @@ def convert_zone(value: Moment, from_name: str, to_name: str) -> Moment:
 
 
 def move_zone(value: Moment, source: tzinfo, target: tzinfo) -> Moment:
-    if isinstance(value, InvalidDate):
+    if not isinstance(value, datetime):
         return value
     try:
         instant = _to_utc(value, source).replace(tzinfo=UTC)

@@ -84,14 +84,15 @@ def add_interval(value: Value, size: int, unit: str) -> Value:
     """Add an `interval_size` to a date, a datetime or a time. None if that is out of range."""
     if counts_months(unit):
         return add_months(value, size)
-    if type(value) in (date, InvalidDate) and not is_whole_days(unit):
+    kind = type(value)
+    if (kind is date or kind is InvalidDate) and not is_whole_days(unit):
         value = midnight(value)
     try:
-        if isinstance(value, InvalidDatetime):
-            return datetime.min + (elapsed(datetime.min, value) + MICROSECOND * size)
-        if isinstance(value, InvalidDate):
-            return date.min + (timedelta(value.toordinal() - 1) + MICROSECOND * size)
+        if kind is InvalidDate or kind is InvalidDatetime:
+            origin: Value = date.min if type(value) is InvalidDate else datetime.min
+            moment = midnight(value) if type(value) is InvalidDate else value
+            return origin + (elapsed(datetime.min, moment) + MICROSECOND * size)
         result = value + MICROSECOND * size
     except OverflowError:
         return None
-    return None if type(result) is timedelta and abs(result) > MAX_TIME else result
+    return None if kind is timedelta and abs(result) > MAX_TIME else result
