@@ -1,0 +1,1 @@
+"""The built-in algorithms. Each uses only what any vertex program can."""
