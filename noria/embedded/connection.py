@@ -9,9 +9,12 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from noria.embedded import exceptions
+from noria.embedded import exceptions, keyed_state
 from noria.embedded.cursor import Cursor
+from noria.embedded.graph_handle import GraphHandle
+from noria.embedded.graph_sources import EdgeSources, VertexSources
 from noria.embedded.instance import Instance
+from noria.embedded.keyed_state import StateCollections, StateList, StateMap
 from noria.embedded.link import Link
 from noria.embedded.sizes import parse_size
 from noria.embedded.statements import Statements
@@ -85,6 +88,7 @@ class Connection:
         """Whether cursors, and views that are made from now on, give `Row`s."""
         self._link, self._statements = link, Statements(link)
         self._savepoints = count(1)
+        self._unused_savepoints: list[str] = []
         self._servers: list[Serving] = []
 
     def cursor(self) -> Cursor:
@@ -105,6 +109,22 @@ class Connection:
         """A SELECT as a function of its `?`s. It gives a tuple of rows, at the speed of a cache."""
         named_rows = self.named_rows if named_rows is None else named_rows
         return make_view(self._link, self._statements, sql, named_rows)
+
+    def state(self, name: str, type: Any = Any) -> StateMap:
+        """A durable mapping. Values are decoded as `type`, which may be any that msgspec knows."""
+        return keyed_state.open_state(self, name, type)
+
+    def list_state(self, name: str, type: Any = Any) -> StateCollections[StateList]:
+        """A durable list for each key."""
+        return keyed_state.open_list_state(self, name, type)
+
+    def map_state(self, name: str, type: Any = Any) -> StateCollections[StateMap]:
+        """A durable mapping for each key."""
+        return keyed_state.open_map_state(self, name, type)
+
+    def graph(self, edges: EdgeSources = (), vertices: VertexSources = ()) -> GraphHandle:
+        """The graph whose edges and vertices are the rows of these tables or queries."""
+        return GraphHandle(self, edges, vertices)
 
     @property
     def autocommit(self) -> bool:
@@ -139,7 +159,9 @@ class Connection:
             with self:
                 yield self
             return
-        name = f"noria_block_{next(self._savepoints)}"
+        # Names are used again, so that the statements that have them are parsed only once.
+        unused = self._unused_savepoints
+        name = unused.pop() if unused else f"noria_block_{next(self._savepoints)}"
         self.execute(f"SAVEPOINT {name}")
         try:
             yield self
@@ -151,6 +173,7 @@ class Connection:
             # A deadlock, or a change to the schema, ends the whole transaction.
             if self.in_transaction:
                 self.execute(f"RELEASE SAVEPOINT {name}")
+            unused.append(name)
 
     def new_connection(self) -> Connection:
         """Another session, with the same options and database. It is how `:memory:` is shared."""

@@ -29,6 +29,7 @@ from noria.embedded.exceptions import (
     ProgrammingError,
     Warning,
 )
+from noria.embedded.graph_sources import Edges, Vertices
 from noria.embedded.views import View
 from noria.values.temporal.invalid_dates import InvalidDate, InvalidDatetime
 
@@ -49,6 +50,7 @@ __all__ = [
     "DatabaseError",
     "Date",
     "DateFromTicks",
+    "Edges",
     "Error",
     "IntegrityError",
     "InterfaceError",
@@ -63,6 +65,7 @@ __all__ = [
     "TimeFromTicks",
     "Timestamp",
     "TimestampFromTicks",
+    "Vertices",
     "View",
     "Warning",
     "apilevel",

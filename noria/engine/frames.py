@@ -36,6 +36,8 @@ class Frame(Evaluation):
     deadline: float | None = None
     now: datetime | None = None
     """What the clock said when the statement first read it."""
+    state = "executing"
+    """How far it has come, for SHOW PROCESSLIST."""
     served = ""
     """How a read was served: "hit", "miss", or why no view could."""
     answer: Answer | None = None

@@ -81,7 +81,7 @@ def processes(session: SessionState) -> Iterator[Record]:
                 "DB": other.settings.database,
                 "COMMAND": "Sleep" if running is None else "Query",
                 "TIME": int(monotonic() - other.frame.started),
-                "STATE": "" if running is None else "executing",
+                "STATE": "" if running is None else other.frame.state,
                 "INFO": running
                 and without_passwords(running[:MAX_STATEMENT_SHOWN].decode(errors="replace")),
             }

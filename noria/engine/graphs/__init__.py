@@ -1,0 +1,1 @@
+"""Runs vertex programs over tables. All but `procedures` need NumPy, so it loads them late."""
