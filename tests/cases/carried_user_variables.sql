@@ -94,3 +94,17 @@ SELECT id, place FROM players ORDER BY id;
 --> 7 | 52
 --> 11 | 5
 --> 12 | 4
+
+-- A variable that is only assigned keeps the value of the last row that is sent.
+SELECT @best := id FROM players WHERE id < 6 ORDER BY score DESC LIMIT 1;
+--> 2
+SELECT @best;
+--> 2
+SELECT @best := id FROM players WHERE id < 6 ORDER BY fee DESC;
+--> 4
+--> 2
+--> 1
+--> 5
+--> 3
+SELECT @best;
+--> 3

@@ -23,7 +23,7 @@ from noria.sql.binding.trees import (
     nullable,
     rewrite_deeply,
 )
-from noria.sql.binding.user_variables import uses_carried_variable
+from noria.sql.binding.user_variables import acts_on_variables
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
 from noria.sql.plan import Subquery
 from noria.sql.statements import (
@@ -86,7 +86,7 @@ class Outputs:
         def change(part: Expr, conditions: Iterable[Expr]) -> Expr:
             if isinstance(part, Subquery):
                 tests = [self._in_own_terms(test, assigned) for test in conditions]
-                is_stale = uses_carried_variable(part) or any(
+                is_stale = acts_on_variables(part) or any(
                     self._positions.get(column, -1) in assigned for column in columns_in(part)
                 )
                 if all(tests) and not is_stale:

@@ -67,19 +67,19 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
     elif not (distinct or node.args.get("order")) and len(block.input.relations) == 1:
         order = list(block.input.relations[0].order)
     count, offset = bind_limit(node)
-    carries = user_variables.carries(values, block)
+    has_variables = user_variables.depends_on_row_order(values, block)
     conditions = [*filter(None, [having]), *(key.expression for key in order)]
-    if carries and not windows and user_variables.is_needed_early(conditions, block):
-        values, carries = user_variables.from_left_to_right(values, pipeline), False
+    if has_variables and not windows and user_variables.is_needed_early(conditions, block):
+        values, has_variables = user_variables.from_left_to_right(values, pipeline), False
     if having is not None:
         pipeline.filter(having)
     add_windows(windows, pipeline)
-    if carries and not distinct:
+    if has_variables and not distinct:
         if block.context.counts_all_rows:
             order = user_variables.sort_and_cut(order, None, None, pipeline)
         else:
             order, offset = user_variables.sort_and_cut(order, count, offset, pipeline), None
-    if carries:
+    if has_variables:
         values = user_variables.from_left_to_right(values, pipeline)
     if distinct:
         outputs, sorted_by = _distinct(list(map(rounded, values)), order, pipeline, block)

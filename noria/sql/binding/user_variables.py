@@ -31,7 +31,9 @@ def bind_read(name: str, block: Block) -> Expr:
     held = context.variable_types.setdefault(name, [before.type])
     if name in context.carried:
         return _use("GET VARIABLE", (), (name, context.carried[name]), block)
-    return replace(before, type=held[-1]) if name in context.assigned_variables else before
+    if name in context.assigned_variables:  # only its type matters, since it will be bound again
+        return replace(before, type=held[-1])
+    return before
 
 
 def bind_assignment(name: str, value: Expr, block: Block) -> Expr:
@@ -65,8 +67,8 @@ def carried_types(context: BindingContext) -> dict[str, SqlType]:
     return carried
 
 
-def uses_carried_variable(expression: Expr) -> bool:
-    """In its subqueries too."""
+def acts_on_variables(expression: Expr) -> bool:
+    """Whether it, or a subquery in it, assigns a variable or reads a carried one."""
     found = []
 
     def note(part: Expr) -> None:
@@ -77,10 +79,10 @@ def uses_carried_variable(expression: Expr) -> bool:
     return bool(found)
 
 
-def carries(values: Sequence[Expr], block: Block) -> bool:
-    """Whether a select list uses a variable, in a statement that carries one."""
-    return bool(block.context.carried) and any(
-        map(uses_carried_variable, [*values, *block.deferred.values()])
+def depends_on_row_order(values: Sequence[Expr], block: Block) -> bool:
+    """Whether a select list assigns a variable or reads a carried one."""
+    return bool(block.context.assigned_variables or block.context.carried) and any(
+        map(acts_on_variables, [*values, *block.deferred.values()])
     )
 
 
@@ -89,7 +91,7 @@ def is_needed_early(conditions: Sequence[Expr], block: Block) -> bool:
     named = [
         block.deferred[column] for column in columns_in(*conditions) if column in block.deferred
     ]
-    return any(map(uses_carried_variable, named))
+    return any(map(acts_on_variables, named))
 
 
 def sort_and_cut(

@@ -198,3 +198,12 @@ def test_a_load_that_cannot_go_on_does_not_start_again_in_the_middle_of_its_file
     a.session.client = Uploader(read_local_file)
     assert a.error(sql).code == 1412
     assert a("SELECT id, name FROM t") == [(1, None)]
+
+
+def test_zero_dates_load_where_the_sql_mode_allows_them(a, load):
+    a.script("DROP TABLE t; CREATE TABLE t (id INT PRIMARY KEY, day DATE NOT NULL)")
+    rows = b"1\t0000-00-00\n2\t2019-03-00\n"
+    assert a.error(load(rows)).code == 1292
+    a("SET sql_mode = 'STRICT_ALL_TABLES'")
+    a(load(rows))
+    assert a("SELECT CONCAT(day) FROM t ORDER BY id") == [("0000-00-00",), ("2019-03-00",)]
