@@ -161,6 +161,7 @@ def _bind_select(syntax: SelectSyntax, environment: Environment) -> Select:
         context.counts_all_rows and result.count is not None,
         syntax.max_execution_time,
         tuple(context.varying_names.items()),
+        result.uncut,
     )
 
 

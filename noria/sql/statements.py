@@ -62,6 +62,8 @@ class Select:
     max_execution_time: int | None = None
     varying_names: tuple[tuple[int, tuple[str | int, ...]], ...] = ()
     """The columns that are named by a text with parameters in it, each with its pieces."""
+    uncut: Query | None = None
+    """What SQL_CALC_FOUND_ROWS counts in place of `query`, if that has its LIMIT inside."""
     _lately_named: dict[tuple[str, ...], tuple[ResultColumn, ...]] = field(
         default_factory=dict, compare=False
     )

@@ -108,3 +108,11 @@ SELECT @best := id FROM players WHERE id < 6 ORDER BY fee DESC;
 --> 3
 SELECT @best;
 --> 3
+
+SELECT SQL_CALC_FOUND_ROWS id, @n := @n + 1 FROM players, (SELECT @n := 0) AS start
+  ORDER BY id LIMIT 1, 2;
+--> 2 | 1
+--> 3 | 2
+SET @found = FOUND_ROWS();
+SELECT @found, @n;
+--> 9 | 2

@@ -117,7 +117,7 @@ def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change
         value = _checked(session, variable, evaluate(session, setting.source))
     if name == "noria_as_of":
         value = commit_to_read(session, value)
-    elif name == "noria_snapshot":
+    elif name == "noria_snapshot" and value is not None:
         check_snapshot(session, value)
     return _Change(name, value, setting.scope)
 
@@ -150,7 +150,8 @@ def _assign(session: SessionState, name: str, value: Value, next_only: bool = Fa
         case "noria_as_of":
             read_as_of(session, value)
         case "noria_snapshot":
-            transaction.choose_snapshot(value)
+            if value is not None:
+                transaction.choose_snapshot(value)
         case "last_insert_id":
             session.last_insert_id = value
         case _:

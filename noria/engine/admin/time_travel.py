@@ -28,12 +28,12 @@ def commit_to_read(session: SessionState, wanted: int | str | None) -> int | Non
     return wanted
 
 
-def check_snapshot(session: SessionState, commit: int | None) -> None:
+def check_snapshot(session: SessionState, commit: int) -> None:
     """A transaction may choose its snapshot only in place of the one that it would take."""
     transaction = session.transaction
     may_choose = transaction.active and transaction.fixed_point() is None
-    if not may_choose or commit is None or commit > session.shared.store.last_commit:
-        raise admin.WRONG_VARIABLE_VALUE("noria_snapshot", "NULL" if commit is None else commit)
+    if not may_choose or commit > session.shared.store.last_commit:
+        raise admin.WRONG_VARIABLE_VALUE("noria_snapshot", commit)
     session.shared.store.log.require(commit)
     session.depend_on(commit)
 

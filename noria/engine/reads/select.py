@@ -73,11 +73,11 @@ class Read:
 
     @cached_property
     def _counting(self) -> Executable:
-        return Executable(counting(self.select.query), self._statistics)
+        return Executable(counting(self.select.uncut or self.select.query), self._statistics)
 
     @cached_property
     def _page(self) -> Compiled[Row] | None:
-        query = self.select.query
+        query = self.select.uncut or self.select.query
         return compile_row([query.count, query.offset or _ZERO]) if query.count else None
 
     def run(

@@ -12,6 +12,7 @@ from noria.schema import SqlView, Table, TableColumn
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.plan import ONE_ROW, Limit, Plan
+from noria.sql.statements import Query
 from noria.values.expressions import (
     AggregateCall,
     Column,
@@ -123,6 +124,8 @@ class BoundSelect:
     offset: Expr | None = None
     input: Input = field(default_factory=lambda: NO_INPUT)
     """The block's FROM, if the plan still has its columns."""
+    uncut: Query | None = None
+    """If the plan has the LIMIT inside it: the rows before that, and the LIMIT as written."""
     summarizes: bool = False
     """It has aggregates or windows."""
     merges: bool = False

@@ -26,6 +26,7 @@ from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
 from noria.sql.binding.windows import declare_windows
 from noria.sql.binding.zero_dates import with_zero_as_null
 from noria.sql.plan import Aggregate, Window
+from noria.sql.statements import Query
 from noria.values.aggregation.aggregates import aggregate_call
 from noria.values.coercion.casts import rounded
 from noria.values.expressions import Column, Constant, Expr, Ordering, Parameter, new_column
@@ -74,11 +75,10 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
     if having is not None:
         pipeline.filter(having)
     add_windows(windows, pipeline)
+    uncut = None
     if has_variables and not distinct:
-        if block.context.counts_all_rows:
-            order = user_variables.sort_and_cut(order, None, None, pipeline)
-        else:
-            order, offset = user_variables.sort_and_cut(order, count, offset, pipeline), None
+        uncut = Query(pipeline.plan, (), (), count, offset)
+        order, offset = user_variables.sort_and_cut(order, count, offset, pipeline), None
     if has_variables:
         values = user_variables.from_left_to_right(values, pipeline)
     if distinct:
@@ -87,6 +87,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
         columns = pipeline.columns(values + [key.expression for key in order])
         outputs, sorted_by = columns[: len(values)], reorder(order, columns[len(values) :])
     selection = BoundSelect(pipeline.plan, _fields(block, outputs), sorted_by, count, offset)
+    selection.uncut = uncut
     selection.summarizes = grouped or bool(windows)
     if not (grouped or distinct):
         selection.input = block.input
