@@ -167,7 +167,9 @@ def _padder(
             if _NOT_PLAIN not in found:
                 return found.rstrip(space) + space
         found = unpadded(text).rstrip(space)
-        return (before_low.sub(lowered, found) if space in found else found) + space
+        if found.translate(None, low) != found:  # seldom, and much quicker to rule out than to do
+            found = before_low.sub(lowered, found)
+        return found + space
 
     return key
 

@@ -70,9 +70,13 @@ def test_stored_keys_do_not_change():
 
 
 @pytest.mark.parametrize("name", COMMON)
-@pytest.mark.parametrize("filler", ["0", "0" * 300, "一" * 300], ids=["short", "sparse", "dense"])
+@pytest.mark.parametrize(
+    "filler",
+    ["0", "0" * 300, "0" * 300 + "一" * 9, "一" * 300],
+    ids=["short", "few", "some", "all"],
+)
 def test_like_gives_one_answer_however_long_and_foreign_the_text(name, filler):
-    random, letters = Random(1), "eEéÉøoß’ sЖж😀😁\u212ak"
+    random, letters = Random(1), "eEéÉøoß’ sЖж😀😁\u212ak?？"
     for _ in range(400):
         text, word = ("".join(random.choices(letters, k=size)) for size in (6, 2))
         pattern = random.choice(["%{}{}%", "%{}_{}%", "%{}%{}"]).format(*word)
