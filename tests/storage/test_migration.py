@@ -63,7 +63,7 @@ def stored(path):
         return items | {keyspace.layout(id): table.layout for id, table in store._tables.items()}
 
 
-def test_every_row_is_found_by_each_of_its_keys(shop, written):
+def test_every_row_is_found_by_each_of_its_keys(shop):
     assert values(shop, "SELECT name FROM members ORDER BY name") == ["Ann", "æg", "Đuro", "søl"]
     assert values(shop, "SELECT age FROM members WHERE name IN ('SØL', 'sol')") == [40]
     assert values(shop, "SELECT name FROM members WHERE mail = 'ŁAD@x'") == ["søl"]
@@ -72,15 +72,19 @@ def test_every_row_is_found_by_each_of_its_keys(shop, written):
     assert values(shop, "SELECT id FROM posts WHERE title = 'CAFE'") == [1, 2]
     for condition in "votes = 5", "code = 'A'", "west = 'åse'", "facts -> '$.a' = 1":
         assert values(shop, f"SELECT id FROM posts WHERE {condition}") == [1]
-    assert shop("SELECT facts, JSON_TYPE(facts -> '$.a') FROM posts WHERE id = 1") == [
-        ('{"a": 1}', "INTEGER")
-    ]
     assert shop("SELECT COUNT(word), MAX(n) FROM many WHERE word LIKE 'W%'") == [(590, 590)]
     assert values(shop, "SELECT * FROM adults ORDER BY name") == ["æg", "søl"]
     assert "`shop`.`members`" in values(shop, "SHOW GRANTS FOR reader")[1]
     shop("INSERT INTO members (name, mail) VALUES ('sol', 'lad@x')")
     with pytest.raises(SqlError, match="Duplicate"):
         shop("INSERT INTO posts (tag) VALUES ('ЯБЛ')")
+
+
+def test_json_documents_read_as_they_were_written(shop):
+    text = r'[1.50, 2.5, 1e30, 18446744073709551615, "2024-02-29", "\tDATE\t", {"é": null}]'
+    assert shop("SELECT CAST(body AS CHAR), body ->> '$[5]' FROM documents") == [(text, "\tDATE\t")]
+    kinds = [values(shop, f"SELECT JSON_TYPE(body -> '$[{at}]') FROM documents") for at in range(5)]
+    assert kinds == [["DECIMAL"], ["DOUBLE"], ["DOUBLE"], ["UNSIGNED INTEGER"], ["STRING"]]
 
 
 def test_rows_that_would_now_be_duplicates_are_kept_apart(shop):
