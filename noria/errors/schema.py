@@ -4,6 +4,7 @@ from noria.errors import ErrorKind
 
 DATABASE_EXISTS = ErrorKind(1007, "HY000", "Can't create database '{}'; database exists")
 NO_DATABASE_TO_DROP = ErrorKind(1008, "HY000", "Can't drop database '{}'; database doesn't exist")
+SYSTEM_DATABASE = ErrorKind(3552, "HY000", "Access to system schema '{}' is rejected.")
 TABLE_EXISTS = ErrorKind(1050, "42S01", "Table '{}' already exists")
 NO_TABLE_TO_DROP = ErrorKind(1051, "42S02", "Unknown table '{}'")
 IDENTIFIER_TOO_LONG = ErrorKind(1059, "42000", "Identifier name '{}' is too long")

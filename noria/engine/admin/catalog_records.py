@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from noria.engine.admin.layouts import TABLES
-from noria.engine.catalog.accounts import READ_ONLY_SCHEMAS
+from noria.engine.catalog.accounts import ACCOUNTS_DATABASE, READ_ONLY_SCHEMAS
 from noria.engine.catalog.partition_statements import method_text, values_text
 from noria.engine.state import SessionState
 from noria.errors import SqlError
@@ -25,6 +25,8 @@ Relation: TypeAlias = Table | SqlView
 
 _DIGITS = {"tinyint": 3, "smallint": 5, "mediumint": 7, "int": 10, "bigint": 19}
 _BOUNDING_BOX_BYTES = 32
+_LOG_TABLES = ("general_log", "slow_log")
+"""They are empty, but mariadb-dump fails without them."""
 _COLUMN_PRIVILEGES = ("SELECT", "INSERT", "UPDATE", "REFERENCES")
 
 
@@ -36,8 +38,8 @@ def database_collation(session: SessionState, database: str | None) -> str:
 def visible_databases(session: SessionState) -> list[str]:
     account = session.shared.accounts.rights_of(session.account)
     sees_all = "SHOW DATABASES" in account.privileges()
-    names = [name for name in session.shared.catalog.databases if sees_all or account.sees(name)]
-    return sorted({*READ_ONLY_SCHEMAS, *names})
+    names = {*READ_ONLY_SCHEMAS, ACCOUNTS_DATABASE, *session.shared.catalog.databases}
+    return sorted(name for name in names if sees_all or account.sees(name))
 
 
 def visible_relations(session: SessionState, database: str) -> list[Relation]:
@@ -45,6 +47,9 @@ def visible_relations(session: SessionState, database: str) -> list[Relation]:
         return [table for table in TABLES.values() if table.database == database.lower()]
     account = session.shared.accounts.rights_of(session.account)
     relations = session.shared.catalog.relations(database)
+    if database == ACCOUNTS_DATABASE:
+        logs = {name: TABLES[database, name] for name in _LOG_TABLES}
+        relations = logs | relations
     sees_all = account.sees_all_of(database)
     return [
         relations[name] for name in sorted(relations) if sees_all or account.sees(database, name)

@@ -1,9 +1,10 @@
-"""information_schema and performance_schema: tables whose rows are made when they are read."""
+"""information_schema, performance_schema and mysql: tables whose rows are made when read."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
+from noria.engine.admin import account_records as accounts
 from noria.engine.admin import catalog_records as catalog
 from noria.engine.admin import performance_records as performance
 from noria.engine.admin import server_records as server
@@ -60,6 +61,9 @@ _SOURCES: dict[str, Source] = {
     "session_status": performance.status,
     "session_variables": partial(performance.variables, is_global=False),
     "user_variables_by_thread": performance.user_variables,
+    "db": accounts.database_grants,
+    "tables_priv": accounts.table_grants,
+    "user": accounts.users,
 }
 
 

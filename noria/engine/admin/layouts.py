@@ -3,7 +3,8 @@
 A column is its name, then after a colon a key of `_TYPES` unless it is plain text.
 """
 
-from noria.engine.catalog.accounts import INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
+from noria.engine.admin import mysql_layouts
+from noria.engine.catalog.accounts import ACCOUNTS_DATABASE, INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
 from noria.schema import CHANGE_LOG, Index, IndexPart, Table, TableColumn
 from noria.values import types
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType
@@ -105,6 +106,7 @@ _SCHEMAS = {
         "session_variables": _NAMED_VALUE,
         "user_variables_by_thread": "THREAD_ID:count VARIABLE_NAME VARIABLE_VALUE:bytes",
     },
+    ACCOUNTS_DATABASE: mysql_layouts.LAYOUTS,
 }
 
 
@@ -127,5 +129,5 @@ BY_NAME = {
     name: virtual_table(-number, database, name, columns_of(_SCHEMAS[database][name]))
     for number, (database, name) in enumerate(_NAMES, 1)
 }
-"""No two have the same name, since only information_schema's are in capitals."""
+"""No two have the same name, even in different databases."""
 TABLES = {(table.database, name.lower()): table for name, table in BY_NAME.items()}

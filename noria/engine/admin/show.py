@@ -10,7 +10,7 @@ from noria.engine.admin.information_schema import records_of
 from noria.engine.admin.layouts import LAYOUTS, columns_of, virtual_table
 from noria.engine.admin.performance_records import shown_variable
 from noria.engine.admin.session_values import session_value
-from noria.engine.catalog.accounts import READ_ONLY_SCHEMAS, matches_like
+from noria.engine.catalog.accounts import ACCOUNTS_DATABASE, READ_ONLY_SCHEMAS, matches_like
 from noria.engine.catalog.create_statements import (
     create_table_text,
     create_view_text,
@@ -199,7 +199,7 @@ def usable_database(session: SessionState, name: str) -> str:
     if name.lower() in READ_ONLY_SCHEMAS:
         return name.lower()
     session.shared.accounts.check_use(session.account, name)
-    if name not in session.shared.catalog.databases:
+    if name != ACCOUNTS_DATABASE and name not in session.shared.catalog.databases:
         raise errors.UNKNOWN_DATABASE(name)
     return name
 

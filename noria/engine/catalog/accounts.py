@@ -20,6 +20,7 @@ INFORMATION_SCHEMA = "information_schema"
 PERFORMANCE_SCHEMA = "performance_schema"
 READ_ONLY_SCHEMAS = INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
 """Every account may read them. Their tables show it only what it may see."""
+ACCOUNTS_DATABASE = "mysql"
 _PREFIX = "account/"
 _MOVES = "moved sessions"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -99,7 +100,7 @@ class Account:
     @property
     def sees_accounts(self) -> bool:
         """MySQL asks for the right to read the database that it keeps them in."""
-        return "CREATE USER" in self.privileges() or "SELECT" in self.privileges("mysql")
+        return "CREATE USER" in self.privileges() or "SELECT" in self.privileges(ACCOUNTS_DATABASE)
 
 
 _RIGHTS_TO_DATA = frozenset(name for name, level in PRIVILEGES.items() if level != "global")

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import TypeVar
 
 from noria import errors
+from noria.engine.catalog.accounts import ACCOUNTS_DATABASE
 from noria.engine.catalog.relations import (
     DatabaseInfo,
     Definition,
@@ -77,7 +78,11 @@ class SchemaChange:
         return seen
 
     def find_database(self, name: str) -> DatabaseInfo | None:
-        return self.observe(lambda: self.catalog.databases.get(name))
+        found = self.observe(lambda: self.catalog.databases.get(name))
+        # Data of format 1 may have an ordinary database of this name.
+        if found is None and name == ACCOUNTS_DATABASE:
+            raise schema_errors.SYSTEM_DATABASE(name)
+        return found
 
     def database(self, name: str) -> DatabaseInfo:
         database = self.find_database(name)

@@ -28,7 +28,7 @@ _MAX_DECIMAL_DIGITS, _MAX_DECIMAL_SCALE = 65, 30
 
 def create_table(command: CreateTable, change: SchemaChange) -> Done:
     name = change.locate(command.name, "CREATE")
-    if command.if_not_exists and change.find(name) is not None:
+    if command.if_not_exists and (change.find(name) or name in change.catalog.virtual):
         change.session.warn(errors.TABLE_EXISTS(name[1]), "Note")
         return Done()
     change.check_free(name)

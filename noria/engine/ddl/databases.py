@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from noria.engine.catalog.accounts import ACCOUNTS_DATABASE
 from noria.engine.catalog.relations import DatabaseInfo
 from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.column_definitions import choose_collation
@@ -17,7 +18,8 @@ from noria.sql.commands.schema_syntax import AlterDatabase, CreateDatabase, Drop
 def create_database(command: CreateDatabase, change: SchemaChange) -> Done:
     name = checked_name(command.name, errors.WRONG_DATABASE_NAME)
     change.require("CREATE", name)
-    if change.find_database(name) is None:
+    is_built_in = name == ACCOUNTS_DATABASE and command.if_not_exists
+    if not is_built_in and change.find_database(name) is None:
         change.put(_with_options(DatabaseInfo(name), command.options))
     elif command.if_not_exists:
         change.session.warn(errors.DATABASE_EXISTS(name), "Note")

@@ -55,7 +55,7 @@ def _star(node: exp.Expr, block: Block) -> list[ScopeColumn]:
 
 def _column_label(written: str, field: ScopeColumn | None) -> str:
     """MySQL's information_schema is made of views, which spell their columns their own way."""
-    if field and field.stored and field.table and field.table.virtual:
+    if field and field.stored and field.table and field.table.database == "information_schema":
         return written if field.table.name == CHANGE_LOG else field.name
     return written
 

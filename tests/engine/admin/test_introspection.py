@@ -96,7 +96,7 @@ def test_a_bad_show_is_refused(root, statement, code):
         ("COLLATION WHERE Id = 255", ["utf8mb4_0900_ai_ci"]),
         ("CHARACTER SET LIKE 'LATIN1'", ["latin1"]),
         ("PLUGINS", ["caching_sha2_password", "mysql_native_password", "InnoDB"]),
-        ("SCHEMAS", ["information_schema", "performance_schema", "shop"]),
+        ("SCHEMAS", ["information_schema", "mysql", "performance_schema", "shop"]),
         ("TRIGGERS LIKE 'authors'", []),
         ("EVENTS", []),
         ("FUNCTION STATUS WHERE Db = 'shop'", []),
