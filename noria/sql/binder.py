@@ -107,16 +107,22 @@ def bind_row_expression(
     return expression, tuple(context.session_values)
 
 
-def view_text(query: str, relations: Relations, settings: Settings) -> str:
-    """A view's query as it is stored: each `*` is spelled out, lest new columns change the view."""
+def view_text(query: str, database: str, relations: Relations, settings: Settings) -> str:
+    """A view's query as it is stored: each `*` is spelled out, lest new columns change the view.
+
+    So is the database of each table outside the view's own, which is the default in a dump.
+    """
     parser = Parser(Source.of_text(query, settings))
     context = BindingContext(relations, (), _any_text)
     context.spare_parts += len(query)
     stars = context.stars = {}
     bind_query(parser.parse_query(), _environment(context, settings), True)
+    elsewhere: dict[tuple[int, int], list[tuple[str, ...]]] = {
+        span: [name] for span, name in context.unqualified.items() if name[0] != database
+    }
     edits = {
         span: ", ".join(".".join(map(quote_name, name)) for name in names)
-        for span, names in stars.items()
+        for span, names in [*stars.items(), *elsewhere.items()]
     }
     return in_default_mode(parser.source, parser.tokens_since(0), edits)
 

@@ -44,6 +44,11 @@ class Settings:
         return not self.sql_mode.isdisjoint(("STRICT_TRANS_TABLES", "STRICT_ALL_TABLES"))
 
     @property
+    def loads_dump(self) -> bool:
+        """The mode that every dump sets. Under it, some of what only MariaDB writes is accepted."""
+        return "NO_AUTO_VALUE_ON_ZERO" in self.sql_mode and not self.strict
+
+    @property
     def temporal_mode(self) -> TemporalMode:
         return temporal_mode(self.sql_mode)
 

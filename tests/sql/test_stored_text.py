@@ -41,4 +41,5 @@ def test_only_columns_are_renamed():
 def test_only_the_outer_stars_of_a_view_are_spelled_out():
     query = "WITH c AS (SELECT * FROM u) SELECT {} FROM c UNION (SELECT {} FROM (TABLE u) x)"
     columns = [", ".join(f"`{table}`.`{name}`" for name in ("id", "a", "c")) for table in "cx"]
-    assert view_text(query.format("*", "x.*"), Catalog(), Settings("d")) == query.format(*columns)
+    stored = view_text(query.format("*", "x.*"), "d", Catalog(), Settings("d"))
+    assert stored == query.format(*columns)

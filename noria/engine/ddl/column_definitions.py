@@ -120,6 +120,8 @@ def _literal(column: TableColumn, text: str, session: SessionState) -> str | Non
     """The literal as the column would hold it, which is how SHOW CREATE TABLE gives it."""
     type, settings = column.type, session.settings
     if is_long(type):
+        if settings.loads_dump:
+            return f"({text})"  # MariaDB leaves out the brackets that MySQL asks for
         if settings.strict or text not in ("''", '""'):
             raise errors.LONG_COLUMN_DEFAULT(column.name)
         session.warn(errors.LONG_COLUMN_DEFAULT(column.name))

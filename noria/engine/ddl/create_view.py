@@ -28,7 +28,7 @@ def create_view(command: CreateView, change: SchemaChange) -> Done:
     names = _column_names(command.column_names, own_names)
     view = SqlView(
         *name,
-        query=view_text(command.query, change.session.shared.catalog, change.settings),
+        query=view_text(command.query, name[0], change.session.shared.catalog, change.settings),
         column_names=names,
         default_database=change.settings.database,
         definer=_definer(change, command.definer, kept),

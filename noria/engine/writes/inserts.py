@@ -48,8 +48,6 @@ class PreparedInsert:
                 Assignments(map(Assignment, slots, row), rules, shared) for row in source.rows
             ]
         else:
-            for slot in slots:
-                rules.check_assignable(slot)
             if isinstance(source, Query):
                 fields = list(map(rules.field, slots, [output.type for output in source.outputs]))
             else:

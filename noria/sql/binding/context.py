@@ -43,6 +43,8 @@ class BindingContext:
     """With their labels, those that a subquery reads with no derived table between."""
     parsed_views: dict[tuple[str, str], exp.Expr] = field(default_factory=dict)
     varying_names: dict[int, tuple[str | int, ...]] = field(default_factory=dict)
+    unqualified: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
+    """The full names of the tables that were written without their database, by their spans."""
     stars: dict[tuple[int, int], list[tuple[str, ...]]] | None = None
     """If they are wanted, the columns that each `*` of the outermost blocks stands for."""
     switches: list[Switch] = field(default_factory=list)

@@ -160,7 +160,11 @@ def _bind_literal_rows(
     for position, text in sorted(row_expressions(values)):
         node = parse_whole(Source.of_text(text.decode(), block.settings), Parser.parse_stored_value)
         bound[position, text] = bind_stored_value(node, table, columns[position], block)
-    if not rows.source.constant and all(column.generated is None for column in columns):
+    # MariaDB's dumps list the values of generated columns, which are then computed anew.
+    are_assignable = block.settings.loads_dump or all(
+        column.generated is None for column in columns
+    )
+    if are_assignable and not rows.source.constant:
         return LiteralRows(rows.index, tuple((*cell, value) for cell, value in bound.items()))
 
     def bind_cell(position: int, value: Value) -> Expr | None:

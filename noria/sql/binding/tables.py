@@ -145,6 +145,8 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
     partitions = node.args.get("partition_names")
     if partitions and (isinstance(found, SqlView) or found.virtual):
         raise NO_PARTITIONS_TO_SELECT()
+    if len(name) == 1 and not environment.views:
+        environment.context.unqualified[node.meta["span"]] = found.database, found.name
     if isinstance(found, SqlView):
         return bind_view(found, label, environment)
     _check_hints(node, found, label)

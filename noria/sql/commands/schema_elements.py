@@ -15,6 +15,7 @@ from noria.sql.commands.schema_syntax import (
 from noria.sql.parsing.keywords import Precedence
 from noria.sql.parsing.parser import Parser
 from noria.sql.stored_text import stored_expression
+from noria.values.rendering import sql_literal
 
 CHARACTER_SET = ("CHARACTER SET", "CHAR SET", "CHARSET")
 _NOW = ("CURRENT_TIMESTAMP", "NOW", "LOCALTIMESTAMP", "LOCALTIME")
@@ -173,6 +174,8 @@ def default(parser: Parser) -> str:
     if parser.keyword.isidentifier() and parser.peek(1) == "(":
         # MariaDB's dumps leave the parentheses off a default that is one call.
         return f"({stored_expression(parser, Precedence.COLLATE)})"
+    if parser.at_literal(bytes):  # they may be in plain quotes, and yet be no text
+        return sql_literal(parser.value())
     parser.accept("+", "-", "DATE", "TIME", "TIMESTAMP")
     parser.expect("?", what="a literal, or an expression in parentheses")
     return parser.text_since(first)

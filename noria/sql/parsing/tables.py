@@ -106,8 +106,11 @@ class TableParser(ExpressionParser):
         return table
 
     def _parse_table_parts(self, *_: Any, **__: Any) -> exp.Table:
+        start = self.position
         *database, name = [exp.Identifier(this=part) for part in self.dotted_name(2)]
-        return exp.Table(this=name, db=database[0] if database else None, hints=[])
+        table = exp.Table(this=name, db=database[0] if database else None, hints=[])
+        table.meta["span"] = self.span_since(start)
+        return table
 
     def _parse_alias_of_table(self, has_columns: bool = False) -> exp.TableAlias | None:
         if not (self.accept("AS") or self.at_name):

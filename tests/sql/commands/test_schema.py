@@ -31,7 +31,7 @@ def test_constraints_written_with_a_column_follow_it():
         ("now(3)", "CURRENT_TIMESTAMP(3)"),
         ("( a + 1 )", "(`a` + 1)"),
         ("uuid()", "(uuid())"),
-        ("_binary 'x'", "_binary 'x'"),
+        ("_binary 'x'", "X'78'"),
     ],
 )
 def test_defaults_are_kept_as_text(written, default):
