@@ -77,7 +77,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
     add_windows(windows, pipeline)
     uncut = None
     if has_variables and not distinct:
-        uncut = Query(pipeline.plan, (), (), count, offset)
+        uncut = Query(pipeline.plan, (), (), count, offset) if count else None
         order, offset = user_variables.sort_and_cut(order, count, offset, pipeline), None
     if has_variables:
         values = user_variables.from_left_to_right(values, pipeline)
