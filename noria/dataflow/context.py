@@ -11,7 +11,7 @@ from noria.storage.access import Rows
 class GraphContext(ExecutionContext):
     """Its rows are those of the commit that the graph's state is at, so plans may read that too."""
 
-    __slots__ = ("bypassed", "commit", "held", "undone", "upqueries", "warned")
+    __slots__ = ("bypassed", "commit", "held", "stamp", "undone", "upqueries", "warned")
 
     def __init__(self, rows: Rows, tick: Callable[[], None]) -> None:
         self.read, self.tick, self.memo = rows.read, tick, {}
@@ -22,7 +22,18 @@ class GraphContext(ExecutionContext):
         """Some rows were too many for a reader to hold, and came from its parent."""
         self.warned = False
         """Some rows came from state whose making gave warnings, which state does not keep."""
+        self.stamp = 0
+        """All that has been read so far has been as it is since this commit."""
         self.commit = 0
         """The one that is being propagated."""
         self.undone: Mapping[Any, Delta] | None = None
         """For a subquery that is run as of before a commit: the delta of each of its inputs."""
+
+    def begin(self, rows: Rows, stamp: int) -> None:
+        """Start afresh, for another answer."""
+        self.read, self.stamp, self.held, self.upqueries = rows.read, stamp, {}, 0
+        self.bypassed = self.warned = False
+
+    def raise_stamp(self, commit: int) -> None:
+        if commit > self.stamp:
+            self.stamp = commit

@@ -66,7 +66,7 @@ class ReaderLookup(RowSource):
         reader = self.open_reader()
         if self.narrower is None:
             return keyed(
-                code, self.key, lambda key: f"{code.constant(reader.read)}(context, {key})"
+                code, self.key, lambda key: f"{code.constant(reader.rows_at)}(context, {key})"
             )
         sort_key = code.constant(sort_key_for(self.columns, self.order) if self.order else None)
         otherwise = code.generator(self.narrower, self.columns).call
@@ -81,7 +81,7 @@ def _held_or_else(
     sort_key: Callable[[Row], Key] | None,
     otherwise: Iterable[Row],
 ) -> Iterable[Row]:
-    rows = reader.held_rows(context, key)
+    rows = reader.rows_at(context, key, or_fetch=False)
     return otherwise if rows is None else rows if sort_key is None else sorted(rows, key=sort_key)
 
 

@@ -63,7 +63,7 @@ class Propagation:
             return bool(emptied)
         context, is_newest = self._context, last == self._store.last_commit
         context.read = (self._newest if is_newest else self._store.snapshot(last, self._spend)).read
-        context.commit = first
+        context.commit, context.stamp = first, last
         token = enter(self._evaluation)
         try:
             self._run(emitted, waiting, emptied)

@@ -28,9 +28,11 @@ _CHEAP_COST = 400
 class Entry(Evictable):
     """The state for one key. An empty result is an entry too."""
 
-    __slots__ = ("key_size", "node")
+    __slots__ = ("key_size", "node", "stamp")
     node: Stateful[Entry]
     key_size: int
+    stamp: int
+    """It has been as it is since this commit."""
 
     def evict(self) -> None:
         self.node.evict(self.key)
@@ -114,13 +116,18 @@ class Stateful(Node, Generic[E]):
     def read(self, context: GraphContext, key: Key) -> Iterable[Row]:
         if (entry := self.entries.get(key)) is not None:
             entry.uses += 1
+            if entry.stamp > context.stamp:
+                context.stamp = entry.stamp
             if self.warned:
                 self.recall_warnings(context, key)
             return self.output(entry)
         noticed = current().noticed
-        rows = self._input(context, key)
+        context.upqueries += 1
+        rows = self.fetch_parent(context, key)
         if self._is_cheap:
             # Most keys have few rows and are never written. Their first write fills them.
+            if type(rows) is list and len(rows) < FEW_ROWS:
+                return self.evaluate(rows, context)
             few = list(islice(rows := iter(rows), FEW_ROWS))
             if len(few) < FEW_ROWS:
                 return self.evaluate(few, context)
@@ -143,6 +150,7 @@ class Stateful(Node, Generic[E]):
             elif self.warned:
                 self.recall_warnings(context, key)
             entry.uses += 1
+            entry.stamp = context.stamp
             try:
                 emitted += self.apply(entry, delta, context)
             except Exhausted:
@@ -157,10 +165,11 @@ class Stateful(Node, Generic[E]):
 
     def fill(self, context: GraphContext, key: Key) -> E:
         noticed = current().noticed
-        return self._make(context, key, self._input(context, key), noticed)
+        context.upqueries += 1
+        return self._make(context, key, self.fetch_parent(context, key), noticed)
 
     def _make(self, context: GraphContext, key: Key, rows: Iterable[Row], noticed: int) -> E:
-        entry = self.keep(key, self.build(rows, context))
+        entry = self.keep(context, key, self.build(rows, context))
         if current().noticed != noticed and key in self.entries:
             self.warned.add(key)
             self.recall_warnings(context, key)
@@ -172,12 +181,12 @@ class Stateful(Node, Generic[E]):
             context.warned = True
             current().noticed += 1
 
-    def keep(self, key: Key, entry: E) -> E:  # type: ignore[misc]
+    def keep(self, context: GraphContext, key: Key, entry: E) -> E:  # type: ignore[misc]
         """Store a new entry, unless another session filled its hole while this one paused."""
         if not self.asked:  # It was retired during a pause, so no delta would reach the entry.
             return entry
         if (kept := self.entries.setdefault(key, entry)) is entry:
-            entry.node, entry.key, entry.uses = self, key, 0
+            entry.node, entry.key, entry.uses, entry.stamp = self, key, 0, context.stamp
             entry.key_size = ENTRY_BYTES + self._key_bytes(key)
             entry.size = entry.key_size + self.measure(entry)
             self.memory.used += entry.size
@@ -226,13 +235,9 @@ class Stateful(Node, Generic[E]):
                 node.discard(theirs)
                 node._release_above(theirs)
 
-    def _input(self, context: GraphContext, key: Key) -> Iterable[Row]:
-        context.upqueries += 1
-        return self.fetch_parent(context, key)
-
     def _fill_as_before(self, context: GraphContext, key: Key, delta: Delta) -> E:
         """The parent already has the delta: take it out, so that it can be applied as usual."""
-        entry = self.build(without_added(self._input(context, key), delta), context)
+        entry = self.build(without_added(self.fetch_parent(context, key), delta), context)
         if taken := [(row, -weight) for row, weight in delta if weight < 0]:
             self.apply(entry, taken, context)
-        return self.keep(key, entry)
+        return self.keep(context, key, entry)

@@ -148,7 +148,6 @@ class View:
         key: Row,
         parameters: Parameters,
         context: GraphContext,
-        stamp: int,
         run_uncached: Callable[[], object],
         count: Callable[[int], int] | None = None,
     ) -> Answer:
@@ -166,28 +165,34 @@ class View:
             if context.warned:
                 del warnings[earlier:]
                 run_uncached()
-            own = tuple(warnings[earlier:]) if warnings else ()
         except BaseException:
+            del warnings[earlier:]
             for entry in context.held:
                 entry.let_go(None)
             raise
         finally:
-            del warnings[earlier:]
-        if own:
-            size += 8 * len(own) + _WARNING_BYTES * min(len(own), MOST_LISTED)
-        known = self.answers.get(key)
-        answer, entries = known or Answer(self, key), tuple(context.held)
-        answer.invalidate(0)
-        for entry in answer.entries:
-            entry.let_go(answer)
-        answer.rows, answer.entries, answer.stamp, answer.until = rows, entries, stamp, NEVER
-        answer.warnings, answer.rows_found = own, found
-        size += row_bytes(key) + answer.copy_bytes + 8 * len(entries)
-        if size != answer.size:
-            self.resize(answer, size)
-        if known is None:
-            self.answers[key] = answer
+            if context.memo:
+                context.memo.clear()
+        entries = tuple(context.held)
+        size += row_bytes(key) + 8 * len(entries)
+        if (answer := self.answers.get(key)) is None:
+            answer = self.answers[key] = Answer(self, key)
+            answer.size = size
+            self.bytes += size
+            self.memory.used += size
             self.memory.enqueue(answer)
+        else:
+            answer.invalidate(0)
+            for entry in answer.entries:
+                entry.let_go(answer)
+            self.resize(answer, size + answer.copy_bytes)
+        answer.rows, answer.rows_found, answer.entries = rows, found, entries
+        answer.stamp, answer.until, answer.warnings = context.stamp, NEVER, ()
+        if len(warnings) > earlier:
+            answer.warnings = own = tuple(warnings[earlier:])
+            del warnings[earlier:]
+            listed = _WARNING_BYTES * min(len(own), MOST_LISTED)
+            self.resize(answer, answer.size + 8 * len(own) + listed)
         for entry in entries:
             entry.watch(answer)
             if not entry.size:

@@ -50,7 +50,7 @@ class Database(Shared):
             store.close()
             raise
         self.catalog.virtual = TABLES
-        self.views = Views(self.graph)
+        self.views = Views(self.graph, store)
         self.pins = Pins(self.views, store.metadata())
         self.cache_maintenance = CacheMaintenance(self, self.pins)
         self._contexts = Contexts(self, self.views)
@@ -135,7 +135,7 @@ class Database(Shared):
         graph = self.graph
         return {
             "Noria_uncached_reads": 0,
-            "Noria_upqueries": 0,
+            "Noria_upqueries": self.views.upqueries,
             **ZEROS,
             **self.activity(),
             "Noria_view_hits": self.views.hits,

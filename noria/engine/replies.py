@@ -45,7 +45,7 @@ class Reply:
         self.template, self.columns = result.template, result.columns
         self.rows_found, self.warnings = answer.rows_found, answer.warnings
         assert self.template.read is not None
-        self.stamp, self.until = max(answer.stamp, self.template.read.named_at), answer.until
+        self.stamp, self.until = max(answer.stamp, self.template.read.stored.named_at), answer.until
         """It is right from the commit `stamp` on, and before the commit `until`."""
 
     @property

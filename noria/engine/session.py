@@ -158,7 +158,7 @@ class Session(SessionState):
         read = template.read
         if read is None or read.select.locking is not None or read.select.into:
             return self._run(template, parameters, False)
-        rows = read.uncached(self, parameters, self.frame, "it is nested")
+        rows = read.stored.run(self, parameters, "it is nested")
         return ResultSet(read.select.columns_for(parameters), rows)
 
     def bind(self, sql: str) -> Bound:
@@ -263,7 +263,7 @@ class Session(SessionState):
         select, frame = read.select, self.frame
         if limit := select.max_execution_time or self.variables.get("max_execution_time"):
             frame.deadline = frame.started + limit / 1000
-        rows = read.run(self, parameters, frame, wants_view)
+        rows = read.run(self, parameters, wants_view)
         self.shared.graph.settle()
         if select.into:
             return self._select_into(select, rows)

@@ -220,13 +220,17 @@ class Log:
             raise errors.COMMIT_NOT_RETAINED(f"commit {after.commit}", self.floor)
         return found
 
-    def changes_to(self, table_id: int, commit: int) -> Iterable[Change]:
+    def few_changes_to(self, table_id: int, commit: int) -> Sequence[Change] | None:
+        """None unless they are at hand, as those of a small and recent commit are."""
         held, tables = self._ring[commit % _RING_SLOTS]
-        if held == commit:
-            if table_id not in tables:
-                return ()
-            if (kept := tables[table_id]) is not None:
-                return kept[1]
+        if held != commit:
+            return None
+        kept = tables.get(table_id, ("", ()))
+        return kept and kept[1]
+
+    def changes_to(self, table_id: int, commit: int) -> Iterable[Change]:
+        if (changes := self.few_changes_to(table_id, commit)) is not None:
+            return changes
         return Record(self._data(commit)).each_change_to(table_id)
 
     def commit_at(self, time: float) -> int:

@@ -18,6 +18,7 @@ from noria.schema import TEMPORARY_IDS, Index, Table
 from noria.storage import building, keyspace, migration
 from noria.storage.access import Access, Rows
 from noria.storage.backend import Backend, Batch, Effect, all_items, past
+from noria.storage.changed_keys import ChangedKeys, NotingChanges
 from noria.storage.codec import Change, encode
 from noria.storage.log import (
     MAX_BYTES,
@@ -80,6 +81,7 @@ class Store:
         self._temporary_ids = 0
         self._sizes: WeakKeyDictionary[Table, tuple[int, TableSize]] = WeakKeyDictionary()
         self.undos = Undos(self.log)
+        self._changed_keys = ChangedKeys(self.log, self._tables)
 
     # Committing
 
@@ -230,6 +232,10 @@ class Store:
     ) -> Rows:
         """The rows as of a commit (None: the newest at each chunk), with `writes` on top."""
         return Snapshot(self._backend, self._tables, tick, commit, self.undos, writes)
+
+    def noting_changes(self, rows: Rows, since: int, note: Callable[[int], None]) -> Rows:
+        """The same rows. `note` is told of each commit after `since` that changed any read."""
+        return NotingChanges(rows, self._changed_keys, self._tables, since, note)
 
     def distinct_keys(self, access: Access, key_of: Callable[[Row], Key]) -> Iterator[Key]:
         """In order, at one seek each. `key_of` gives the key of a row that the access reads."""

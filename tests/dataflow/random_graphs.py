@@ -96,7 +96,7 @@ class World:
         view, key, *_ = self.random.choice(self.views)
         choices = [TEXTS if column.type.kind is Kind.TEXT else NUMBERS for column in key]
         parameters = tuple(map(self.random.choice, choices))
-        view.fill(parameters, parameters, self.context(), 0, no_tick)
+        view.fill(parameters, parameters, self.context(), no_tick)
 
     def evict(self):
         entries = [entry for node in self.graph.stateful() for entry in node.entries.values()]

@@ -65,7 +65,7 @@ class AggregateNode(Stateful[_Groups]):
         if current().noticed == noticed:
             for key, group in paced(list(groups.items()), context.tick):
                 if group.count >= state.FEW_ROWS and key not in self.entries:
-                    self.keep(key, self._entry({key: group}))
+                    self.keep(context, key, self._entry({key: group}))
         return output
 
     def evaluate(self, rows: list[Row], context: GraphContext) -> list[Row]:

@@ -40,7 +40,7 @@ class ReaderEntry(Entry):
         self.rows = rows
         """A list while it is short, as a list is smaller and quicker to read."""
         self.bytes = bytes
-        self.holders = 0
+        self.holders = self.size = self.stamp = 0
         self.watchers: Watcher | set[Watcher] | None = None
 
     def watch(self, watcher: Watcher) -> None:
@@ -96,42 +96,44 @@ class Reader(Stateful[ReaderEntry]):
         self.lookup, self.lossy, self.capacity, self._owner = lookup, True, capacity, owner
         self._fills = 0
 
-    def read(self, context: GraphContext, key: Key) -> Iterable[Row]:
-        rows = self.held_rows(context, key)
-        return self.fetch_parent(context, key) if rows is None else rows
+    def rows_at(
+        self, context: GraphContext, key: Key, or_fetch: bool = True
+    ) -> Iterable[Row] | None:
+        """The answer that is being made will hear when these rows change.
 
-    def held_rows(self, context: GraphContext, key: Key) -> Iterable[Row] | None:
-        """None if it does not hold them. Either way, the answer hears when they change."""
-        if len(context.held) < MOST_ENTRIES:
-            rows = self.hold(context, key).rows
-        else:
-            rows = self._owner.reader_of_all(self).hold(context, ()).rows
-        if rows is None:
+        Rows that are too many to hold come from the parent, or with `or_fetch` off are None.
+        """
+        reader, own_key, held = self, key, context.held
+        if len(held) >= MOST_ENTRIES:
+            reader, own_key = self._owner.reader_of_all(self), ()
+        entry = reader.entries.get(own_key)
+        if entry is None:
+            entry = reader._fill_hole(context, own_key)
+        elif reader.warned:
+            reader.recall_warnings(context, own_key)
+        if entry not in held:
+            held[entry] = None
+            entry.holders += 1
+        if (rows := entry.rows) is None:
             context.upqueries += 1
             context.bypassed = True
-            return None
+            return self.fetch_parent(context, key) if or_fetch else None
+        if entry.stamp > context.stamp:
+            context.stamp = entry.stamp
         return rows if isinstance(rows, list) else rows.elements()
 
-    def hold(self, context: GraphContext, key: Key) -> ReaderEntry:
-        entry = self.entries.get(key)
-        if entry is None:
-            if not self.asked:
-                demand.subscribe(self)
-            self._fills += 1
-            try:
-                entry = (
-                    self.fill(context, key) if self.capacity else self.keep(key, ReaderEntry(None))
-                )
-            finally:
-                self._fills -= 1
-                if not self.entries:
-                    self._owner.emptied.add(self)
-        elif self.warned:
-            self.recall_warnings(context, key)
-        if entry not in context.held:
-            context.held[entry] = None
-            entry.holders += 1
-        return entry
+    def _fill_hole(self, context: GraphContext, key: Key) -> ReaderEntry:
+        if not self.asked:
+            demand.subscribe(self)
+        self._fills += 1
+        try:
+            if self.capacity:
+                return self.fill(context, key)
+            return self.keep(context, key, ReaderEntry(None))
+        finally:
+            self._fills -= 1
+            if not self.entries:
+                self._owner.emptied.add(self)
 
     def retire_if_empty(self) -> None:
         if self.asked and not self.entries and not self._fills:

@@ -140,7 +140,7 @@ def _fill(query: str, session: Session) -> None:
     let_writers_by(session)
     template, parameters = session.find(query)
     assert template.read is not None
-    answer = template.read.warm(session, parameters)
+    answer = template.read.cached.warm(session, parameters)
     if isinstance(answer, str):
         session.warn(errors.NOT_FILLED(answer))
 

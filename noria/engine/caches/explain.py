@@ -66,11 +66,11 @@ def _query(statement: str, session: Session) -> tuple[Read, list[Value]]:
 def _planned(read: Read, parameters: list[Value], session: Session) -> Iterator[Row]:
     if read.obstacle is not None:
         yield "Query", "uncached", f"It runs at each read: {read.obstacle}."
-        yield from _lines(read.executable.plan_for(parameters).plan, "uncached")
+        yield from _lines(read.stored.executable.plan_for(parameters).plan, "uncached")
         return
     # A graph of its own, so that explaining a query does not give it a view.
     graph = Graph(session.shared.store, Upqueries(session.shared.statistics))
-    plan = read.variants(parameters).plan(parameters, graph).answer_plan.plan
+    plan = read.cached.variants(parameters).plan(parameters, graph).answer_plan.plan
     if reasons := sorted({_RECOMPUTED_FOR[k] for k in _on_read(plan) if k in _RECOMPUTED_FOR}):
         detail = f"It runs again over cached inputs when one changes: {'; '.join(reasons)}."
         yield "Query", "recomputed", detail
@@ -81,8 +81,8 @@ def _planned(read: Read, parameters: list[Value], session: Session) -> Iterator[
 
 def _analyzed(read: Read, parameters: list[Value], session: Session) -> Iterator[Row]:
     counters: dict[PhysicalPlan, OperatorCounters] = {}
-    compiled = replace(read.executable.plan_for(parameters), counters=counters)
-    rows, _ = read.snapshot(session)
+    compiled = replace(read.stored.executable.plan_for(parameters), counters=counters)
+    rows, _ = read.stored.snapshot(session)
     context = ExecutionContext(rows, session.tick)
     deque(compiled.bind(parameters)(context), maxlen=0)
     yield "Query", "uncached", "It was run from storage, as it is when no view has its result."

@@ -77,7 +77,7 @@ def restore(session: Session, pinned: list[PinDefinition], saved: Saved | None) 
             return
         if read is not None:
             with suppress(SqlError):
-                if isinstance(answer := read.warm(session, parameters), Answer):
+                if isinstance(answer := read.cached.warm(session, parameters), Answer):
                     answer.uses = max(answer.uses, (uses + 1) // 2)
         yield
 
@@ -98,7 +98,7 @@ def _wanted(
         if read is not None and other is not None and len(other) == len(parameters):
             with suppress(SqlError):
                 # As a second sighting does, this shows which parameters are not constants.
-                read.variants(parameters).notice(other, parameters)
+                read.cached.variants(parameters).notice(other, parameters)
         yield uses, read, parameters
 
 

@@ -43,7 +43,7 @@ def replay(
                 tick()
         if changed:
             lag.check()
-            yield commit, _gather(read.executable.run(rows, parameters, tick))
+            yield commit, _gather(read.stored.executable.run(rows, parameters, tick))
         tick()
 
 

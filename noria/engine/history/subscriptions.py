@@ -132,7 +132,7 @@ class ChangeStream:
     def _catch_up(self, watch: Watch, first: int) -> _Results:
         """From a commit to the present, where the watch takes over."""
         session, read, parameters = self._session, self._read, self._parameters
-        answer = read.current(session, parameters, session.frame)
+        answer = read.cached.current(session, parameters)
         rows = None if answer is None else answer.rows
         last = max(first, *(self._store.changed_at(table.id) for table in read.bound.tables))
         watch.follow(answer)
@@ -192,7 +192,7 @@ class ChangeStream:
             view = self._history.catalog.find(*name)
             if isinstance(view, SqlView) and past.definition(metadata_key(view), since) is not view:
                 raise errors.SUBSCRIPTION_OUTDATED(f"the view '{view.name}' has changed")
-        for scan in trees.nodes(finish(read.executable.query)):
+        for scan in trees.nodes(finish(read.stored.executable.query)):
             if not isinstance(scan, Scan):
                 continue
             table, was = scan.table, past.table(scan.table.id, since)

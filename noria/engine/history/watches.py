@@ -142,7 +142,8 @@ class Watch:
             try:
                 with apart():
                     context = GraphContext(nothing, nothing.read)
-                    answer = view.fill(self._key, self._key, context, commit, nothing.read)
+                    context.stamp = commit
+                    answer = view.fill(self._key, self._key, context, nothing.read)
             except Exception:  # The subscriber runs the query itself, and meets any error there.
                 return None
         answer.uses += 1

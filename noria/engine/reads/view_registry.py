@@ -9,8 +9,10 @@ from typing import Protocol
 from noria.dataflow.graph import Graph
 from noria.dataflow.node import Node
 from noria.dataflow.views import View
+from noria.engine.reads.attempts import Attempt
 from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep
 from noria.sql.statements import Bound, Query, RequiredPrivilege
+from noria.storage.store import Store
 from noria.values.compiler import Compiled
 from noria.values.expressions import Parameter
 from noria.values.rows import picker
@@ -64,8 +66,9 @@ class _Record:
 class Views:
     pin_policy: PinPolicy
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, store: Store) -> None:
+        self.graph, self.attempt = graph, Attempt(store)
+        self.upqueries = 0
         self.pinned: set[View] = set()
         """Kept whatever they cost."""
         self._records: OrderedDict[View, _Record] = OrderedDict()

@@ -80,7 +80,7 @@ class Run:
 
     @property
     def is_filling(self):
-        return bool(self.sql.session.contexts.fills.paused)
+        return bool(self.sql.session.shared.fills.paused)
 
     def commit(self, *statements):
         self.finish_fills()

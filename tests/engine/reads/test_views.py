@@ -3,7 +3,7 @@ import pytest
 from noria.dataflow import propagation
 from noria.dataflow.nodes import reader
 from noria.engine.database import Database
-from noria.engine.reads import select, view_registry
+from noria.engine.reads import cached, view_registry
 from noria.errors import SqlError
 from tests.engine.interleaving import a, b, client, pause_at_every_tick  # noqa: F401
 from tests.inline import Inline
@@ -206,7 +206,7 @@ def test_explain_says_how_a_query_is_kept_up_to_date(sql, query, maintenance):
 
 @pytest.mark.usefixtures("pause_at_every_tick")
 def test_a_write_waits_for_a_paused_upquery_and_then_reaches_it(a, b, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(select, "_WRITERS_PATIENCE", float("inf"))
+    monkeypatch.setattr(cached, "_WRITERS_PATIENCE", float("inf"))
     fill(a, 200)
     a("SELECT SUM(author) FROM story")
     a.start("SELECT SUM(author) FROM story")
@@ -250,7 +250,7 @@ def test_a_paused_read_starts_again_when_its_table_is_rewritten(a, b):  # noqa: 
 
 @pytest.mark.usefixtures("pause_at_every_tick")
 def test_a_long_upquery_gives_way_to_writers_once(a, b, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(select, "_WRITERS_PATIENCE", 0.0)
+    monkeypatch.setattr(cached, "_WRITERS_PATIENCE", 0.0)
     fill(a, 200)
     ((total,),) = a("SELECT SUM(author) FROM story")
     served = []
@@ -266,7 +266,7 @@ def test_a_long_upquery_gives_way_to_writers_once(a, b, monkeypatch):  # noqa: F
 @pytest.mark.usefixtures("pause_at_every_tick")
 @pytest.mark.parametrize(("condition", "misses"), [("id > 0", 1), ("NOW() > '2000-01-01'", 0)])
 def test_a_short_lived_answer_stops_holding_up_writers(a, b, monkeypatch, condition, misses):  # noqa: F811
-    monkeypatch.setattr(select, "_WRITERS_PATIENCE", 0.0)
+    monkeypatch.setattr(cached, "_WRITERS_PATIENCE", 0.0)
     fill(a, 200)
     a(report := f"SELECT SUM(author) FROM story WHERE {condition}")
     served = []

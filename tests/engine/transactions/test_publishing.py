@@ -1,9 +1,12 @@
 """No client sees a commit that a power cut could take back, and no hit waits for the disk."""
 
 import math
+from random import Random
+from unittest.mock import patch
 
 import pytest
 
+from noria.dataflow import state
 from noria.engine.database import Database
 from tests.engine.interleaving import Client
 
@@ -69,12 +72,42 @@ def test_an_uncached_read_sees_the_published_rows_with_no_wait(writer, reader):
     assert (reader("SELECT SUM(n) FROM t"), reader.must_wait) == ([(30,)], False)
 
 
-def test_a_miss_waits_for_a_quick_disk_if_its_table_has_changed(writer, reader, store):
+def test_a_miss_waits_for_a_quick_disk_only_if_its_own_rows_have_changed(writer, reader, store):
     store.sync_seconds = 0
     writer("INSERT INTO other VALUES (1)")
-    assert (reader(BY_ID.format(2)), reader.must_wait) == ([(20,)], False)
     writer("INSERT INTO t VALUES (3, 30)")
+    assert (reader(BY_ID.format(2)), reader.must_wait) == ([(20,)], False)
+    assert reader.session.frame.served == "miss"
     assert (reader(BY_ID.format(3)), reader.must_wait) == ([(30,)], True)
+
+
+QUERIES = [
+    "SELECT id, n FROM t WHERE id = {}",
+    "SELECT COUNT(*), SUM(id) FROM t WHERE n = {}",
+    "SELECT id FROM t WHERE n = {} ORDER BY id DESC LIMIT 2",
+    "SELECT id FROM t WHERE id BETWEEN {0} AND {0} + 2 ORDER BY id",
+    "SELECT o.id, COUNT(t.id) FROM other o LEFT JOIN t ON n = o.id WHERE o.id = {} GROUP BY o.id",
+]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_read_gives_the_rows_of_a_commit_that_it_may_show(writer, reader, store, seed):
+    random = Random(seed)
+    writer("CREATE INDEX n ON t (n)")
+    with patch.object(state, "FEW_ROWS", seed % 3):
+        for _ in range(300):
+            id, n = random.randrange(9), random.randrange(4)
+            if random.random() < 0.15:
+                store.sync()
+            store.sync_seconds = 0
+            writes = f"REPLACE INTO t VALUES ({id}, {n})", f"DELETE FROM t WHERE id = {id}"
+            writer(random.choice([*writes, f"REPLACE INTO other VALUES ({n})", "DO 0", "DO 0"]))
+            if random.random() < 0.05:
+                writer("FLUSH CACHES")
+            query = random.choice(QUERIES).format(random.randrange(5))
+            rows = reader(query)
+            assert rows == list(reader.session.query(query).rows)
+            reader.session.last_commit = 0
 
 
 def test_a_snapshot_begins_at_the_commit_of_its_first_answer(writer, reader, store):
