@@ -171,6 +171,9 @@ class Insertion(Editor):
                 uniques = plan.unique_given_a_new_id
             values[plan.counter] = plan.id_value(id)
             unused_id = unused_id or id
+        elif id and id >= store.next_id(plan.table):
+            # As in a dump. Every stored row has raised the counter, so none has this id.
+            uniques = plan.unique_given_a_new_id
         if keys.row_id is not None:
             values[keys.row_id] = store.next_row_id(plan.table)
         self._rows_to_come -= 1

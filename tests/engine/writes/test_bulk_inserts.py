@@ -1,5 +1,6 @@
 import pytest
 
+from noria.engine.transactions.workspace import Workspace
 from noria.errors import SqlError
 from noria.sql import templates
 
@@ -47,3 +48,33 @@ def test_a_column_whose_name_starts_like_a_call_is_a_column(sql):
     sql("CREATE TABLE t (current_dates INT DEFAULT 1, defaults INT DEFAULT 2)")
     sql("INSERT INTO t VALUES (defaults, 3), (4, current_dates)")
     assert sql("SELECT * FROM t") == [(2, 3), (4, 4)]
+
+
+def test_rising_ids_are_not_looked_up_and_others_are(sql, monkeypatch):
+    keys, find = [], Workspace.find
+
+    def note_and_find(self, access, key, *rest):
+        keys.append(key)
+        return find(self, access, key, *rest)
+
+    monkeypatch.setattr(Workspace, "find", note_and_find)
+    sql("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT)")
+    sql("INSERT INTO t VALUES (1), (2), (9), (5)")
+    assert keys == [(5,)]
+    for rows in "(10), (9)", "(20), (20)":
+        with pytest.raises(SqlError, match="1062"):
+            sql(f"INSERT INTO t VALUES {rows}")
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "INSERT INTO t VALUES (7); ALTER TABLE t MODIFY id INT AUTO_INCREMENT",
+        "ALTER TABLE t MODIFY id INT AUTO_INCREMENT; INSERT INTO t VALUES (1); UPDATE t SET id = 7",
+        "INSERT INTO t VALUES (7); ALTER TABLE t MODIFY id INT AUTO_INCREMENT, AUTO_INCREMENT = 2",
+    ],
+)
+def test_an_id_is_a_duplicate_however_it_came_to_be_there(sql, history):
+    sql.script(f"CREATE TABLE t (id INT PRIMARY KEY); {history}")
+    with pytest.raises(SqlError, match="1062"):
+        sql("INSERT INTO t VALUES (7), (8)")
