@@ -36,12 +36,12 @@ class StoredRead:
 
     @cached_property
     def counting(self) -> Executable:
-        return Executable(counting(self.select.query), self._shared.statistics)
+        return Executable(counting(self.select.uncut or self.select.query), self._shared.statistics)
 
     @cached_property
     def page(self) -> Compiled[Row] | None:
         """The LIMIT and the OFFSET."""
-        query = self.select.query
+        query = self.select.uncut or self.select.query
         return compile_row([query.count, query.offset or _ZERO]) if query.count else None
 
     def run(self, session: SessionState, parameters: Parameters, reason: str) -> Iterable[Row]:
