@@ -126,7 +126,8 @@ class Database(Shared):
 
     def activity(self) -> dict[str, int]:
         """The counters that add up over a server's processes."""
-        counters = self.totals + self.counts
+        counters = self.totals.copy()
+        counters.update(self.counts)  # `+` would drop those that are zero
         for session in self.sessions.values():
             counters.update(session.traffic())
         return with_questions(counters)
