@@ -125,6 +125,8 @@ class Partition:
     values: tuple[tuple[str, ...], ...] = ()
     """SQL literals, a tuple for the columns: the upper bound of a RANGE, or the items of a LIST."""
     comment: str = ""
+    subpartitions: tuple[str, ...] = ()
+    """Their names, if it gives them any."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,12 @@ class Partitioning:
     """Of KEY, RANGE COLUMNS and LIST COLUMNS, which have no expression."""
     linear: bool
     partitions: tuple[Partition, ...]
+    subpartitioning: "Partitioning | None" = None
+    """A HASH or a KEY that divides each partition. Its partitions' names are suffixes."""
+
+    def subpartitions_of(self, partition: Partition) -> tuple[str, ...]:
+        suffixes = self.subpartitioning.partitions if self.subpartitioning else ()
+        return partition.subpartitions or tuple(partition.name + each.name for each in suffixes)
 
     @property
     def is_hashed(self) -> bool:

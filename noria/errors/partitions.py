@@ -32,6 +32,12 @@ VALUE_LISTED_TWICE = ErrorKind(
     1495, "HY000", "Multiple definition of same constant in list partitioning"
 )
 TOO_MANY_PARTITIONS = ErrorKind(1499, "HY000", "Too many partitions were defined; max {} allowed")
+WRONG_SUBPARTITIONING = ErrorKind(
+    1500,
+    "HY000",
+    "It is only possible to mix RANGE/LIST partitioning with HASH/KEY partitioning "
+    "for subpartitioning",
+)
 LONG_PARTITION_COLUMN = ErrorKind(
     1502, "HY000", "A BLOB field is not allowed in partition function"
 )
@@ -60,6 +66,9 @@ PARTITION_COUNT_CHANGES = ErrorKind(
 )
 NOT_FOR_HASHES = ErrorKind(
     1512, "HY000", "DROP PARTITION can only be used on RANGE/LIST partitions"
+)
+WRONG_SUBPARTITION_COUNT = ErrorKind(
+    1513, "HY000", "Trying to Add partition(s) with wrong number of subpartitions"
 )
 DUPLICATE_PARTITION = ErrorKind(1517, "HY000", "Duplicate partition name {}")
 PARTITIONS_APART = ErrorKind(

@@ -23,9 +23,16 @@ def in_partitions(table: Table, names: Iterable[str]) -> str:
     numbers = set()
     for name in names:
         if (number := table.partitioning.numbers.get(name.lower())) is None:
+            if _is_subpartition(table.partitioning, name):
+                raise NOT_SUPPORTED("choosing among subpartitions")
             raise errors.UNKNOWN_PARTITION(name, table.name)
         numbers.add(number)
     return _condition(table.partitioning, sorted(numbers))
+
+
+def _is_subpartition(partitioning: Partitioning, name: str) -> bool:
+    lists = map(partitioning.subpartitions_of, partitioning.partitions)
+    return any(each.lower() == name.lower() for names in lists for each in names)
 
 
 def _condition(partitioning: Partitioning, numbers: Sequence[int]) -> str:

@@ -11,7 +11,7 @@ from noria.engine.catalog.accounts import ACCOUNTS_DATABASE, READ_ONLY_SCHEMAS
 from noria.engine.catalog.partition_statements import method_text, values_text
 from noria.engine.state import SessionState
 from noria.errors import SqlError
-from noria.schema import ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
+from noria.schema import ForeignKey, Index, IndexKind, Partitioning, SqlView, Table, TableColumn
 from noria.sql.binder import is_updatable_view
 from noria.sql.names import quote_name
 from noria.sql.parsing.source import Source
@@ -110,18 +110,32 @@ def partitions(session: SessionState, table: Table) -> Iterator[Record]:
     if (partitioning := table.partitioning) is None:
         yield from tables(session, table)
         return
-    columns = ",".join(map(quote_name, partitioning.columns))
+    inner = partitioning.subpartitioning
     for position, partition in enumerate(partitioning.partitions, 1):
-        yield {
+        record = {
             **_place(table),
             "PARTITION_NAME": partition.name,
             "PARTITION_ORDINAL_POSITION": position,
             "PARTITION_METHOD": method_text(partitioning),
-            "PARTITION_EXPRESSION": partitioning.expression or columns or None,
+            "PARTITION_EXPRESSION": _partition_expression(partitioning),
             "PARTITION_DESCRIPTION": values_text(partitioning, partition) or None,
             "PARTITION_COMMENT": partition.comment,
             "NODEGROUP": "default",
         }
+        if inner is None:
+            yield record
+            continue
+        for number, name in enumerate(partitioning.subpartitions_of(partition), 1):
+            yield record | {
+                "SUBPARTITION_NAME": name,
+                "SUBPARTITION_ORDINAL_POSITION": number,
+                "SUBPARTITION_METHOD": method_text(inner),
+                "SUBPARTITION_EXPRESSION": _partition_expression(inner),
+            }
+
+
+def _partition_expression(partitioning: Partitioning) -> str | None:
+    return partitioning.expression or ",".join(map(quote_name, partitioning.columns)) or None
 
 
 def views(session: SessionState, view: Relation) -> Iterator[Record]:

@@ -8,12 +8,19 @@ from noria.values.rendering import sql_literal
 
 def partitioning_text(partitioning: Partitioning) -> str:
     partitions, version = partitioning.partitions, 50100
-    operands = partitioning.expression or ",".join(map(_name, partitioning.columns))
+    operands = _operands(partitioning)
     head = f"{method_text(partitioning)} ({operands})"
     if partitioning.columns and not partitioning.is_hashed:
         version, head = 50500, f"{partitioning.method}  COLUMNS({operands})"
+    names_subpartitions = any(each.subpartitions for each in partitions)
+    if (inner := partitioning.subpartitioning) is not None:
+        head += f"\nSUBPARTITION BY {method_text(inner)} ({_operands(inner)})"
+        if len(inner.partitions) > 1 and not names_subpartitions:
+            head += f"\nSUBPARTITIONS {len(inner.partitions)}"
     if any(each != Partition(f"p{number}") for number, each in enumerate(partitions)):
-        listed = ",\n ".join(_partition(partitioning, each) for each in partitions)
+        listed = ",\n ".join(
+            _partition(partitioning, each, names_subpartitions) for each in partitions
+        )
         head += f"\n({listed})"
     elif len(partitions) > 1:
         head += f"\nPARTITIONS {len(partitions)}"
@@ -34,7 +41,11 @@ def values_text(partitioning: Partitioning, partition: Partition) -> str:
     return ",".join(sorted(rows, key="NULL".__ne__))
 
 
-def _partition(partitioning: Partitioning, partition: Partition) -> str:
+def _operands(partitioning: Partitioning) -> str:
+    return partitioning.expression or ",".join(map(_name, partitioning.columns))
+
+
+def _partition(partitioning: Partitioning, partition: Partition, names_subpartitions: bool) -> str:
     words, values = ["PARTITION", _name(partition.name)], values_text(partitioning, partition)
     if partitioning.method == "LIST":
         words.append(f"VALUES IN ({values})")
@@ -43,7 +54,11 @@ def _partition(partitioning: Partitioning, partition: Partition) -> str:
         words.append(f"VALUES LESS THAN {values if is_bare else f'({values})'}")
     if partition.comment:
         words.append(f"COMMENT = {sql_literal(partition.comment)}")
-    return " ".join([*words, "ENGINE = InnoDB"])
+    if not names_subpartitions:
+        return " ".join([*words, "ENGINE = InnoDB"])
+    names = partitioning.subpartitions_of(partition)
+    listed = ",\n  ".join(f"SUBPARTITION {_name(name)} ENGINE = InnoDB" for name in names)
+    return f"{' '.join(words)}\n ({listed})"
 
 
 def _name(name: str) -> str:

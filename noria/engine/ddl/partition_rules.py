@@ -11,6 +11,7 @@ from sqlglot import exp
 from noria.engine.ddl.column_definitions import is_long
 from noria.engine.ddl.expressions import Dependencies
 from noria.engine.ddl.keys import MAX_KEY_PARTS
+from noria.engine.ddl.names import checked_name
 from noria.errors import SqlError
 from noria.errors import partitions as errors
 from noria.schema import MAXVALUE, Partition, Partitioning, Table, TableColumn
@@ -44,6 +45,8 @@ def checked_partitioning(table: Table, partitioning: Partitioning) -> Partitioni
     if table.search_indexes:
         raise errors.FULLTEXT_IN_PARTITIONS()
     slots = {column.slot for column in _columns(table, partitioning)}
+    if partitioning.subpartitioning is not None:
+        slots |= {column.slot for column in _columns(table, partitioning.subpartitioning)}
     for index in table.declared_indexes:
         if index.unique and not slots <= {part.slot for part in index.parts if not part.prefix}:
             raise errors.KEY_LACKS_PARTITION_COLUMN(
@@ -54,6 +57,7 @@ def checked_partitioning(table: Table, partitioning: Partitioning) -> Partitioni
     for number, partition in enumerate(partitioning.partitions):
         if partitioning.numbers[partition.name.lower()] != number:
             raise errors.DUPLICATE_PARTITION(partition.name)
+    _check_subpartitions(partitioning)
     if partitioning.is_hashed:
         return partitioning
     read = [_read(table, partitioning, partition) for partition in partitioning.partitions]
@@ -66,6 +70,24 @@ def checked_partitioning(table: Table, partitioning: Partitioning) -> Partitioni
     elif any(key >= following for key, following in pairwise(keys)):
         raise errors.RANGES_NOT_INCREASING()
     return replace(partitioning, partitions=tuple(partition for partition, _ in read))
+
+
+def _check_subpartitions(partitioning: Partitioning) -> None:
+    inner, partitions = partitioning.subpartitioning, partitioning.partitions
+    if partitioning.is_hashed if inner else any(each.subpartitions for each in partitions):
+        raise errors.WRONG_SUBPARTITIONING()
+    if inner is None:
+        return
+    if len(partitions) * len(inner.partitions) > MAX_PARTITIONS:
+        raise errors.TOO_MANY_PARTITIONS(MAX_PARTITIONS)
+    taken = set(partitioning.numbers)
+    for names in map(partitioning.subpartitions_of, partitions):
+        if len(names) != len(inner.partitions):
+            raise errors.WRONG_SUBPARTITION_COUNT()
+        for name in names:
+            if checked_name(name, errors.WRONG_PARTITION_NAME).lower() in taken:
+                raise errors.DUPLICATE_PARTITION(name)
+            taken.add(name.lower())
 
 
 def range_bound(table: Table, partitioning: Partitioning, partition: Partition) -> tuple[Any, ...]:

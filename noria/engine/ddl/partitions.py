@@ -60,6 +60,8 @@ def _check_columns_stay(partitioning: Partitioning, original: Table, table: Tabl
     for name in map(str.lower, names):
         if name not in table.by_name or table.by_name[name].slot != original.by_name[name].slot:
             raise errors.PARTITION_DEPENDENCY(name)
+    if partitioning.subpartitioning is not None:
+        _check_columns_stay(partitioning.subpartitioning, original, table)
 
 
 def _changed(

@@ -1,5 +1,7 @@
 """Parse PARTITION BY, and the clauses of ALTER TABLE that manage partitions."""
 
+from dataclasses import replace
+
 from noria.errors import NOT_SUPPORTED
 from noria.errors import partitions as errors
 from noria.schema import MAXVALUE, Partition, Partitioning
@@ -30,8 +32,26 @@ def partition_by(parser: Parser) -> syntax.PartitionBy | None:
     """The clause, if it comes next."""
     if not parser.accept("PARTITION BY"):
         return None
+    scheme = _scheme(parser, "RANGE", "LIST")
+    count = _count(parser) if parser.accept("PARTITIONS") else None
+    inner = _scheme(parser) if parser.accept("SUBPARTITION BY") else None
+    inner_counts = {_count(parser)} if inner and parser.accept("SUBPARTITIONS") else set()
+    listed = _partitions(parser) if parser.at("( PARTITION") else ()
+    if listed and count not in (None, len(listed)):
+        raise parser.error("the number of partitions is not that of their definitions")
+    if inner is not None:
+        named = {len(partition.subpartitions) for partition, _ in listed}
+        inner_count, *others = (inner_counts | named if any(named) else inner_counts) or {1}
+        if others:
+            raise parser.error("the partitions must have the same number of subpartitions")
+        suffixes = tuple(Partition(f"sp{number}") for number in range(inner_count))
+        scheme = replace(scheme, subpartitioning=replace(inner, partitions=suffixes))
+    return syntax.PartitionBy(scheme, syntax.AddPartitions(listed, count or 1))
+
+
+def _scheme(parser: Parser, *other_methods: str) -> Partitioning:
     linear = parser.accept("LINEAR") is not None
-    method = parser.expect("HASH", "KEY", *(() if linear else ("RANGE", "LIST")))
+    method = parser.expect("HASH", "KEY", *(() if linear else other_methods))
     expression, columns = None, tuple[str, ...]()
     if method == "KEY" and parser.accept("ALGORITHM ="):
         parser.number()
@@ -42,14 +62,7 @@ def partition_by(parser: Parser) -> syntax.PartitionBy | None:
         parser.expect("(")
         expression = stored_expression(parser)
         parser.expect(")")
-    count = _count(parser) if parser.accept("PARTITIONS") else None
-    if parser.at("SUBPARTITION BY"):
-        raise NOT_SUPPORTED("subpartitions")
-    listed = _partitions(parser) if parser.at("( PARTITION") else ()
-    if listed and count not in (None, len(listed)):
-        raise parser.error("the number of partitions is not that of their definitions")
-    partitioning = Partitioning(method, expression, columns, linear, ())
-    return syntax.PartitionBy(partitioning, syntax.AddPartitions(listed, count or 1))
+    return Partitioning(method, expression, columns, linear, ())
 
 
 def partition_change(parser: Parser) -> syntax.PartitionChange | None:
@@ -90,15 +103,29 @@ def _partitions(parser: Parser) -> tuple[syntax.PartitionDefinition, ...]:
 
 def _partition(parser: Parser) -> syntax.PartitionDefinition:
     parser.expect("PARTITION")
-    name, method, options = parser.identifier(), None, syntax.Options()
+    name, method = parser.identifier(), None
     values: tuple[tuple[str, ...], ...] = ()
     if parser.accept("VALUES LESS THAN"):
         method, values = "RANGE", ((MAXVALUE,) if parser.accept(MAXVALUE) else _tuple(parser),)
     elif parser.accept("VALUES"):
         method, values = "LIST", _listed_values(parser)
+    comment = _comment_among_options(parser)
+    inner = parser.parenthesized(lambda: _subpartition(parser)) if parser.at("(") else ()
+    return syntax.PartitionDefinition(Partition(name, values, comment, inner), method)
+
+
+def _subpartition(parser: Parser) -> str:
+    parser.expect("SUBPARTITION")
+    name = parser.name_or_string()
+    _comment_among_options(parser)
+    return name
+
+
+def _comment_among_options(parser: Parser) -> str:
+    options = syntax.Options()
     while parser.accept("STORAGE") or option(parser, options):
         pass
-    return syntax.PartitionDefinition(Partition(name, values, options.comment or ""), method)
+    return options.comment or ""
 
 
 def _listed_values(parser: Parser) -> tuple[tuple[str, ...], ...]:

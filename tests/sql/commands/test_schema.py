@@ -52,7 +52,6 @@ def test_create_index_is_alter_table():
         ("CREATE PROCEDURE p() SELECT 1", 1235),
         ("DROP EVENT e", 1235),
         ("CREATE FULLTEXT INDEX i ON t (a) WITH PARSER ngram", 1235),
-        ("CREATE TABLE t (a INT) PARTITION BY RANGE (a) SUBPARTITION BY HASH (a)", 1235),
         ("CREATE TABLE t ()", 1064),
         ("CREATE TABLE t (a INT,)", 1064),
         ("CREATE TABLE t (a INT) SHINY=1", 1064),

@@ -1,0 +1,39 @@
+-- Subpartitions are checked and kept.
+CREATE TABLE t (y INT, n INT, note INT) PARTITION BY RANGE (y) SUBPARTITION BY HASH (n) SUBPARTITIONS 2
+  (PARTITION p0 VALUES LESS THAN (10), PARTITION p1 VALUES LESS THAN (20));
+CREATE TABLE named (y INT, n INT) PARTITION BY LIST (y) SUBPARTITION BY LINEAR KEY (n)
+  (PARTITION p0 VALUES IN (1) (SUBPARTITION a, SUBPARTITION b), PARTITION p1 VALUES IN (2) (SUBPARTITION c, SUBPARTITION d));
+INSERT INTO t VALUES (1, 1, 1), (11, 2, 2);
+INSERT INTO t VALUES (21, 1, 1);
+--> error 1526
+SELECT y FROM t PARTITION (p1);
+--> 11
+ALTER TABLE t DROP PARTITION p0;
+ALTER TABLE named ADD PARTITION (PARTITION p2 VALUES IN (3));
+ALTER TABLE named ADD PARTITION (PARTITION p3 VALUES IN (4) (SUBPARTITION a, SUBPARTITION z));
+--> error 1517
+ALTER TABLE named ADD PARTITION (PARTITION p3 VALUES IN (4) (SUBPARTITION z));
+--> error 1513
+ALTER TABLE t DROP n;
+--> error 3855
+ALTER TABLE t ADD UNIQUE (y);
+--> error 1503
+SELECT table_name, partition_name, subpartition_name, subpartition_ordinal_position, subpartition_method
+  FROM information_schema.partitions WHERE table_schema = 'test';
+--> named | p2 | p2sp0 | 1 | LINEAR KEY
+--> named | p2 | p2sp1 | 2 | LINEAR KEY
+--> named | p1 | c | 1 | LINEAR KEY
+--> named | p1 | d | 2 | LINEAR KEY
+--> named | p0 | a | 1 | LINEAR KEY
+--> named | p0 | b | 2 | LINEAR KEY
+--> t | p1 | p1sp0 | 1 | HASH
+--> t | p1 | p1sp1 | 2 | HASH
+CREATE TABLE u (y INT) PARTITION BY HASH (y) SUBPARTITION BY HASH (y);
+--> error 1500
+CREATE TABLE u (y INT) PARTITION BY LIST (y) (PARTITION p VALUES IN (1) (SUBPARTITION s));
+--> error 1500
+CREATE TABLE u (y INT) PARTITION BY LIST (y) SUBPARTITION BY HASH (absent) (PARTITION p VALUES IN (1));
+--> error 1054
+CREATE TABLE u (y INT) PARTITION BY LIST (y) SUBPARTITION BY HASH (y)
+  (PARTITION p VALUES IN (1) (SUBPARTITION s), PARTITION q VALUES IN (2) (SUBPARTITION v, SUBPARTITION w));
+--> error 1064
