@@ -362,11 +362,14 @@ class Transaction:
             self._shared.locks.keep_tables(self._owner, {})
 
     def lock_server(self, against_writes: bool) -> None:
-        """This need not wait. Work in progress is seen only at its commit, which waits instead."""
+        """Statements in progress are not waited for: they show only at their commit, which waits."""
         if against_writes:
             if self._table_locks:
                 raise errors.TABLES_ARE_LOCKED()
             self.commit()
+            # What is done under LOCK TABLES ... WRITE may take several commits to be whole.
+            while writers := list(self._shared.locks.for_writing.values()):
+                self._wait_for(Blocked(writers), "lock_wait_timeout")
         self._server_locks(against_writes).add(self._owner)
 
     def unlock_server(self, against_writes: bool) -> None:

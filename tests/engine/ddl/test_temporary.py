@@ -1,6 +1,10 @@
 """Whose temporary tables are. tests/cases has what statements do to them."""
 
+from random import Random
+
 import pytest
+
+from noria.errors import SqlError
 
 
 def test_other_sessions_do_not_see_it_and_keep_their_caches(shop):
@@ -76,3 +80,33 @@ def test_its_rows_count_towards_the_size_of_a_transaction(shop, monkeypatch):
         shop(insert, insert)
         assert shop.code(insert) == 1197
         shop("TRUNCATE s")
+
+
+def outcome(client, statement):
+    try:
+        return client(statement)
+    except SqlError as error:
+        return error.code
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_behaves_as_a_stored_table_does(shop, seed):
+    shop("CREATE DATABASE other")
+    stored, random = shop.another(), Random(seed)
+    stored("USE other")
+    definition = "TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, UNIQUE (a), KEY (b))"
+    shop(f"CREATE TEMPORARY {definition}", "CREATE TABLE r (a INT)")
+    stored(f"CREATE {definition}", "CREATE TABLE r (a INT)")
+    statements = [
+        *["INSERT INTO t (a, b) VALUES ({}, {}), ({}, 0)", "REPLACE INTO t VALUES ({}, {}, {})"]
+        * 3,
+        *["UPDATE t SET a = a + 1 WHERE b = {}", "UPDATE t SET id = {} WHERE a = {}"],
+        *["DELETE FROM t WHERE a < {} LIMIT 2", "INSERT INTO r SELECT a FROM t WHERE b = {}"],
+        *["BEGIN", "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT s", "ROLLBACK TO s", "TRUNCATE t"],
+        *["SET autocommit = 0", "SET autocommit = 1", "ALTER TABLE t COMMENT '{}'"],
+    ]
+    check = "SELECT id, a, b FROM t WHERE b >= 0 UNION ALL SELECT 0, a, 0 FROM r ORDER BY 1, 2"
+    for _ in range(200):
+        statement = random.choice(statements).format(*random.choices(range(1, 9), k=3))
+        assert outcome(shop, statement) == outcome(stored, statement), statement
+        assert shop(check) == stored(check), statement

@@ -64,3 +64,10 @@ def test_named_tables_are_locked_for_reading(a, b):
     a("FLUSH TABLES t WITH READ LOCK")
     assert (a.error("DELETE FROM t").code, a.error(READ_LOCK).code) == (1099, 1192)
     assert b.blocks("DELETE FROM t")
+
+
+def test_the_read_lock_waits_for_whoever_has_locked_a_table_for_writing(a, b):
+    b("LOCK TABLES t WRITE")
+    assert a.blocks(READ_LOCK)
+    b.script("DELETE FROM t; UNLOCK TABLES")
+    a.finish()
