@@ -31,11 +31,7 @@ _STAGES: dict[type[Command], Callable[[Any, SchemaChange], Result]] = {
 def _run(command: Command, session: SessionState) -> Result:
     stage = partial(_STAGES[type(command)], command)
     match command:
-        case syntax.CreateTable(name, temporary=True):
-            change = SchemaChange(session)
-            change.require("CREATE TEMPORARY TABLES", change.locate(name)[0])
-            return change_temporary(session, stage, commits=False)
-        case syntax.DropTables(temporary=True):
+        case syntax.CreateTable(temporary=True) | syntax.DropTables(temporary=True):
             return change_temporary(session, stage, commits=False)
         case syntax.DropTables(names) if any(map(session.temporary_table, names)):
             own = tuple(filter(session.temporary_table, names))

@@ -60,7 +60,7 @@ class TemporaryStore:
 
 
 class TemporaryChange(SchemaChange):
-    """No other session can see these tables, so there is nothing to lock and no right to check."""
+    """No other session sees these tables, so none is locked. Only making one takes a right."""
 
     def __init__(self, session: SessionState) -> None:
         super().__init__(session)
@@ -68,7 +68,8 @@ class TemporaryChange(SchemaChange):
         self._tables = session.relations.temporary
 
     def require(self, privilege: str, database: str = "", table: str = "") -> None:
-        pass
+        if privilege == "CREATE":
+            super().require("CREATE TEMPORARY TABLES", database)
 
     def find(self, name: Name) -> Table | None:
         return self._tables.get(name)

@@ -362,7 +362,7 @@ class Transaction:
             self._shared.locks.keep_tables(self._owner, {})
 
     def lock_server(self, against_writes: bool) -> None:
-        """Statements in progress are not waited for: they show only at their commit, which waits."""
+        """A statement in progress is not waited for: it shows only at its commit, which waits."""
         if against_writes:
             if self._table_locks:
                 raise errors.TABLES_ARE_LOCKED()

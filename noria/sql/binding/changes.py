@@ -124,8 +124,8 @@ def written_view(
 
     if not target.views:
         return None
-    check = joined(target.conditions(checked_only=True))
-    condition = joined(target.conditions(checked_only=False)) if replaces else None
+    check = joined(target.conditions(block.context, checked_only=True))
+    condition = joined(target.conditions(block.context, checked_only=False)) if replaces else None
     return WrittenView(".".join(target.name), check, condition)
 
 
@@ -194,7 +194,8 @@ def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:
             if field in relation.fields and field.definition:
                 value = bind_stored_value(value_node, target.table, field.definition, block)
                 slot = field.definition.slot
-                value = value and outputs.with_subqueries_added(target.over_table(value), assigned)
+                value = value and target.over_table(value, block.context)
+                value = value and outputs.with_subqueries_added(value, assigned)
                 assignments.append(Assignment(slot, value))
                 assigned.add(row.offset + slot)
         written.append(replace(row, assignments=tuple(assignments), view=view))

@@ -52,7 +52,7 @@ class ScopeColumn:
         return not (self.stored and self.definition and self.definition.invisible)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class BoundView:
     """What a write needs to know of a view in FROM."""
 
@@ -62,6 +62,8 @@ class BoundView:
     """Its SELECT, if that neither merges nor limits rows."""
     definer: str | None
     """Whose rights it reads and writes with. None is the session's."""
+    is_updatable: bool | None = None
+    """Worked out once, by the first write to ask."""
 
 
 @dataclass(slots=True)

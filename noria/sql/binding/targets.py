@@ -45,7 +45,7 @@ class Target:
             definer = view.definer
         context.require(privilege, self.table, definer)
 
-    def conditions(self, checked_only: bool) -> list[Expr]:
+    def conditions(self, context: BindingContext, checked_only: bool) -> list[Expr]:
         """What a row must meet to be in the view, or the part of it that CHECK OPTION enforces."""
         conditions, cascades = [], not checked_only
         for view in self.views:
@@ -54,12 +54,14 @@ class Target:
             if view.block is not None and (cascades or option == "LOCAL"):
                 conditions += view.block.conditions
         computed = self._computed_columns()
-        return [_written_out(condition, computed) for condition in conditions]
+        return [_written_out(condition, computed, context) for condition in conditions]
 
-    def over_table(self, value: Expr) -> Expr:
+    def over_table(self, value: Expr, context: BindingContext) -> Expr:
         """With the views' computed columns written out, so that they follow earlier assignments."""
-        computed = self._computed_columns().items()
-        return _written_out(value, {key: each for key, each in computed if is_repeatable(each)})
+        computed = {
+            key: each for key, each in self._computed_columns().items() if is_repeatable(each)
+        }
+        return _written_out(value, computed, context)
 
     def _computed_columns(self) -> dict[Expr, Expr]:
         computed: dict[Expr, Expr] = {}
@@ -74,10 +76,11 @@ class Target:
         return computed
 
 
-def _written_out(expression: Expr, computed: dict[Expr, Expr]) -> Expr:
+def _written_out(expression: Expr, computed: dict[Expr, Expr], context: BindingContext) -> Expr:
     def expand(part: Expr) -> Expr | None:
         if type(part) is Column and part in computed:
-            return _written_out(computed[part], computed)
+            context.count_repeat(computed[part])
+            return _written_out(computed[part], computed, context)
         return None
 
     return rewrite_deeply(expression, expand) if computed else expression
@@ -86,10 +89,16 @@ def _written_out(expression: Expr, computed: dict[Expr, Expr]) -> Expr:
 def is_updatable(relation: Relation) -> bool:
     if relation.view is None:
         return relation.table is not None and not relation.table.virtual
-    block = relation.view.block
+    if relation.view.is_updatable is None:
+        relation.view.is_updatable = _allows_writes(relation.view)
+    return relation.view.is_updatable
+
+
+def _allows_writes(view: BoundView) -> bool:
+    block = view.block
     return (
         block is not None
-        and relation.view.definition.algorithm != "TEMPTABLE"
+        and view.definition.algorithm != "TEMPTABLE"
         and not block.has_outer_join
         and any(map(is_updatable, block.input.relations))
         and not _has_dependent_subquery(block)
@@ -145,8 +154,8 @@ def find_target(relation: Relation, verb: str, fields: Sequence[ScopeColumn] = (
         if any(other is not relation for other in others):
             if fields:
                 raise errors.JOIN_VIEW_CHANGES_TWO(*name)
-            raise (errors.JOIN_VIEW_NEEDS_LIST if verb == "INSERT" else errors.JOIN_VIEW_DELETE)(
-                *name
-            )
+            if verb == "INSERT":
+                raise errors.JOIN_VIEW_NEEDS_LIST(*name)
+            raise errors.JOIN_VIEW_DELETE(*name)
         fields = origins
     raise refusal(label, verb)

@@ -76,7 +76,9 @@ def test_session_state_goes_upstream_and_comes_back(ask):
 def test_what_is_not_here_is_asked_upstream(primary, ask, tmp_path):
     assert ("names",) in ask("SHOW TABLES")
     assert ask("SELECT COUNT(*) FROM names") == ask("SELECT COUNT(*) FROM items")
-    assert ask("SELECT ST_AsText(ST_Centroid(POINT(1, 2)))") == (("POINT(1 2)",),)
+    assert ask("SELECT ST_AsText(ST_StartPoint(ST_GeomFromText('LINESTRING(1 2,3 4)')))") == (
+        ("POINT(1 2)",),
+    )
     assert ask("SELECT VERSION()") == primary.run("SELECT VERSION()")
     (tmp_path / "rows").write_text("7\n8\n")
     ask("CREATE TEMPORARY TABLE secrets (id INT)")

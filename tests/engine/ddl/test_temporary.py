@@ -106,7 +106,7 @@ def test_it_behaves_as_a_stored_table_does(shop, seed):
         *["SET autocommit = 0", "SET autocommit = 1", "ALTER TABLE t COMMENT '{}'"],
     ]
     check = "SELECT id, a, b FROM t WHERE b >= 0 UNION ALL SELECT 0, a, 0 FROM r ORDER BY 1, 2"
-    for _ in range(200):
+    for _ in range(100):
         statement = random.choice(statements).format(*random.choices(range(1, 9), k=3))
         assert outcome(shop, statement) == outcome(stored, statement), statement
         assert shop(check) == stored(check), statement

@@ -37,3 +37,11 @@ def test_a_view_is_shown_with_its_algorithm_and_check_option(a):
     assert a.error("INSERT INTO v VALUES (0)").code == 1369
     a.script("ALTER VIEW v AS SELECT a FROM t WHERE a > 0; INSERT INTO v VALUES (0)")
     assert a("SELECT a FROM t") == [(0,)]
+
+
+def test_deeply_nested_views_are_written_through_or_refused_at_once(a):
+    a.script("CREATE TABLE t (a INT); CREATE VIEW v0 AS SELECT a, a + 1 AS twice FROM t")
+    for n in range(40):
+        a(f"CREATE VIEW v{n + 1} AS SELECT a, twice + twice AS twice FROM v{n}")
+    assert a("DELETE FROM v40").affected == 0
+    assert a.error("UPDATE v40 SET a = twice").code == 3170
