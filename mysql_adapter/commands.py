@@ -30,7 +30,7 @@ from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.errors.protocol import NO_OPEN_CURSOR, UNKNOWN_COMMAND
 from noria.sql.literal_values import decode_text
-from noria.sql.literals import split_statements
+from noria.sql.scripts import statements_in
 
 AFTER_COMMAND = 5
 _WANTS_CURSOR = 1
@@ -96,7 +96,7 @@ class Commands:
             return
         sql = packet[AFTER_COMMAND:]
         if self._several_statements and _SEMICOLON in sql:
-            statements = split_statements(sql, session.settings)
+            statements = statements_in(sql, session.settings)
             if len(statements) > 1:
                 self._run_several(statements)
                 return

@@ -8,13 +8,14 @@ from mysql_adapter.packets import (
     IN_TRANSACTION,
     MORE_RESULTS,
     NO_BACKSLASH_ESCAPES,
+    OUT_PARAMETERS,
     eof_packet,
     error_payload,
     ok_packet,
 )
 from mysql_adapter.result_sets import Layouts, RowStream
 from noria.engine.replies import Reply, ReplyCache, ViewResult
-from noria.engine.results import STORED, Done, Result, ResultSet
+from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
@@ -99,8 +100,7 @@ class Responder:
             channel.send(ok_packet(result, status, len(session.frame.warnings), sequence))
             return
         if result.following is not None:
-            self.answer(ResultSet(result.columns, result.rows), binary, MORE_RESULTS)
-            self.answer(result.following, binary, flags)
+            self._answer_call(result, binary, flags)
             return
         layout = self.layouts.find(result.columns, self.charset, binary)
         head, sequence = layout.head(status, sequence)
@@ -134,6 +134,15 @@ class Responder:
             session.sync()
             channel.sequence = (sequence + 1) & 255
         channel.send(frames)
+
+    def _answer_call(self, result: Result | SqlError | None, binary: bool, flags: int) -> None:
+        while isinstance(result, ResultSet):
+            kind = OUT_PARAMETERS if isinstance(result, OutParameters) else 0
+            self.answer(ResultSet(result.columns, result.rows), binary, MORE_RESULTS | kind)
+            result = result.following
+        if isinstance(result, SqlError):
+            raise result
+        self.answer(result or Done(), binary, flags)
 
     def refuse(self, error: SqlError) -> None:
         # A statement that failed may have committed first, as DDL does.

@@ -4,7 +4,7 @@ import enum
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from noria.values.temporal import datetimes
 from noria.values.types import DEFAULT_COLLATION, SqlType
@@ -158,6 +158,67 @@ class Partitioning:
 
 
 @dataclass(frozen=True, eq=False)
+class StoredProgram:
+    """It runs with the SQL mode and the collations under which it was made."""
+
+    name: str
+    body: str
+    definer: str
+    sql_mode: frozenset[str]
+    collation: str
+    database_collation: str
+    created: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trigger(StoredProgram):
+    timing: str
+    """BEFORE or AFTER."""
+    event: str
+    """INSERT, UPDATE or DELETE."""
+
+    kind: ClassVar[str] = "TRIGGER"
+
+
+@dataclass(frozen=True)
+class RoutineParameter:
+    mode: str
+    """IN, OUT or INOUT."""
+    name: str
+    type: SqlType
+
+
+@dataclass(frozen=True, eq=False)
+class Routine(StoredProgram):
+    database: str
+    kind: str
+    """PROCEDURE or FUNCTION."""
+    parameters: tuple[RoutineParameter, ...]
+    parameter_text: str
+    returns: SqlType | None
+    altered: float
+    security: str = "DEFINER"
+    deterministic: bool = False
+    data_access: str = "CONTAINS SQL"
+    comment: str = ""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.database}.{self.name}"
+
+
+def routine_name(kind: str, name: str) -> str:
+    """What a routine goes by among the names of tables, none of which has a NUL in it."""
+    return f"{kind}\0{name.lower()}"
+
+
+def routine_named(name: str) -> tuple[str, str] | None:
+    """The kind and the name that `routine_name` was given, or None for a table's name."""
+    kind, separator, routine = name.partition("\0")
+    return (kind, routine) if separator else None
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """One version of a table's definition. Versions compare by identity."""
 
@@ -180,6 +241,16 @@ class Table:
     search_indexes: tuple[Index, ...] = ()
     """The SPATIAL and FULLTEXT indexes, which serve no comparison and give no order."""
     partitioning: Partitioning | None = None
+    triggers: tuple[Trigger, ...] = ()
+    """In the order in which they fire."""
+
+    @cached_property
+    def triggers_on(self) -> dict[tuple[str, str], list[Trigger]]:
+        """By timing and event."""
+        found: dict[tuple[str, str], list[Trigger]] = {}
+        for trigger in self.triggers:
+            found.setdefault((trigger.timing, trigger.event), []).append(trigger)
+        return found
 
     @cached_property
     def stored_indexes(self) -> tuple[Index, ...]:
@@ -246,6 +317,8 @@ CHANGE_LOG = "NORIA_CHANGES"
 class Relations(Protocol):
     def find(self, database: str, name: str) -> Table | SqlView | None: ...
 
+    def routine(self, kind: str, database: str, name: str) -> Routine | None: ...
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SessionRelations:
@@ -256,3 +329,6 @@ class SessionRelations:
 
     def find(self, database: str, name: str) -> Table | SqlView | None:
         return self.temporary.get((database, name)) or self.stored.find(database, name)
+
+    def routine(self, kind: str, database: str, name: str) -> Routine | None:
+        return self.stored.routine(kind, database, name)

@@ -7,7 +7,7 @@
     --> error 1062
 
 A read with no such lines must give no rows. Their order counts if the query ends in ORDER BY,
-or if the file begins with the line `-- ordered`.
+or if the file begins with the line `-- ordered`. An indented line goes on with its statement.
 """
 
 import re
@@ -25,7 +25,7 @@ READS = ["uncached", "miss", "hit"]
 
 def statements(path):
     text = re.sub(r"^-- .*\n", "", path.read_text(), flags=re.M)
-    for statement, outcome in re.findall(r"(?s:(.*?));\n((?:-->.*\n)*)", text):
+    for statement, outcome in re.findall(r"(?s:(.*?));\n(?!  )((?:-->.*\n)*)", text):
         yield statement.strip(), [line[4:] for line in outcome.splitlines()]
 
 

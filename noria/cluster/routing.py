@@ -93,7 +93,7 @@ class RoutedSession(Session):
         # The text hides literals, so only a name can be mistaken for one of these functions.
         uses_named_locks = bound.volatile and _NAMED_LOCKS.search(bound.text)
         locks_rows = template.read.select.locking is not None or self.transaction.locks_reads()
-        return not locks_rows and not uses_named_locks
+        return not (locks_rows or uses_named_locks or bound.calls_functions)
 
     def falls_back(self, error: SqlError) -> bool:
         """Whether a query, or text that does not parse, goes upstream after failing like this."""

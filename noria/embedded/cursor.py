@@ -11,7 +11,8 @@ from noria.embedded.columns import ColumnDescription, describe, row_class
 from noria.embedded.exceptions import CLOSED, NO_RESULT, InterfaceError, ProgrammingError
 from noria.embedded.link import Link, Stream
 from noria.embedded.statements import Statements
-from noria.engine.results import STORED, Done, Result
+from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet, chain
+from noria.sql.names import quote_name
 from noria.sql.statements import ResultColumn
 
 
@@ -39,11 +40,15 @@ class Cursor:
     _rows: Iterator[Any] | None = None
     _columns: tuple[ResultColumn, ...] | None = None
     _stream: Stream | None = None
+    _following: object = None
+    """The next of a CALL's results."""
     _closed = False
+    _must_clear = False
+    """It is closed, or holds a stream or further results. One test of this keeps a hit quick."""
 
     def execute(self, sql: str, parameters: Sequence[Any] | None = ()) -> Self:
         connection = self.connection
-        if self._closed or self._stream is not None:
+        if self._must_clear:
             self._clear()
         if type(parameters) is tuple or type(parameters) is list:
             # The hit is spelled out here, as in `views`: a call would add a fifth to its time.
@@ -76,6 +81,32 @@ class Cursor:
         self._clear()
         self._adopt(self.connection._statements.execute_many(sql, seq_of_parameters))
         return self
+
+    def callproc(self, procname: str, parameters: Sequence[Any] = ()) -> tuple[Any, ...]:
+        """Call a stored procedure. Gives the parameters, with the values of OUT and INOUT ones."""
+        self._clear()
+        name = ".".join(map(quote_name, procname.split(".", 1)))
+        sql = f"CALL {name}({', '.join('?' * len(parameters))})"
+        result: Any = self.connection._statements.execute(sql, parameters)
+        values, result_sets = list(parameters), []
+        while isinstance(result, ResultSet):
+            if isinstance(result, OutParameters):
+                for position, value in zip(result.positions, *result.rows, strict=True):
+                    values[position] = value
+            else:
+                result_sets.append(result)
+            result = result.following
+        self._adopt(chain(result_sets, result))
+        return tuple(values)
+
+    def nextset(self) -> bool | None:
+        """Move on to a CALL's next result set. None if there is none."""
+        following = self._following
+        self._clear()
+        if not isinstance(following, ResultSet):
+            return None
+        self._adopt(following)
+        return True
 
     def fetchone(self) -> Any:
         """The next row, or None."""
@@ -110,7 +141,7 @@ class Cursor:
     def close(self) -> None:
         if not self._closed:
             self._clear()
-            self._closed = True
+            self._closed = self._must_clear = True
 
     def __iter__(self) -> Iterator[Any]:
         if self._rows is None or self.connection._link.closed:
@@ -130,8 +161,8 @@ class Cursor:
         if self._closed:
             raise _closed()
         stream = self._stream
-        self._rows = self._columns = self._stream = None
-        self._count = -1
+        self._rows = self._columns = self._stream = self._following = None
+        self._count, self._must_clear = -1, False
         if stream is not None:
             stream.close()
 
@@ -144,6 +175,8 @@ class Cursor:
             self._count = len(rows)
         elif isinstance(rows, Stream):
             self._stream = rows
+        self._following = result.following
+        self._must_clear = self._stream is not None or self._following is not None
         named = self.connection.named_rows
         self._rows = map(row_class(result.columns), rows) if named else iter(rows)
 

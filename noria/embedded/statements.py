@@ -18,7 +18,9 @@ from noria.engine.replies import NO_REPLIES, Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.session import Prepared
 from noria.engine.template import Template
+from noria.errors import SqlError
 from noria.sql.commands.load_data import LoadData
+from noria.sql.commands.programs import CallProcedure
 from noria.sql.commands.transactions import Savepoint
 from noria.sql.literal_values import PLACEHOLDER, client_codec
 from noria.sql.prepared import PreparedText, prepare_text
@@ -88,6 +90,8 @@ class Statements:
             return ResultSet(result.columns, result.payload)
         if isinstance(result, Done):
             return result
+        if result.following is not None:
+            return _finished_call(result)
         printed = row_printer(result.columns)
         if not isinstance(result.rows, STORED):
             if is_subscription(result):
@@ -175,7 +179,7 @@ class Statements:
             template = self._template(statement, arguments)
             statement.opens_transaction = (
                 template.write is not None
-                or isinstance(template.command, LoadData | Savepoint)
+                or isinstance(template.command, LoadData | Savepoint | CallProcedure)
                 or (template.read is not None and template.read.select.locking is not None)
             )
         return statement.opens_transaction
@@ -213,6 +217,18 @@ def _check_count(statement: _Statement, arguments: Row) -> None:
     if (wanted := statement.prepared.text.parameter_count) != len(arguments):
         message = f"The statement takes {wanted} parameters, one for each '?', not {len(arguments)}"
         raise ProgrammingError(BAD_PARAMETER, message)
+
+
+def _finished_call(first: ResultSet) -> ResultSet:
+    """An error is raised at once, lest a program that asks for no further result miss it."""
+    result: Result | SqlError | None = first
+    while isinstance(result, ResultSet):
+        if printed := row_printer(result.columns):
+            result.rows = tuple(map(printed, result.rows))
+        result = result.following
+    if isinstance(result, SqlError):
+        raise result
+    return first
 
 
 def _done(result: Result) -> Done:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from functools import partial
 from weakref import WeakValueDictionary
 
 from noria.engine.reads.select import Read
 from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.replies import ReplyCache
-from noria.engine.state import Shared
-from noria.engine.template import Template
+from noria.engine.results import Done
+from noria.engine.state import SessionState, Shared
+from noria.engine.template import Template, Write
 from noria.engine.writes.prepare import prepare_write
 from noria.schema import SessionRelations
 from noria.sql.binder import VariableType
 from noria.sql.private_templates import PrivateTemplates
-from noria.sql.statements import Bound, Command, ResultColumn, Select
+from noria.sql.statements import Bound, Command, ResultColumn, Select, written_tables
 from noria.sql.templates import PreparedText, Templates, prepare_text
 from noria.values.settings import Settings
+from noria.values.types import Value
 
 _IDLE_CONTEXTS = 64
 _TEMPLATE_BYTES = 12_000
@@ -25,6 +28,10 @@ _BYTES_PER_CHARACTER = 60
 _LONGEST_DESCRIBED = 4096
 
 Columns = tuple[ResultColumn, ...]
+
+
+def _enclosed(write: Write, session: SessionState, parameters: list[Value]) -> Done:
+    return session.transaction.enclose(partial(write, session, parameters))
 
 
 class Context:
@@ -83,6 +90,8 @@ class Context:
                 template.read = Read(statement, bound, origin, owner.views, owner.shared)
             case _:
                 template.write = prepare_write(statement, owner.shared, self.settings)
+                if bound.calls_functions or any(t.triggers for t in written_tables(statement)):
+                    template.write = partial(_enclosed, template.write)
                 template.is_strict = self.settings.strict and not statement.ignore
         template.size = _TEMPLATE_BYTES + _BYTES_PER_CHARACTER * len(bound.text)
         owner.shared.graph.memory.add_plan(template.size)

@@ -29,6 +29,8 @@ for _handlers in (
     "history.purging",
     "history.subscriptions",
     "history.replication",
+    "programs.definitions",
+    "programs.show",
     "transaction_commands",
     "writes.load_data",
 ):
@@ -116,6 +118,7 @@ class Database(Shared):
     def _move_sessions(self, metadata: Mapping[str, bytes | None]) -> None:
         for old, new in moves_in(metadata):
             for session in self.sessions.values():
+                session.invokers[:] = [new if each == old else each for each in session.invokers]
                 if session.account == old:
                     session.account = new
                     session.change_settings(session.settings)

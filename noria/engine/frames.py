@@ -7,8 +7,11 @@ from typing import Protocol
 
 from noria.dataflow.views import Answer
 from noria.engine.statement_memory import Footprint, MemoryMeter
+from noria.engine.variables.locals import Locals
+from noria.errors import SqlError
+from noria.schema import StoredProgram
 from noria.sql.statements import Bound
-from noria.values.evaluation import Condition, Evaluation
+from noria.values.evaluation import Condition, Evaluation, enter
 
 
 class Outcome(Protocol):
@@ -17,6 +20,7 @@ class Outcome(Protocol):
     served: str
     row_count: int
     rows_found: int
+    error: SqlError | None
 
     @property
     def bound(self) -> Bound | None: ...
@@ -26,10 +30,7 @@ class Outcome(Protocol):
 
 
 class Frame(Evaluation):
-    """Expressions reach it as their `Evaluation`. Once finished, it tells what the statement did.
-
-    A statement that runs inside another, as those of a trigger do, has a frame of its own.
-    """
+    """Expressions reach it as their `Evaluation`. Once finished, it is an `Outcome`."""
 
     # The defaults are the class's, so that a statement pays only for the fields that it sets.
     bound: Bound | None = None
@@ -46,6 +47,17 @@ class Frame(Evaluation):
     """The next statement's ROW_COUNT()."""
     is_slow = False
     """It has been counted in Slow_queries."""
+    error: SqlError | None = None
+    """What it failed with, or the warning that it raised by SIGNAL."""
+    parent: "Frame | None" = None
+    locals: Locals | None = None
+    """Those of the stored program that it is part of."""
+    program: StoredProgram | None = None
+    """Set if it is the frame of a whole program."""
+    handling: Outcome | None = None
+    """Inside a handler: what the statement that set the handler off left behind."""
+    is_substatement = False
+    """It is inside a function or a trigger."""
     footprint: Footprint | None = None
     """A short statement never has one made."""
 
@@ -57,6 +69,10 @@ class Frame(Evaluation):
         """FOUND_ROWS(), which only a query changes."""
         self.started = monotonic()
         self._meter = meter
+
+    def fail(self, error: SqlError) -> None:
+        self.error = error
+        self.add(error, "Error")
 
     def check_memory(self) -> None:
         self.end_turn()
@@ -78,3 +94,31 @@ class Frame(Evaluation):
         if self.footprint is not None:
             self._meter.footprints.discard(self.footprint)
             self.footprint = None
+
+
+class NestedFrame(Frame):
+    """That of a stored program, or of a statement in one. The limits are the outermost frame's."""
+
+    parent: Frame
+    is_slow = True  # so that only the client's own statement is counted
+
+    def __init__(
+        self, parent: Frame, sql: bytes | None, locals: Locals | None, rows_found: int
+    ) -> None:
+        super().__init__(sql, parent._meter, rows_found)
+        self.parent, self.locals, self.handling = parent, locals, parent.handling
+        self.started, self.deadline = parent.started, parent.deadline
+        self.is_substatement = parent.is_substatement
+        self.outermost: Frame = parent.outermost if isinstance(parent, NestedFrame) else parent
+        if self.is_substatement:
+            self.now = parent.now
+        self.token = enter(self)
+
+    def check_memory(self) -> None:
+        self.outermost.check_memory()
+
+    def begin_turn(self) -> None:
+        self.outermost.begin_turn()
+
+    def end_turn(self) -> None:
+        self.outermost.end_turn()

@@ -13,6 +13,7 @@ from noria.dataflow.views import Answer
 from noria.engine.results import Result, ResultSet
 from noria.engine.state import Shared
 from noria.engine.template import Template
+from noria.errors import SqlError
 from noria.sql.statements import Bound
 
 _REPLY_BYTES = 230
@@ -38,6 +39,7 @@ class Reply:
         "until", "warnings",
     )  # fmt: skip
     served, row_count = "hit", -1
+    error: SqlError | None = None
 
     def __init__(self, cache: ReplyCache, request: Any, payload: Any, result: ViewResult) -> None:
         self.cache, self.request, self.payload = cache, request, payload

@@ -1,9 +1,10 @@
 """What a statement gives back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, TypeAlias
 
+from noria.errors import SqlError
 from noria.sql.statements import ResultColumn
 from noria.values.types import Row
 
@@ -24,11 +25,28 @@ class ResultSet:
 
     An iterator may raise, pause and wait. Finish or close it before the session's next statement.
     """
-    following: "Result | None" = field(default=None, kw_only=True)
-    """The next of a CALL's results. The last of them is a Done."""
+    following: "Result | SqlError | None" = field(default=None, kw_only=True)
+    """The next of a CALL's results. The last of them is a Done, or the error that ended it."""
+
+
+@dataclass(slots=True)
+class OutParameters(ResultSet):
+    """A procedure's OUT parameters, for a client that gave placeholders for them."""
+
+    positions: tuple[int, ...]
+    """Of each among the arguments."""
 
 
 STORED: Final = tuple, list
 """The types of rows that are not streamed."""
 
 Result: TypeAlias = Done | ResultSet
+
+
+def chain(results: Sequence[ResultSet], end: Done | SqlError) -> Result:
+    """A CALL's results, each following the one before. An error cannot come first."""
+    following: Result | SqlError = end
+    for result in reversed(results):
+        result.following, following = following, result
+    assert not isinstance(following, SqlError)
+    return following

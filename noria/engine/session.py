@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from sys import maxsize
@@ -15,21 +16,32 @@ from noria.engine.admin.time_travel import read_as_of
 from noria.engine.clients import Client
 from noria.engine.contexts import Contexts
 from noria.engine.frames import Frame
+from noria.engine.programs import calls
 from noria.engine.replies import Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.scheduling import Replan, Scheduler
 from noria.engine.state import SessionState, run_command
 from noria.engine.template import Template
 from noria.errors import SqlError, reads
+from noria.errors.programs import TABLE_IN_USE
 from noria.errors.queries import TOO_DEEP
 from noria.errors.storage import DEFINITION_CHANGED
-from noria.sql.binder import bind_text
+from noria.schema import Table, Trigger
+from noria.sql.binder import bind_source
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowWarnings
 from noria.sql.literal_values import client_codec
-from noria.sql.statements import Bound, ResultColumn, Select, SessionValue
+from noria.sql.parsing.source import Source
+from noria.sql.statements import (
+    Bound,
+    Command,
+    ResultColumn,
+    Select,
+    SessionValue,
+    StoredCall,
+    written_tables,
+)
 from noria.sql.templates import PreparedText, prepare_text
-from noria.values.rendering import without_marks
 from noria.values.settings import NO_SELECT_LIMIT, Settings
 from noria.values.text.collations import find_collation
 from noria.values.types import Row, SqlType, Value
@@ -144,6 +156,9 @@ class Session(SessionState):
 
     def find(self, sql: str, arguments: Sequence[Value] | None = ()) -> _Found:
         """A statement's template and all its parameters. With no arguments, `?` is NULL."""
+        if (locals := self.frame.locals) is not None and locals.scope is not None:
+            template = self.context.templates.lookup_in_program(sql, locals.scope, self._type_of)
+            return template, self._session_values(template)
         text = prepare_text(
             sql.encode(client_codec(self.settings), "surrogateescape"), self.settings
         )
@@ -156,13 +171,75 @@ class Session(SessionState):
     def query(self, sql: str, *arguments: Value) -> Result:
         template, parameters = self.find(sql, arguments)
         read = template.read
-        if read is None or read.select.locking is not None or read.select.into:
+        if (
+            read is None
+            or read.select.locking is not None
+            or read.select.into
+            or read.bound.calls_functions
+        ):
             return self._run(template, parameters, False)
         rows = read.stored.run(self, parameters, "it is nested")
         return ResultSet(read.select.columns_for(parameters), rows)
 
+    def evaluate(self, expression: str) -> tuple[Value, SqlType]:
+        template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
+        read = template.read
+        assert read is not None
+        if read.scalar is not None:
+            return read.scalar(parameters)(()), read.select.columns[0].type
+        [(value,)] = read.run(self, parameters, False)
+        self.shared.graph.settle()
+        return value, read.select.columns[0].type
+
+    def run_nested(self, sql: str, command: Command | None) -> Result:
+        frame = self.push_frame(sql.encode(), self.frame.locals)
+        try:
+            result = self._run_nested(frame, sql, command)
+            if isinstance(result, Done):
+                frame.row_count = result.affected
+            elif not isinstance(result.rows, STORED):
+                result.rows = list(result.rows)
+                frame.rows_found = len(result.rows)
+            return result
+        except SqlError as error:
+            frame.fail(error)
+            raise
+        finally:
+            self.pop_frame(frame)
+            self.previous = frame
+
+    def _run_nested(self, frame: Frame, sql: str, command: Command | None) -> Result:
+        self.tick()
+        while True:
+            if command is None:
+                template, parameters = self.find(sql)
+            else:
+                template, parameters = Template(Bound(command, "")), []
+                template.command = command
+            frame.bound = None
+            if template.write is not None and frame.is_substatement:
+                self._refuse_tables_in_use(template.bound)
+            frame.bound = template.bound
+            with suppress(Replan):
+                return self._run(template, parameters, False)
+
+    def _refuse_tables_in_use(self, write: Bound) -> None:
+        """The statement that has called a function or fired a trigger is in mid-scan."""
+        in_use = {table.id for each in self.frames() if each.bound for table in each.bound.tables}
+        for table in written_tables(write.statement):
+            if table.id in in_use:
+                raise TABLE_IN_USE(table.name)
+
+    def call_function(self, call: StoredCall, arguments: Sequence[Value]) -> Value:
+        return calls.call_function(self, call, arguments)
+
+    def fire(self, table: Table, trigger: Trigger, new: list[Value], old: Row) -> None:
+        calls.fire(self, table, trigger, new, old)
+
     def bind(self, sql: str) -> Bound:
-        bound = bind_text(sql, self.relations, self.settings, self._type_of)
+        scope = None if self.frame.locals is None else self.frame.locals.scope
+        source = Source.of_text(sql, self.settings, scope)
+        bound = bind_source(source, self.relations, self.settings, self._type_of)
         self.context.check_rights(bound)
         return bound
 
@@ -261,7 +338,8 @@ class Session(SessionState):
                 self.depend_on(self._store.last_commit)
             return result
         select, frame = read.select, self.frame
-        if limit := select.max_execution_time or self.variables.get("max_execution_time"):
+        limit = select.max_execution_time or self.variables.get("max_execution_time")
+        if limit and frame.parent is None:
             frame.deadline = frame.started + limit / 1000
         rows = read.run(self, parameters, wants_view)
         self.shared.graph.settle()
@@ -279,8 +357,8 @@ class Session(SessionState):
             return Done()
         if next(stream, None) is not None:
             raise reads.TOO_MANY_ROWS()
-        for name, value, column in zip(select.into, row, select.columns, strict=True):
-            self.variables.user[name.lower()] = without_marks(value, column.type)
+        for target, value, column in zip(select.into, row, select.columns, strict=True):
+            self.assign(target, value, column.type)
         return Done(1)
 
     def _stream(self, frame: Frame, rows: Iterable[Row]) -> Iterator[Row]:
@@ -303,7 +381,7 @@ class Session(SessionState):
         if isinstance(error, SqlError):
             if error.code == reads.OUT_OF_MEMORY.code:
                 clear_frames(traceback)  # or whoever keeps the error would keep the rows
-            frame.add(error, "Error")
+            frame.fail(error)
         return error
 
     def _session_values(self, template: Template) -> list[Value]:

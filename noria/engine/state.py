@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import singledispatch
 from math import inf
 from time import monotonic
@@ -15,7 +15,7 @@ from noria.engine.catalog.accounts import Accounts
 from noria.engine.catalog.relations import Catalog
 from noria.engine.catalog.schema_history import SchemaHistory
 from noria.engine.clients import Client
-from noria.engine.frames import Frame, Outcome
+from noria.engine.frames import Frame, NestedFrame, Outcome
 from noria.engine.results import Result
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.statement_memory import MemoryMeter
@@ -23,18 +23,20 @@ from noria.engine.transactions.fills import Fills
 from noria.engine.transactions.locks import Locks
 from noria.engine.transactions.named_locks import NamedLocks
 from noria.engine.transactions.transaction import Transaction
+from noria.engine.variables.locals import Locals
 from noria.engine.variables.scopes import GlobalVariables, Variables
 from noria.errors import SqlError
 from noria.errors.reads import OUT_OF_MEMORY
 from noria.planner.statistics import Statistics
 from noria.planner.upqueries import Upqueries
-from noria.schema import SessionRelations, Table
+from noria.schema import SessionRelations, Table, Trigger
 from noria.sql.names import TableName
 from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
-from noria.values.evaluation import Condition, enter
+from noria.values.evaluation import Condition, enter, leave
+from noria.values.rendering import without_marks
 from noria.values.settings import Settings
-from noria.values.types import Value
+from noria.values.types import Row, SqlType, Value
 
 TIME_SLICE = 0.002
 SHORTEST_SLICE = 0.0005
@@ -92,6 +94,8 @@ class SessionState(ABC):
         self.shared, self.id, self.scheduler, self.client = shared, id, scheduler, client
         self.account = account
         """The account's name, as `user@host pattern`."""
+        self.invokers: list[str] = []
+        """For each stored program that it is inside, the account that it had before."""
         self.host = host
         self.found_rows = False
         """The client asked for rows matched, not rows changed."""
@@ -145,6 +149,22 @@ class SessionState(ABC):
     def bind(self, sql: str) -> Bound:
         """Resolve a statement and check the session's rights to it, without running it."""
 
+    @abstractmethod
+    def evaluate(self, expression: str) -> tuple[Value, SqlType]:
+        """A stored program's expression, with hidden digits. It is never sent to another server."""
+
+    @abstractmethod
+    def run_nested(self, sql: str, command: Command | None) -> Result:
+        """Run a statement of a stored program in a frame of its own, and gather its rows."""
+
+    @abstractmethod
+    def fire(self, table: Table, trigger: Trigger, new: list[Value], old: Row) -> None: ...
+
+    @property
+    def login_account(self) -> str:
+        """The client's own, also while a stored program runs as its definer."""
+        return self.invokers[0] if self.invokers else self.account
+
     @property
     def running(self) -> bytes | None:
         """The text of the statement in progress."""
@@ -166,6 +186,29 @@ class SessionState(ABC):
         frame.finish()
         if frame is self.frame:
             self.previous, self._interrupted = frame, False
+
+    def push_frame(self, sql: bytes | None, locals: Locals | None) -> NestedFrame:
+        frame = self.frame = NestedFrame(self.frame, sql, locals, self.previous.rows_found)
+        return frame
+
+    def pop_frame(self, frame: NestedFrame) -> None:
+        self.frame = frame.parent
+        leave(frame.token)
+
+    def frames(self) -> Iterator[Frame]:
+        """From the innermost to the client's own statement."""
+        frame: Frame | None = self.frame
+        while frame is not None:
+            yield frame
+            frame = frame.parent
+
+    def assign(self, target: str | int, value: Value, type: SqlType | None) -> None:
+        """To a user variable by its name, or to a local one by its slot."""
+        if isinstance(target, str):
+            self.variables.user[target] = value if type is None else without_marks(value, type)
+        else:
+            assert self.frame.locals is not None
+            self.frame.locals.assign(target, value, type, self.settings)
 
     def begin_writing(self, ignore: bool = False) -> None:
         """For the rest of the statement, strict mode makes errors of its expressions' warnings."""
@@ -193,7 +236,7 @@ class SessionState(ABC):
             shared.fills.before_commit(self, changes)
         while shared.locks.against_writes and changes and self.transaction.wait_for_server_locks():
             self.wait_for_fills(changes)
-        self.last_commit = shared.commit(changes, self.account, metadata)
+        self.last_commit = shared.commit(changes, self.login_account, metadata)
 
     def sync(self) -> None:
         """Return once all that the session has made or seen is on disk. Then answer its client."""

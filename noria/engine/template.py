@@ -1,6 +1,7 @@
 """What the engine keeps for all the statements that differ only in their literals."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 from noria.engine.reads.select import Read
 from noria.engine.results import Done
@@ -8,6 +9,8 @@ from noria.engine.state import SessionState
 from noria.engine.status import counter_of
 from noria.sql.statements import Bound, Command
 from noria.values.types import Value
+
+Write: TypeAlias = Callable[[SessionState, list[Value]], Done]
 
 
 class Template:
@@ -18,7 +21,7 @@ class Template:
     def __init__(self, bound: Bound) -> None:
         self.bound, self.counter = bound, counter_of(bound.statement)
         self.read: Read | None = None
-        self.write: Callable[[SessionState, list[Value]], Done] | None = None
+        self.write: Write | None = None
         self.command: Command | None = None
         self.is_strict = False
         """It is a write in which an expression's warning is an error."""

@@ -55,6 +55,9 @@ class _NoRelations:
     def find(self, database: str, name: str) -> None:
         raise NOT_SUPPORTED("a subquery in a default, a check or a generated column")
 
+    def routine(self, kind: str, database: str, name: str) -> None:
+        """A table's own expressions cannot call one."""
+
 
 def bind_source(
     source: Source, relations: Relations, settings: Settings, variable_type: VariableType
@@ -63,7 +66,7 @@ def bind_source(
     carried: dict[str, SqlType] = {}
     for _ in range(_MOST_BINDINGS):
         context = BindingContext(relations, literals, variable_type, carried=carried)
-        context.exact_literals = source.constant
+        context.exact_literals, context.scope = source.constant, source.scope
         context.spare_parts += len(source.text)
         try:
             statement = _bind_statement(source, _environment(context, settings))
@@ -80,6 +83,7 @@ def bind_source(
         tuple(context.session_values),
         bool(context.volatile_calls),
         tuple(context.switches),
+        calls_functions=context.calls_functions,
         searches_text=context.searches_text,
     )
 

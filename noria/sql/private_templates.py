@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from noria.schema import SessionRelations
 from noria.sql.binder import VariableType
+from noria.sql.parsing.source import Scope
 from noria.sql.prepared import PreparedText
 from noria.sql.statements import Bound
 from noria.sql.templates import Templates
@@ -49,6 +50,11 @@ class PrivateTemplates(Templates[T]):
         if self._is_private(prepared.sql):
             return super().lookup_prepared(prepared, arguments, variable_type)
         return self._public.lookup_prepared(prepared, arguments, variable_type)
+
+    def lookup_in_program(self, text: str, scope: Scope, variable_type: VariableType) -> T:
+        if self._is_private(text.encode()):
+            return super().lookup_in_program(text, scope, variable_type)
+        return self._public.lookup_in_program(text, scope, variable_type)
 
     def _is_private(self, sql: bytes) -> bool:
         return any(name in sql for name in self._names)

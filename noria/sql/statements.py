@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, TypeAlias
 
 from noria.errors import SqlError
-from noria.schema import Table
+from noria.schema import Routine, Table, routine_name
 from noria.sql.plan import Plan
 from noria.values.compiler import Compiled
 from noria.values.evaluation import apart
@@ -55,8 +55,8 @@ class Select:
     query: Query
     columns: tuple[ResultColumn, ...]
     locking: Locking | None = None
-    into: tuple[str, ...] = ()
-    """The user variables of SELECT ... INTO."""
+    into: tuple[str | int, ...] = ()
+    """The names of the user variables of SELECT ... INTO, and the slots of the local ones."""
     counts_all_rows: bool = False
     """It has SQL_CALC_FOUND_ROWS, and a LIMIT."""
     max_execution_time: int | None = None
@@ -170,6 +170,12 @@ class Command:
 Statement: TypeAlias = Select | Insert | Update | Delete | Command
 
 
+def written_tables(statement: Statement) -> list[Table]:
+    if isinstance(statement, Update | Delete):
+        return [target.table for target in statement.targets]
+    return [statement.table] if isinstance(statement, Insert) else []
+
+
 @dataclass(frozen=True, slots=True)
 class SessionValue:
     """A parameter that the session supplies, after the statement's own.
@@ -177,11 +183,13 @@ class SessionValue:
     `source` is `now` (a naive datetime in UTC), `user_variable`, `system_variable` (`name` may
     begin `global.` or `session.`), `function` (`name` is DATABASE, USER, CURRENT_USER,
     CONNECTION_ID, LAST_INSERT_ID, FOUND_ROWS or ROW_COUNT), `table` (the rows of a table of
-    information_schema) or `session` (the session itself, for functions that act on it).
+    information_schema) or `session` (the session itself, for functions that act on it). In a
+    stored program it can also be `local_variable`, or `count_variable` for one that is a LIMIT.
     """
 
     source: str
     name: str = ""
+    slot: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,6 +200,20 @@ class RequiredPrivilege:
     database: str
     table: str
     definer: str | None = None
+
+
+def routine_privilege(privilege: str, kind: str, database: str, name: str) -> RequiredPrivilege:
+    return RequiredPrivilege(privilege, database, routine_name(kind, name))
+
+
+@dataclass(frozen=True, slots=True)
+class StoredCall:
+    """The option of a call of a stored function."""
+
+    routine: Routine
+    argument_types: tuple[SqlType, ...]
+    invoker: str | None
+    """The definer of the view that makes the call, if one does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,5 +244,7 @@ class Bound:
     volatile: bool = False
     """Equal parameters and tables may give another result, as with RAND() or SLEEP()."""
     switches: tuple[Switch, ...] = ()
+    calls_functions: bool = False
+    """It calls a stored function, which may read and write any table."""
     searches_text: bool = False
     """It has MATCH."""

@@ -19,7 +19,7 @@ from noria.sql.binder import VariableType, bind_source
 from noria.sql.commands import parse_command_source
 from noria.sql.digit_patterns import DigitPatterns
 from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_charset, row_expressions
-from noria.sql.parsing.source import Source, refuse_placeholders
+from noria.sql.parsing.source import CASE_VALUE, Scope, Source, refuse_placeholders
 from noria.sql.prepared import PreparedText, prepare_text, with_literals
 from noria.sql.statements import Bound, Command, SessionValue, Switch
 from noria.values.coercion.casts import type_signature
@@ -153,6 +153,14 @@ class Templates(Generic[T]):
         entry = self._find(prepared.texts, prepared.spellings, values, variable_type)
         return entry.template, values
 
+    def lookup_in_program(self, text: str, scope: Scope, variable_type: VariableType) -> T:
+        """A stored program's statements have variables, so their literals stay constants."""
+        shape = text, scope
+        entry = self._known(shape, (), [], variable_type)
+        if entry is None:
+            entry = self._add(shape, Source.of_text(text, self._settings, scope), variable_type)
+        return entry.template
+
     def describe(self, prepared: PreparedText, variable_type: VariableType) -> Bound:
         """Binds with no arguments, for the result's columns and for early errors."""
         if _is_command(prepared):
@@ -187,13 +195,7 @@ class Templates(Generic[T]):
         for index, spelling in enumerate(spellings):
             if spelling[0] in INTRODUCERS:
                 shape += ((index, introduced_charset(spelling)),)
-        entry = None
-        for guard, entries in self._shapes.get(shape, {}).items():
-            key = () if guard is _NO_GUARD else guard.key(spellings, values, variable_type)
-            if entry := entries.get(key):
-                self._recent.move_to_end(entry)
-                entry.is_repeated = True
-                break
+        entry = self._known(shape, spellings, values, variable_type)
         if entry is None:
             entry = self._add(shape, Source(texts, spellings, values, self._reader), variable_type)
         for index in entry.counts:
@@ -202,10 +204,27 @@ class Templates(Generic[T]):
                 values[index] = _row_count(value)
         return entry
 
+    def _known(
+        self,
+        shape: Hashable,
+        spellings: Sequence[bytes],
+        values: list[Value],
+        variable_type: VariableType,
+    ) -> _Entry[T] | None:
+        for guard, entries in self._shapes.get(shape, {}).items():
+            key = () if guard is _NO_GUARD else guard.key(spellings, values, variable_type)
+            if entry := entries.get(key):
+                self._recent.move_to_end(entry)
+                entry.is_repeated = True
+                return entry
+        return None
+
     def _add(self, shape: Hashable, source: Source, variable_type: VariableType) -> _Entry[T]:
         bound = bind_source(source, self._relations, self._settings, variable_type)
-        variables = tuple(v for v in bound.session_values if v.source.endswith("_variable"))
+        variables = tuple(v for v in bound.session_values if _may_change_type(v, source.scope))
         spelled, pinned = tuple(sorted(source.spelled)), tuple(sorted(source.pinned))
+        if source.constant:
+            spelled = pinned = ()
         guard = _Guard(spelled, pinned, variables, bound.switches)
         guard = _NO_GUARD if guard == _NO_GUARD else guard
         key = guard.key(source.spellings, list(source.values), variable_type)
@@ -250,6 +269,12 @@ class Templates(Generic[T]):
                 self._discard(self._commands.pop(next(iter(self._commands))))
             self._commands[sql] = template
         return template
+
+
+def _may_change_type(value: SessionValue, scope: Scope | None) -> bool:
+    if value.source == "local_variable":
+        return scope is not None and value.slot == scope.slots.get(CASE_VALUE)
+    return value.source in ("user_variable", "system_variable")
 
 
 def _is_command(prepared: PreparedText) -> bool:

@@ -26,6 +26,9 @@ RELATIONS = {
 
 
 class Catalog:
+    def routine(self, kind, database, name):
+        return None
+
     def find(self, database, name):
         return RELATIONS.get(name) if database == "d" else None
 

@@ -165,7 +165,7 @@ def columns(session: SessionState, relation: Relation) -> Iterator[Record]:
         default, computed = _default(column, session.settings.time_zone)
         yield {
             **_place(relation),
-            **_type_record(column.type),
+            **type_record(column.type),
             "COLUMN_NAME": column.name,
             "ORDINAL_POSITION": position,
             "COLUMN_DEFAULT": default,
@@ -358,7 +358,7 @@ def _extras(column: TableColumn, computed_default: bool) -> Iterator[str]:
         yield "INVISIBLE"
 
 
-def _type_record(type: SqlType) -> Record:
+def type_record(type: SqlType) -> Record:
     record: Record = {
         "IS_NULLABLE": yes_or_no(type.nullable),
         "DATA_TYPE": type.name,

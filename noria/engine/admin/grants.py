@@ -10,11 +10,14 @@ from noria.engine.catalog.accounts import ROOT, Account, metadata_of, moves_meta
 from noria.engine.results import Done, Result, ResultSet
 from noria.engine.state import SessionState, run_command
 from noria.errors import SqlError, admin
+from noria.errors.programs import NO_ROUTINE_GRANT, NO_SUCH_ROUTINE, ROUTINE_DENIED
 from noria.errors.writes import WRITE_IN_THE_PAST
+from noria.schema import routine_named
 from noria.sql.commands.accounts import (
     GRANT_OPTION,
     PLUGINS,
     PRIVILEGES,
+    ROUTINE_PRIVILEGES,
     AccountName,
     AlterUser,
     AuthOption,
@@ -139,8 +142,14 @@ def _rename_user(command: RenameUser, session: SessionState) -> Result:
 def _grant(command: Grant, session: SessionState) -> Result:
     edit = _Edit(session, "GRANT")
     database, table, privileges = _grantable(session, command.rights)
-    missing = table and session.shared.catalog.find(database, table) is None
-    if missing and "CREATE" not in privileges:
+    if routine := routine_named(table):
+        if session.shared.catalog.routine(routine[0], database, routine[1]) is None:
+            raise NO_SUCH_ROUTINE(routine[0], f"{database}.{routine[1]}")
+    elif (
+        table
+        and session.shared.catalog.find(database, table) is None
+        and "CREATE" not in privileges
+    ):
         raise errors.NO_SUCH_TABLE(database, table)
     for name in map(edit.name, command.accounts):
         account = edit.accounts.get(name)
@@ -166,7 +175,10 @@ def _revoke(command: Revoke, session: SessionState) -> Result:
         else:
             database, table, privileges = place
             held = account.granted(database, table)
-            if database and not held:
+            if not held and (routine := routine_named(table)):
+                error = NO_ROUTINE_GRANT(account.user, account.host, routine[1])
+                _excuse(session, error, command.if_exists)
+            elif database and not held:
                 kind = admin.NO_SUCH_TABLE_GRANT if table else admin.NO_SUCH_GRANT
                 _excuse(session, kind(account.user, account.host, table), command.if_exists)
             edit.accounts[name] = account.with_grant(database, table, held - privileges)
@@ -208,6 +220,8 @@ def _excuse(session: SessionState, error: SqlError, excused: bool) -> None:
 
 
 def _all_privileges(database: str, table: str) -> frozenset[str]:
+    if routine_named(table):
+        return ROUTINE_PRIVILEGES
     levels = ("table",) if table else ("table", "database") if database else PRIVILEGES.values()
     return frozenset(name for name, level in PRIVILEGES.items() if level in levels)
 
@@ -232,6 +246,8 @@ def _grantable(session: SessionState, rights: Rights) -> tuple[str, str, frozens
     if lacking := (privileges | {GRANT_OPTION}) - held:
         if not database:
             raise admin.PRIVILEGE_NEEDED(min(lacking))
+        if routine := routine_named(table):
+            raise ROUTINE_DENIED("grant", grantor.quoted, database, routine[1])
         if table:
             raise admin.TABLE_DENIED("GRANT", grantor.quoted, table)
         raise admin.DATABASE_DENIED(grantor.quoted, database)
@@ -254,8 +270,10 @@ def _backticked(account: Account) -> str:
 
 def _grant_text(account: Account, database: str, table: str, held: frozenset[str]) -> str:
     names: Iterable[str] = [name for name in PRIVILEGES if name in held] or ["USAGE"]
-    if held >= _all_privileges(database, table):
+    if held >= _all_privileges(database, table) and not routine_named(table):
         names = ["ALL PRIVILEGES"]
     place = ".".join(quote_name(name) if name else "*" for name in (database, table))
+    if routine := routine_named(table):
+        place = f"{routine[0]} {quote_name(database)}.{quote_name(routine[1])}"
     option = " WITH GRANT OPTION" if GRANT_OPTION in held else ""
     return f"GRANT {', '.join(names)} ON {place} TO {_backticked(account)}{option}"

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from noria.engine.admin import account_records as accounts
 from noria.engine.admin import catalog_records as catalog
 from noria.engine.admin import performance_records as performance
+from noria.engine.admin import program_records as programs
 from noria.engine.admin import server_records as server
 from noria.engine.admin.catalog_records import Record, Relation
 from noria.engine.admin.layouts import BY_NAME, TABLES
@@ -34,7 +35,7 @@ def _of_tables(describe: Callable[[SessionState, Table], Iterable[Record]]) -> S
     )
 
 
-# The other tables list things that Noria does not have, such as triggers, and so are empty.
+# The other tables list things that Noria does not have, such as events, and so are empty.
 _SOURCES: dict[str, Source] = {
     "CHARACTER_SETS": server.character_sets,
     "CHECK_CONSTRAINTS": _of_tables(catalog.check_constraints),
@@ -44,16 +45,19 @@ _SOURCES: dict[str, Source] = {
     "ENGINES": server.engines,
     "KEYWORDS": server.keywords,
     "KEY_COLUMN_USAGE": _of_tables(catalog.key_column_usage),
+    "PARAMETERS": programs.parameters,
     "PARTITIONS": _of_tables(catalog.partitions),
     "PLUGINS": server.plugins,
     "PROCESSLIST": server.processes,
     "REFERENTIAL_CONSTRAINTS": _of_tables(catalog.referential_constraints),
+    "ROUTINES": programs.routines,
     "SCHEMATA": catalog.schemata,
     "SCHEMA_PRIVILEGES": server.schema_privileges,
     "STATISTICS": _of_tables(catalog.statistics),
     "TABLES": _of_relations(catalog.tables),
     "TABLE_CONSTRAINTS": _of_tables(catalog.table_constraints),
     "TABLE_PRIVILEGES": server.table_privileges,
+    "TRIGGERS": _of_tables(programs.triggers),
     "USER_PRIVILEGES": server.user_privileges,
     "VIEWS": _of_relations(catalog.views),
     "global_status": performance.status,

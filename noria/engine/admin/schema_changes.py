@@ -5,10 +5,14 @@ from itertools import product, starmap
 from typing import Any, NamedTuple
 
 from noria.engine.catalog.accounts import Account
-from noria.engine.catalog.create_statements import create_table_text, create_view_text
+from noria.engine.catalog.create_statements import (
+    create_routine_text,
+    create_table_text,
+    create_view_text,
+)
 from noria.engine.catalog.relations import DatabaseInfo, Definition, decode_definition
 from noria.engine.catalog.schema_history import Replaced, decode_account
-from noria.schema import SqlView, Table
+from noria.schema import Routine, SqlView, Table
 from noria.storage.log import Record
 from noria.values.json.documents import dump
 
@@ -71,7 +75,7 @@ def _operation(old: Definition | None, new: Definition | None, replaced: Replace
                 return None  # an automatic index, which users do not see
     subject = new or old
     kind = {DatabaseInfo: "DATABASE", SqlView: "VIEW"}.get(type(subject), "TABLE")
-    return f"{_verb(old, new)} {kind}"
+    return f"{_verb(old, new)} {subject.kind if isinstance(subject, Routine) else kind}"
 
 
 def _verb(old: object, new: object) -> str:
@@ -88,6 +92,8 @@ def _may_see(viewer: Account, definition: Definition) -> bool:
     """The rights that SHOW CREATE asks for."""
     if isinstance(definition, SqlView):
         return {"SELECT", "SHOW VIEW"} <= viewer.privileges(definition.database, definition.name)
+    if isinstance(definition, Routine):
+        return viewer.name == definition.definer or "SELECT" in viewer.privileges()
     database, table = _name(definition)
     return viewer.sees(database, table or "")
 
@@ -99,6 +105,8 @@ def _describe(definition: Definition | None) -> str | None:
         return dump({"name": definition.name, "collation": definition.collation})
     if isinstance(definition, Table):
         text = create_table_text(definition, 1, "+00:00")
+    elif isinstance(definition, Routine):
+        text = create_routine_text(definition)
     else:
         text = create_view_text(definition)
     return dump({"schema": definition.database, "name": definition.name, "definition": text})
@@ -108,7 +116,9 @@ def _describe_account(account: Account | None, new_password: bool) -> str | None
     if account is None:
         return None
     grants = {
-        f"{db or '*'}.{table or '*'}": sorted(h) for db, table, h in account.each_grant() if h
+        f"{db or '*'}.{table or '*'}".replace("\0", " "): sorted(h)
+        for db, table, h in account.each_grant()
+        if h
     }
     facts: dict[str, Any] = {"account": account.name, "locked": account.locked, "grants": grants}
     return dump(facts | {"password_changed": True} if new_password else facts)

@@ -5,6 +5,7 @@ from time import monotonic
 
 from noria.engine.admin.catalog_records import Record, yes_or_no
 from noria.engine.state import SessionState
+from noria.schema import routine_named
 from noria.sql.commands.accounts import (
     GRANT_OPTION,
     PLUGINS,
@@ -72,11 +73,11 @@ def plugins(session: SessionState) -> Iterator[Record]:
 def processes(session: SessionState) -> Iterator[Record]:
     sees_all = "PROCESS" in session.shared.accounts.rights_of(session.account).privileges()
     for other in list(session.shared.sessions.values()):
-        if sees_all or other.account == session.account:
+        if sees_all or other.login_account == session.account:
             running = other.running
             yield {
                 "ID": other.id,
-                "USER": AccountName.split(other.account).user,
+                "USER": AccountName.split(other.login_account).user,
                 "HOST": other.host,
                 "DB": other.settings.database,
                 "COMMAND": "Sleep" if running is None else "Query",
@@ -105,6 +106,8 @@ def _privileges(session: SessionState) -> Iterator[Record]:
     own = accounts.rights_of(session.account)
     for account in list(accounts.by_name.values()) if own.sees_accounts else [own]:
         for database, table, held in account.each_grant():
+            if routine_named(table):
+                continue
             for privilege in [name for name in PRIVILEGES if name in held] or ["USAGE"]:
                 yield {
                     "GRANTEE": account.quoted,

@@ -8,6 +8,7 @@ from noria.engine.admin.change_table import ChangeReader
 from noria.engine.admin.information_schema import virtual_rows
 from noria.engine.admin.variable_values import variable_value
 from noria.engine.state import SessionState
+from noria.engine.variables.locals import Locals
 from noria.engine.variables.scopes import find_variable
 from noria.engine.variables.table import Scope, Variable
 from noria.errors import admin
@@ -24,7 +25,7 @@ _TEXT = types.varchar(21845)
 _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {
     "DATABASE": (attrgetter("settings.database"), types.varchar(64)),
     "USER": (
-        lambda session: f"{AccountName.split(session.account).user}@{session.host}",
+        lambda session: f"{AccountName.split(session.login_account).user}@{session.host}",
         types.varchar(288),
     ),
     "CURRENT_USER": (attrgetter("account"), types.varchar(288)),
@@ -37,6 +38,10 @@ _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {
 
 def session_value(session: SessionState, wanted: SessionValue) -> Value:
     match wanted.source:
+        case "local_variable":
+            return _locals(session).values[wanted.slot]
+        case "count_variable":
+            return max(_locals(session).values[wanted.slot] or 0, 0)
         case "now":
             session.frame.now = session.frame.now or datetime.now(UTC).replace(tzinfo=None)
             return session.frame.now
@@ -55,6 +60,8 @@ def session_value(session: SessionState, wanted: SessionValue) -> Value:
 
 def session_value_type(session: SessionState, wanted: SessionValue) -> SqlType:
     match wanted.source:
+        case "local_variable" | "count_variable":
+            return _locals(session).types[wanted.slot]
         case "now":
             return types.datetime(6)
         case "user_variable":
@@ -64,6 +71,11 @@ def session_value_type(session: SessionState, wanted: SessionValue) -> SqlType:
         case "function":
             return _FUNCTIONS[wanted.name][1]
     return types.NULL
+
+
+def _locals(session: SessionState) -> Locals:
+    assert session.frame.locals is not None
+    return session.frame.locals
 
 
 def _resolve(qualified_name: str) -> tuple[Variable, bool]:

@@ -35,7 +35,7 @@ def _kill(command: Kill, session: SessionState) -> Result:
     if victim is None:
         raise admin.UNKNOWN_THREAD(id)
     rights = session.shared.accounts.rights_of(session.account).privileges()
-    if victim.account != session.account and "SUPER" not in rights:
+    if victim.login_account != session.account and "SUPER" not in rights:
         raise admin.NOT_THREAD_OWNER(id)
     if victim is not session:
         victim.interrupt()

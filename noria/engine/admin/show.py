@@ -99,6 +99,8 @@ _LISTS = {
     "FUNCTION STATUS": _ROUTINES,
     "PROCEDURE STATUS": _ROUTINES,
 }
+_LIKE_COLUMNS = {"ROUTINES": 1, "TRIGGERS": 2}
+"""LIKE tests the first column of the other lists."""
 
 
 def headings(layout: str) -> tuple[ResultColumn, ...]:
@@ -127,8 +129,11 @@ def _show_list(command: ShowList, session: SessionState) -> Result:
     if command.subject == "PROCESSLIST" and not command.full:
         rows = [(*row[:-1], row[-1] and row[-1][:BRIEF_STATEMENT_LENGTH]) for row in rows]
     if command.like is not None:
-        fold = str if names[0] in ("SCHEMA_NAME", "TABLE_NAME") else str.lower
-        rows = [row for row in rows if matches_like(fold(command.like), fold(str(row[0])))]
+        at = _LIKE_COLUMNS.get(_LISTS[command.subject][0], 0)
+        fold = (
+            str if names[at] in ("SCHEMA_NAME", "TABLE_NAME", "EVENT_OBJECT_TABLE") else str.lower
+        )
+        rows = [row for row in rows if matches_like(fold(command.like), fold(str(row[at])))]
     return _where(session, command.where, columns, rows)
 
 
@@ -238,6 +243,10 @@ def _records(command: ShowList, session: SessionState) -> Iterable[Record]:
             if command.subject == "TABLES":
                 return map(catalog.table_kind, relations)
             return [record for each in relations for record in catalog.tables(session, each)]
+        return [each for each in records_of(session, source) if each["TRIGGER_SCHEMA"] == database]
+    if source == "ROUTINES":
+        kind = command.subject.removesuffix(" STATUS")
+        return [each for each in records_of(session, source) if each["ROUTINE_TYPE"] == kind]
     return records_of(session, source)
 
 

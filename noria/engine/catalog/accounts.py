@@ -11,6 +11,8 @@ from re import findall
 import msgspec
 
 from noria.errors import admin
+from noria.errors.programs import ROUTINE_DENIED
+from noria.schema import routine_named
 from noria.sql.commands.accounts import GRANT_OPTION, PRIVILEGES, AccountName
 from noria.sql.statements import RequiredPrivilege
 from noria.storage.store import Store
@@ -36,7 +38,7 @@ class Account:
     sha2_hash: bytes = field(default=b"", repr=False)
     locked: bool = False
     grants: dict[str, dict[str, frozenset[str]]] = field(default_factory=dict)
-    """By database and then by table. The empty name stands for all of them.
+    """By database and then by table or routine. The empty name stands for all of them.
 
     A database with no table is a LIKE pattern, as in MySQL.
     """
@@ -165,6 +167,9 @@ class Accounts:
             return
         if not need.database:
             raise admin.PRIVILEGE_NEEDED(need.privilege)
+        if routine := routine_named(need.table):
+            privilege = need.privilege.lower()
+            raise ROUTINE_DENIED(privilege, account.quoted, need.database, routine[1])
         if not need.table or need.database.lower() in READ_ONLY_SCHEMAS:
             raise admin.DATABASE_DENIED(account.quoted, need.database)
         raise admin.TABLE_DENIED(need.privilege, account.quoted, need.table)

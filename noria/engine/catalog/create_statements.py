@@ -7,7 +7,17 @@ import re
 from collections.abc import Iterable
 
 from noria.engine.catalog.partition_statements import partitioning_text
-from noria.schema import Check, ForeignKey, Index, IndexKind, SqlView, Table, TableColumn
+from noria.schema import (
+    Check,
+    ForeignKey,
+    Index,
+    IndexKind,
+    Routine,
+    SqlView,
+    Table,
+    TableColumn,
+    Trigger,
+)
 from noria.sql.names import quote_name
 from noria.values.declarations import describe
 from noria.values.rendering import sql_literal
@@ -46,6 +56,34 @@ def create_view_text(view: SqlView) -> str:
         f"CREATE ALGORITHM={view.algorithm} DEFINER={quote_name(user)}@{quote_name(host)} "
         f"SQL SECURITY {view.security} VIEW {quote_name(view.name)}{columns} AS {view.query}{check}"
     )
+
+
+def _program_opening(program: Routine | Trigger) -> str:
+    user, _, host = program.definer.rpartition("@")
+    definer = f"{quote_name(user)}@{quote_name(host)}"
+    return f"CREATE DEFINER={definer} {program.kind} {quote_name(program.name)}"
+
+
+def create_trigger_text(table: Table, trigger: Trigger) -> str:
+    event = f"{trigger.timing} {trigger.event} ON {quote_name(table.name)}"
+    return f"{_program_opening(trigger)} {event} FOR EACH ROW {trigger.body}"
+
+
+def create_routine_text(routine: Routine) -> str:
+    head = f"{_program_opening(routine)}({routine.parameter_text})"
+    if (type := routine.returns) is not None:
+        head += f" RETURNS {describe(type)}"
+        if type.collation is not None:
+            head += f" CHARSET {COLLATIONS[type.collation].charset}"
+            if not is_default_collation(type.collation):
+                head += f" COLLATE {type.collation}"
+    characteristics = (
+        routine.data_access != "CONTAINS SQL" and routine.data_access,
+        routine.deterministic and "DETERMINISTIC",
+        routine.security == "INVOKER" and "SQL SECURITY INVOKER",
+        routine.comment and f"COMMENT {sql_literal(routine.comment)}",
+    )
+    return "\n".join([head, *(f"    {each}" for each in characteristics if each), routine.body])
 
 
 def is_default_collation(collation: str) -> bool:

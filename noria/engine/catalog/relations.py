@@ -1,4 +1,4 @@
-"""The databases, tables and views that exist: an index over the store's metadata.
+"""The databases, tables, views and routines that exist: an index over the store's metadata.
 
 Each definition is one metadata entry, in JSON. Stored entries outlive releases, so their classes
 may gain fields with defaults, and must change in no other way.
@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import msgspec
 
-from noria.schema import ForeignKey, SqlView, Table
+from noria.schema import ForeignKey, Routine, SqlView, Table, Trigger, routine_name
 from noria.sql.names import quote_name
 from noria.storage.store import Store
 from noria.values.types import DEFAULT_COLLATION
@@ -24,9 +24,14 @@ class DatabaseInfo:
 
 
 Name: TypeAlias = tuple[str, str]
-Definition: TypeAlias = DatabaseInfo | Table | SqlView
+Definition: TypeAlias = DatabaseInfo | Table | SqlView | Routine
 
-_CLASSES: dict[str, type[Definition]] = {"database": DatabaseInfo, "table": Table, "view": SqlView}
+_CLASSES: dict[str, type[Definition]] = {
+    "database": DatabaseInfo,
+    "table": Table,
+    "view": SqlView,
+    "routine": Routine,
+}
 
 
 def metadata_key(definition: Definition) -> str:
@@ -37,6 +42,12 @@ def metadata_key(definition: Definition) -> str:
             return f"table/{definition.id}"
         case SqlView():
             return f"view/{quote_name(definition.database)}.{quote_name(definition.name)}"
+        case Routine():
+            return _routine_key(definition.kind, definition.database, definition.name)
+
+
+def _routine_key(kind: str, database: str, name: str) -> str:
+    return f"routine/{kind} {quote_name(database)}.{quote_name(name.lower())}"
 
 
 def encode_definition(definition: Definition) -> bytes:
@@ -80,6 +91,20 @@ class Catalog:
     def tables(self) -> list[Table]:
         return list(self._tables.values())
 
+    def routine(self, kind: str, database: str, name: str) -> Routine | None:
+        found = self._definitions.get(_routine_key(kind, database, name))
+        return found if isinstance(found, Routine) else None
+
+    def routines(self) -> list[Routine]:
+        return [each for each in self._definitions.values() if isinstance(each, Routine)]
+
+    def trigger(self, database: str, name: str) -> tuple[Table, Trigger] | None:
+        for table in self._tables.values():
+            for trigger in table.triggers:
+                if table.database == database and trigger.name.lower() == name.lower():
+                    return table, trigger
+        return None
+
     def referencing(self, table: Table) -> list[tuple[Table, ForeignKey]]:
         """The foreign keys that name the table as their parent, its own too."""
         if table.temporary:
@@ -112,6 +137,7 @@ class Catalog:
     def _add(self, definition: Definition) -> None:
         if isinstance(definition, DatabaseInfo):
             self.databases[definition.name] = definition
+        if not isinstance(definition, Table | SqlView):
             return
         self._relations.setdefault(definition.database, {})[definition.name] = definition
         if isinstance(definition, Table):
@@ -123,6 +149,7 @@ class Catalog:
     def _remove(self, definition: Definition) -> None:
         if isinstance(definition, DatabaseInfo):
             del self.databases[definition.name]
+        if not isinstance(definition, Table | SqlView):
             return
         del self._relations[definition.database][definition.name]
         if not self._relations[definition.database]:
@@ -137,6 +164,8 @@ class Catalog:
     def _touched(self, definition: Definition) -> set[Name]:
         if isinstance(definition, DatabaseInfo):
             return set()
+        if isinstance(definition, Routine):
+            return {(definition.database, routine_name(definition.kind, definition.name))}
         names = {(definition.database, definition.name)}
         if isinstance(definition, Table):
             names |= _parents(definition)

@@ -71,7 +71,7 @@ class SchemaHistory:
                 accounts[name] = old and replace(old, native_hash=b"", sha2_hash=b"")
                 if old and encoded and decode_account(encoded).sha2_hash != old.sha2_hash:
                     new_passwords.add(name)
-            elif kind in ("database", "table", "view"):
+            elif kind in ("database", "table", "view", "routine"):
                 definition = self.catalog.definition(key)
                 definitions[key] = None if definition is None else encode_definition(definition)
                 if kind == "table" and not self.store.row_count(int(name)):

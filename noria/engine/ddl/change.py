@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import TypeVar
 
 from noria import errors
-from noria.engine.catalog.accounts import ACCOUNTS_DATABASE
+from noria.engine.catalog.accounts import ACCOUNTS_DATABASE, Account, metadata_of
 from noria.engine.catalog.relations import (
     DatabaseInfo,
     Definition,
@@ -44,6 +44,7 @@ class SchemaChange:
         self._locked: set[int] = set()
         self._removed: list[Definition] = []
         self._staged: dict[str, Definition] = {}
+        self._accounts: dict[str, Account] = {}
 
     def __enter__(self) -> "SchemaChange":
         return self
@@ -139,6 +140,10 @@ class SchemaChange:
             self._locked |= ids
             self._verify()
 
+    def set_grant(self, name: str, database: str, place: str, held: frozenset[str]) -> None:
+        stored = self.observe(lambda: self.session.shared.accounts.rights_of(name))
+        self._accounts[name] = self._accounts.get(name, stored).with_grant(database, place, held)
+
     def put(self, definition: Definition) -> None:
         self._staged[metadata_key(definition)] = definition
 
@@ -158,6 +163,7 @@ class SchemaChange:
             return
         metadata: dict[str, bytes | None] = dict.fromkeys(map(metadata_key, self._removed))
         metadata |= {key: encode_definition(each) for key, each in self._staged.items()}
+        metadata |= metadata_of(self._accounts)
         ids = {table.id for table in self._removed if isinstance(table, Table)}
         staged = [table for table in self._staged.values() if isinstance(table, Table)]
         replaced = list(filter(None, map(self.catalog.table, ids | {new.id for new in staged})))

@@ -80,6 +80,9 @@ class _Parent:
     def find(self, database: str, name: str) -> Table | None:
         return self.table
 
+    def routine(self, kind: str, database: str, name: str) -> None:
+        return None
+
 
 def enforce_foreign_keys(change: SchemaChange, table: Table, keys: list[ForeignKey]) -> None:
     find = first_in(change.store.latest(change.session.tick))

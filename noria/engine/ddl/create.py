@@ -57,12 +57,14 @@ def create_table(command: CreateTable, change: SchemaChange) -> Done:
 
 
 def _like(change: SchemaChange, source: Table, name: Name) -> Table:
-    """Foreign keys are not copied, and checks are named afresh."""
+    """Foreign keys and triggers are not copied, and checks are named afresh."""
     checks = tuple(
         replace(check, name=checked_constraint_name(f"{name[1]}{CHECK_INFIX}{n}"))
         for n, check in enumerate(source.checks, 1)
     )
-    copy = replace(source, database=name[0], name=name[1], foreign_keys=(), checks=checks)
+    copy = replace(
+        source, database=name[0], name=name[1], foreign_keys=(), checks=checks, triggers=()
+    )
     table = with_new_ids(change, copy)
     link(change, table, table, [])
     return table

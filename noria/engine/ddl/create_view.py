@@ -31,7 +31,7 @@ def create_view(command: CreateView, change: SchemaChange) -> Done:
         query=view_text(command.query, name[0], change.session.shared.catalog, change.settings),
         column_names=names,
         default_database=change.settings.database,
-        definer=_definer(change, command.definer, kept),
+        definer=choose_definer(change, command.definer, kept),
         security=command.security or (kept.security if kept else "DEFINER"),
         lists_columns=list(names) != own_names,
         algorithm=command.algorithm or (kept.algorithm if kept else "UNDEFINED"),
@@ -72,8 +72,10 @@ def _column_names(listed: tuple[str, ...], own: list[str]) -> tuple[str, ...]:
     return names
 
 
-def _definer(change: SchemaChange, written: tuple[str, str] | None, kept: SqlView | None) -> str:
-    """A view reads with its definer's rights, so naming another account takes SUPER."""
+def choose_definer(
+    change: SchemaChange, written: tuple[str, str] | None, kept: SqlView | None
+) -> str:
+    """A view or a program runs with its definer's rights, so naming another account takes SUPER."""
     session, accounts = change.session, change.session.shared.accounts
     name = "@".join(written) if written else kept.definer if kept else session.account
     if written and name not in accounts.by_name:

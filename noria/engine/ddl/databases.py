@@ -11,7 +11,7 @@ from noria.engine.ddl.names import checked_name
 from noria.engine.results import Done
 from noria.errors import NO_DATABASE
 from noria.errors import schema as errors
-from noria.schema import SqlView, Table
+from noria.schema import Routine, SqlView, Table, routine_name
 from noria.sql.commands.schema_syntax import AlterDatabase, CreateDatabase, DropDatabase, Options
 
 
@@ -52,8 +52,20 @@ def drop_database(command: DropDatabase, change: SchemaChange) -> Done:
     for view in relations:
         if isinstance(view, SqlView):
             change.remove(view)
+    for routine in change.observe(change.catalog.routines):
+        if routine.database == name:
+            remove_routine(change, routine)
     change.remove(database)
     return Done(len(relations))
+
+
+def remove_routine(change: SchemaChange, routine: Routine) -> None:
+    """Its grants go too, lest they open a later routine of the same name."""
+    place = routine.database, routine_name(routine.kind, routine.name)
+    for account in change.session.shared.accounts.by_name.values():
+        if account.granted(*place):
+            change.set_grant(account.name, *place, frozenset())
+    change.remove(routine)
 
 
 def _with_options(database: DatabaseInfo, options: Options) -> DatabaseInfo:

@@ -14,6 +14,7 @@ from noria.engine.ddl.names import (
 from noria.engine.results import Done
 from noria.errors import NO_SUCH_TABLE
 from noria.errors import schema as errors
+from noria.errors.programs import TRIGGER_IN_WRONG_SCHEMA
 from noria.schema import ForeignKey, SqlView, Table
 from noria.sql.commands.schema_syntax import RenameTables
 
@@ -69,6 +70,9 @@ def move_tables(change: SchemaChange, moves: dict[Table, Name]) -> None:
 
 
 def _named(table: Table, name: Name) -> Table:
+    if table.triggers and name[0] != table.database:
+        raise TRIGGER_IN_WRONG_SCHEMA()
+
     def follow(constraint: str, infix: str) -> str:
         followed = follow_table_name(constraint, infix, table.name, name[1])
         return checked_constraint_name(followed)

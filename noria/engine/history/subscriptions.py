@@ -64,6 +64,8 @@ class ChangeStream:
         """`after` is a position that a subscription gave, and `after_commit` a plain number."""
         self._session, self._sql, self._arguments = session, sql, arguments
         self._store, self._history = session.shared.store, session.shared.schema_history
+        if session.invokers:
+            raise errors.CANNOT_SUBSCRIBE("it is inside a stored procedure")
         if session.transaction.active or session.transaction.holds_table_locks:
             raise errors.SUBSCRIBE_IN_TRANSACTION()
         if session.as_of is not None:

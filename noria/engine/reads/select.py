@@ -1,12 +1,16 @@
 """SELECT: from a view where that is right, and otherwise from storage."""
 
 from collections.abc import Container, Iterable
+from functools import cached_property
 
 from noria.engine.reads.cached import CachedRead
 from noria.engine.reads.stored import StoredRead
 from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.state import SessionState, Shared
-from noria.sql.statements import Bound, Select
+from noria.sql.binding.trees import has_subquery
+from noria.sql.plan import ONE_ROW, Project
+from noria.sql.statements import Bound, Query, Select
+from noria.values.compiler import Compiled, compile_value
 from noria.values.types import Row, Value
 
 
@@ -21,11 +25,22 @@ class Read:
         self.cached = CachedRead(self.stored, origin, views, shared)
         self.obstacle = self._why_no_view()
 
+    @cached_property
+    def scalar(self) -> Compiled[Value] | None:
+        """The value of a query that is one expression and reads no table, which needs no plan."""
+        match self.select.query:
+            case Query(Project(input, columns, (value,)), outputs, count=None) if input == ONE_ROW:
+                if columns == outputs and not (has_subquery(value) or self.bound.calls_functions):
+                    return compile_value(value)
+        return None
+
     def run(self, session: SessionState, parameters: list[Value], wanted: bool) -> Iterable[Row]:
         """`wanted` asks for a view at the first sighting, as preparing a statement does."""
         transaction = session.transaction
         if self.obstacle is not None:
             reason = self.obstacle
+            if self.bound.calls_functions:
+                return transaction.enclose(lambda: [*self.stored.run(session, parameters, reason)])
         elif transaction.writes is not None and self.reads_any(transaction.writes.tables):
             reason = "the transaction has written to its tables"
         elif transaction.locks_reads():
@@ -50,6 +65,8 @@ class Read:
             return "it reads information_schema"
         if any(table.temporary for table in self.bound.tables):
             return "it reads a temporary table"
+        if self.bound.calls_functions:
+            return "it calls a stored function"
         if not self.stored.table_ids:
             return "it reads no table"
         if self.bound.searches_text:

@@ -14,6 +14,7 @@ from noria.engine.transactions.scans import LockingScan, RowOrigin, Run
 from noria.engine.transactions.workspace import Direct, Mark, Work, Workspace
 from noria.errors import SqlError
 from noria.errors import writes as errors
+from noria.errors.programs import COMMIT_IN_FUNCTION
 from noria.schema import Table
 from noria.sql.statements import Locking
 from noria.storage.access import Rows
@@ -50,6 +51,10 @@ class Transaction:
         self._savepoints: dict[str, Mark] = {}
         self._table_locks: dict[int, Mode] = {}
         self._locked_names: dict[tuple[str, str], Mode] = {}
+        self._enclosing = 0
+        """How many statements in progress run others."""
+        self._outer_savepoints: list[dict[str, Mark]] = []
+        """For each function or trigger in progress, those that it must not see."""
         self._owner = LockOwner()
         self._workspace = Workspace(self._shared, self._owner)
         self._direct = Direct(self._store)
@@ -99,6 +104,8 @@ class Transaction:
         self.begin()
 
     def commit(self) -> None:
+        if self._outer_savepoints:
+            raise COMMIT_IN_FUNCTION()
         try:
             if self._expired:
                 raise errors.TRANSACTION_TOO_OLD(MAX_AGE)
@@ -113,6 +120,8 @@ class Transaction:
             self.rollback()
 
     def rollback(self) -> None:
+        if self._outer_savepoints:
+            raise COMMIT_IN_FUNCTION()
         self.active = self._expired = False
         if self._snapshot is not None:
             self._store.release(self._snapshot)
@@ -255,6 +264,39 @@ class Transaction:
             self.wait_for_server_locks()
         return self._statement(tables, step, False)
 
+    def enclose(self, run: Callable[[], T]) -> T:
+        """Run a statement that may fire triggers or call functions: all that they do, or none."""
+        self._join()
+        workspace, alone, self.active = self._workspace, not self.active, True
+        mark = workspace.mark()
+        self._enclosing += 1
+        try:
+            result = run()
+        except BaseException as error:
+            workspace.undo_to(mark)
+            self._owner.wake_waiters()
+            if alone or (self._enclosing == 1 and _is_deadlock(error)):
+                self.rollback()
+            raise
+        finally:
+            self._enclosing -= 1
+            self._end_statement()
+        if alone:
+            self.commit()
+        return result
+
+    def enter_substatement(self) -> None:
+        """A function or a trigger sees what its statement has changed so far."""
+        self.writes = self._workspace.writes
+        if self._owner.holdings:
+            # A write has seen the newest commits, so what it sets off must see them too.
+            self._session.depend_on(self._store.last_commit)
+        self._outer_savepoints.append(self._savepoints)
+        self._savepoints = {}
+
+    def leave_substatement(self) -> None:
+        self._savepoints = self._outer_savepoints.pop()
+
     def locking_read(
         self, locking: Locking, run: Run, origins: Sequence[RowOrigin] | None = None
     ) -> list[Row]:
@@ -316,7 +358,7 @@ class Transaction:
                 if len(owner.waiters) > waiters:
                     owner.wake_waiters(waiters)
             del session.warnings[warnings:]
-            session.variables.user = variables.copy()
+            session.variables.user, self.writes = variables.copy(), workspace.writes
             if not conflict.owners:
                 session.tick()
             elif nowait:
@@ -452,15 +494,19 @@ class Transaction:
             result = self.attempt(step, tables, nowait)
         except BaseException as error:
             self._depend_on_locked_tables()
-            if alone or (isinstance(error, SqlError) and error.code == errors.DEADLOCK.code):
+            if alone or (_is_deadlock(error) and not self._enclosing):
                 self.rollback()
             raise
         finally:
-            workspace.end_statement()
-            self.writes = workspace.writes
+            self._end_statement()
         if alone:
             self.commit()
         return result
+
+    def _end_statement(self) -> None:
+        self.writes = self._workspace.writes
+        if not self._enclosing:
+            self._workspace.end_statement()
 
     def _depend_on_locked_tables(self) -> None:
         """Writes and locking reads see the newest rows. A write that succeeds waits at COMMIT."""
@@ -476,6 +522,8 @@ class Transaction:
                 continue
             if self._refuses_writes:
                 raise errors.READ_ONLY_TRANSACTION()
+            if self._outer_savepoints:  # LOCK TABLES covers what triggers and functions write
+                continue
             mode = self._locked_names.get((table.database, table.name))
             if mode is None:
                 raise errors.TABLE_NOT_LOCKED(table.name)
@@ -498,3 +546,7 @@ class Transaction:
         finally:
             if is_for_row:
                 totals["Innodb_row_lock_time"] += round((monotonic() - began) * 1000)
+
+
+def _is_deadlock(error: BaseException) -> bool:
+    return isinstance(error, SqlError) and error.code == errors.DEADLOCK.code

@@ -94,6 +94,9 @@ _TABLE = (
     _obeyed(
         "cte_max_recursion_depth", 1000, number(0, 2**32 - 1), "Iterations of a recursive query."
     ),
+    _obeyed("max_sp_recursion_depth", 0, number(0, 255), "How often a procedure may call itself."),
+    _hint("log_bin_trust_function_creators", 0, switch, Scope.GLOBAL),
+    _fixed("automatic_sp_privileges", 1, switch, Scope.GLOBAL),
     _obeyed("div_precision_increment", 4, number(0, 30), "Digits that `/` adds to the scale."),
     _obeyed("foreign_key_checks", 1, switch, "Foreign keys are checked, and their actions run."),
     _obeyed("group_concat_max_len", 1024, number(4), "Where GROUP_CONCAT cuts its result."),

@@ -13,6 +13,7 @@ from noria.engine.writes.rows import Formula, RowMaker, RowRules
 from noria.errors import DUPLICATE_ENTRY, SqlError
 from noria.errors import writes as errors
 from noria.errors.partitions import NO_PARTITION_FOR_VALUE
+from noria.errors.programs import ProgramError
 from noria.schema import Table, TableColumn
 from noria.storage.building import duplicate_entry
 from noria.values.settings import Settings
@@ -49,6 +50,8 @@ class Editor(RowMaker):
     ) -> None:
         RowMaker.__init__(self, rules, session, ignore)
         self.keys = keys
+        if keys.table.triggers:
+            self.postponed = {}
         self._cascades: dict[Table, Editor] | None = None
 
     def default(self, column: TableColumn, row: Sequence[Value] = ()) -> Value:
@@ -75,12 +78,36 @@ class Editor(RowMaker):
         """Store a row that has had its assignments, unless they changed nothing."""
         if self.rules.generated:
             self.generate(row)
-        if tuple(row) == old:
-            return False
-        if timestamps:
-            self.assign(row, self.bind(timestamps))
-        self.update(old, self.finish(row))
-        return True
+        if has_triggers := bool(self.keys.table.triggers):
+            given = list(row)
+            self.fire_before("UPDATE", row, old)
+            timestamps = [each for each in timestamps if row[each.field[0]] == given[each.field[0]]]
+        if is_changed := tuple(row) != old:
+            if timestamps:
+                self.assign(row, self.bind(timestamps))
+            self.update(old, self.finish(row))
+        if has_triggers:
+            self.fire("AFTER", "UPDATE", row, old)
+        return is_changed
+
+    def remove(self, old: Row) -> None:
+        """Delete a row for the statement itself. What a foreign key deletes fires no trigger."""
+        if not self.keys.table.triggers:
+            self.delete(old)
+            return
+        self.fire("BEFORE", "DELETE", [], old)
+        self.delete(old)
+        self.fire("AFTER", "DELETE", [], old)
+
+    def fire(self, timing: str, event: str, new: list[Value], old: Row) -> None:
+        table = self.keys.table
+        for trigger in table.triggers_on.get((timing, event), ()):
+            self.session.fire(table, trigger, new, old)
+
+    def fire_before(self, event: str, new: list[Value], old: Row) -> None:
+        """NOT NULL is enforced only after these, since they may supply the value."""
+        self.fire("BEFORE", event, new, old)
+        self.settle_nulls(new)
 
     def update(self, old: Row, new: Row, path: Path = ()) -> None:
         keys, work = self.keys, self.work
@@ -144,7 +171,7 @@ class Editor(RowMaker):
         try:
             return change(*arguments)
         except SqlError as error:
-            if error.code not in IGNORABLE:
+            if error.code not in IGNORABLE or isinstance(error, ProgramError):
                 raise
             if cascading and mark:
                 cascading.undo_to(mark)
@@ -183,7 +210,7 @@ class Editor(RowMaker):
         if editor is None:
             keys = TableKeys(table, self.session.shared.catalog)
             editor = Editor(rules_for_cascades(table), keys, self.session)
-            editor._cascades = self._cascades
+            editor._cascades, editor.postponed = self._cascades, None
             self._cascades[table] = editor
         editor.work = self.work
         return editor

@@ -149,6 +149,8 @@ class Insertion(Editor):
 
     def _add(self, values: list[Value], item: Any) -> None:
         plan, keys, store = self.plan, self.keys, self.session.shared.store
+        if has_triggers := bool(plan.table.triggers):
+            self.fire_before("INSERT", values, ())
         uniques, id, is_new_id = keys.unique, 0, False
         if plan.counter is not None:
             id = values[plan.counter]
@@ -203,6 +205,8 @@ class Insertion(Editor):
             store.raise_next_id(plan.table, id + 1)
             if 0 < self._next_id <= id:
                 self._next_id = id + 1
+        if has_triggers:
+            self.fire("AFTER", "INSERT", values, ())
         return None
 
     def _has_table_to_itself(self) -> bool:
@@ -252,14 +256,14 @@ class Insertion(Editor):
             unique, old = duplicate
             self._check_may_overwrite(unique, row, is_new_id)
             self.check_replaceable(old)
-            if unique is keys.unique[-1] and not keys.children:
+            if unique is keys.unique[-1] and not keys.children and not keys.table.triggers:
                 if keys.row_id is not None:
                     row = (*row[: keys.row_id], old[keys.row_id], *row[keys.row_id + 1 :])
                 if any(old[slot] != row[slot] for slot in keys.table.by_slot):
                     self.update(old, row)
                     self.deleted += 1
                 return
-            self.delete(old)
+            self.remove(old)
             self.deleted += 1
             self._rows_to_come -= 1
             duplicate = self.find_duplicate(row, keys.unique, True)

@@ -36,7 +36,10 @@ def _load_data(command: LoadData, session: SessionState) -> Result:
     table = find_relation(session, command.table, privileges)
     if not isinstance(table, Table) or table.virtual:
         raise errors.NOT_LOADABLE(table.name)
-    return session.transaction.write((table,), Load(command, table, session).run)
+    transaction = session.transaction
+    return transaction.enclose(
+        partial(transaction.write, (table,), Load(command, table, session).run)
+    )
 
 
 class Load:

@@ -208,6 +208,7 @@ class RowMaker:
         "has_checks",
         "lenient",
         "number",
+        "postponed",
         "rules",
         "session",
         "warnings",
@@ -219,6 +220,8 @@ class RowMaker:
         self.rules, self.session = rules, session
         self.lenient = self.adjusts_nulls = ignore or not rules.strict
         """A value that does not fit is adjusted, with a warning."""
+        self.postponed: dict[int, tuple[SqlError, bool]] | None = None
+        """If triggers may yet fill in a row's NULLs: what `settle_nulls` is to do about each."""
         self.number = 1
         self.warnings = 0
         self._parameters: list[Value] = []
@@ -306,7 +309,24 @@ class RowMaker:
             column, errors.NULL_IN_COLUMN(column.name), self.adjusts_nulls
         )
 
+    def settle_nulls(self, row: list[Value]) -> None:
+        postponed, self.postponed = self.postponed or {}, None
+        try:
+            for column in self.rules.table.columns:
+                slot = column.slot
+                if row[slot] is None and slot in postponed:
+                    row[slot] = self._implicit_default(column, *postponed[slot])
+                elif row[slot] is None and not (column.type.nullable or column.row_id):
+                    row[slot] = None if column.generated else self.instead_of_null(slot)
+            if self._generated:
+                self.generate(row)
+        finally:
+            self.postponed = {}
+
     def _implicit_default(self, column: TableColumn, error: SqlError, allowed: bool) -> Value:
+        if self.postponed is not None:
+            self.postponed[column.slot] = error, allowed
+            return None
         if not allowed or column.type.is_geometry:
             raise error
         self.warn(error)

@@ -120,9 +120,9 @@ class PreparedChange:
             for _, old in self._rows_of(target, editor, results):
                 deleted += 1
                 if self._ignore:
-                    editor.ignoring(editor.delete, old)
+                    editor.ignoring(editor.remove, old)
                 else:
-                    editor.delete(old)
+                    editor.remove(old)
             deleted -= editor.warnings
         return Done(deleted)
 

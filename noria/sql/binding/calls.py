@@ -7,6 +7,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED, SqlError
+from noria.errors.programs import ARGUMENT_COUNT
 from noria.errors.queries import NO_DEFAULT
 from noria.errors.values import INCORRECT_VALUE, NO_SUCH_FUNCTION, WRONG_ARGUMENT_COUNT
 from noria.schema import TableColumn
@@ -15,20 +16,20 @@ from noria.sql.binding.casts import cast_type
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.nodes import column_name, literal_of, misplaced, without_parentheses
 from noria.sql.binding.operands import NULL, constant
-from noria.sql.binding.scope import Block
+from noria.sql.binding.scope import Block, Clause
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.literal_values import introduced_charset
 from noria.sql.parsing.source import Source
 from noria.sql.parsing.statements import parse_expression
 from noria.sql.parsing.syntax import TypeName
-from noria.sql.statements import SessionValue
+from noria.sql.statements import SessionValue, StoredCall, routine_privilege
 from noria.values import types
 from noria.values.aggregation.aggregates import is_aggregate
 from noria.values.coercion.casts import cast, text_length
 from noria.values.compiler import evaluate
 from noria.values.evaluation import apart
 from noria.values.expressions import Call, Constant, Expr, walk
-from noria.values.functions import call, constant_arguments, is_volatile, needs
+from noria.values.functions import call, constant_arguments, is_function, is_volatile, needs
 from noria.values.functions.json_table import ERROR, Fallback
 from noria.values.functions.results import byte_length, sized
 from noria.values.settings import Settings
@@ -110,13 +111,37 @@ def _folded(argument: Expr) -> Expr:
 
 def bind_call(node: exp.Expr, block: Block) -> Expr:
     if not isinstance(node.this, str):
-        raise NO_SUCH_FUNCTION(node.name)
+        return _bind_stored_function(node, block)
     name, nodes, options = node.this, node.expressions, node.args["options"]
     if name in _SPECIAL:
         return _SPECIAL[name](name, nodes, options, block)
     if is_aggregate(name):
         return bind_aggregate(node, block)
+    if not is_function(name) and "parts" in node.args:
+        return _bind_stored_function(node, block)
     return bind_function(name, nodes, options, block)
+
+
+def _bind_stored_function(node: exp.Expr, block: Block) -> Expr:
+    *qualifier, name = node.args["parts"]
+    context, definer = block.context, block.environment.definer
+    database = ".".join(qualifier) or block.settings.database or ""
+    routine = context.relations.routine("FUNCTION", database, name)
+    if routine is None:
+        raise NO_SUCH_FUNCTION(f"{database}.{name}" if database else name)
+    need = routine_privilege("EXECUTE", "FUNCTION", database, name)
+    context.needs.append(replace(need, definer=definer))
+    context.names.add((database, need.table))
+    arguments = [block.bind(argument) for argument in node.expressions]
+    if len(arguments) != len(routine.parameters):
+        raise ARGUMENT_COUNT("FUNCTION", routine.full_name, len(routine.parameters), len(arguments))
+    context.calls_functions = True
+    context.volatile_calls += 1  # nothing tracks the tables that it reads, so no view may keep it
+    # In a condition, a deterministic function of constants can be the key of a lookup.
+    is_key = routine.deterministic and block.clause in (Clause.WHERE, Clause.ON)
+    option = StoredCall(routine, tuple(argument.type for argument in arguments), definer)
+    function = "DETERMINISTIC FUNCTION" if is_key else "STORED FUNCTION"
+    return block.in_time_zone(make_call(function, arguments, block, (option,)))
 
 
 def _only(name: str, nodes: list[exp.Expr]) -> exp.Expr:

@@ -164,7 +164,7 @@ def _query(
     count = len(outputs.values)
     columns = pipeline.columns(outputs.values + [key.expression for key in order])
     sorted_by = reorder(order, columns[count:])
-    return Query(pipeline.plan, tuple(columns[:count]), sorted_by, *bind_limit(node))
+    return Query(pipeline.plan, tuple(columns[:count]), sorted_by, *bind_limit(node, block.context))
 
 
 def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:

@@ -109,7 +109,7 @@ def _bind_recursive(
             for column, type, field in zip(step.columns, types, seed.fields, strict=True)
         ]
         steps.append(exactly(step.plan, values, types))
-    limit, offset = bind_limit(node)
+    limit, offset = bind_limit(node, environment.context)
     max_rows = call("+", (limit, offset), settings) if limit and offset else limit
     columns = tuple(map(new_column, types))
     depth = settings.cte_max_recursion_depth

@@ -8,6 +8,7 @@ from sqlglot import exp
 from noria.errors.queries import TOO_COMPLEX
 from noria.schema import Relations, SqlView, Table
 from noria.sql.parsing.parser import MAX_BLOCKS
+from noria.sql.parsing.source import Scope
 from noria.sql.parsing.syntax import LockClause
 from noria.sql.statements import RequiredPrivilege, SessionValue, Switch
 from noria.values.expressions import Expr, Parameter, walk
@@ -50,6 +51,8 @@ class BindingContext:
     switches: list[Switch] = field(default_factory=list)
     exact_literals: bool = False
     """Literals are typed by their values. A template is for many, and has wide types instead."""
+    scope: Scope | None = None
+    calls_functions: bool = False
     volatile_calls: int = 0
     searches_text: bool = False
     counts_all_rows: bool = False

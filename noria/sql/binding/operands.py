@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from noria.errors.programs import LIMIT_NOT_INTEGER
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.scope import Block
 from noria.sql.literal_values import INTRODUCERS, introduced_charset
 from noria.sql.parsing.source import Literal
+from noria.sql.parsing.syntax import LocalCount
 from noria.sql.statements import SessionValue
 from noria.values import types
 from noria.values.coercion.casts import common_type, exact_type_of, type_of, type_signature
@@ -59,8 +62,13 @@ def bind_in_list(needle: Expr, literal: Literal, block: Block) -> Expr:
     return block.call("IN LIST", needle, _bind_as(literal, shared, block))
 
 
-def bind_count(literal: Literal) -> Expr:
+def bind_count(literal: Literal | LocalCount, context: BindingContext) -> Expr:
     """Of LIMIT or OFFSET."""
+    if isinstance(literal, LocalCount):
+        wanted = SessionValue("count_variable", slot=literal.slot)
+        if context.variable_type(wanted).kind is not Kind.INTEGER:
+            raise LIMIT_NOT_INTEGER()
+        return context.session_parameter(wanted, types.UNSIGNED_BIGINT)
     source = literal.source
     if literal.value_type is not int and literal.spelling() != b"?":
         raise literal.error("expected a number of rows")

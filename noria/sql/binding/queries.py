@@ -28,7 +28,7 @@ def bind_query(node: exp.Expr, environment: Environment, named: bool) -> BoundSe
     if node.args.get("order"):
         selection = _order(selection, node, environment)
     if node.args.get("limit"):
-        count, offset = bind_limit(node)
+        count, offset = bind_limit(node, environment.context)
         selection = replace(selection, plan=selection.limited(), count=count, offset=offset)
     return selection
 

@@ -12,7 +12,7 @@ from noria.schema import SqlView, Table, TableColumn
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.trees import is_repeatable
 from noria.sql.plan import ONE_ROW, Limit, Plan
-from noria.sql.statements import Query
+from noria.sql.statements import Query, SessionValue
 from noria.values.expressions import (
     AggregateCall,
     Column,
@@ -297,7 +297,22 @@ class Block:
                 raise AMBIGUOUS_COLUMN(name[-1], self.clause)
         return found[0] if found else None
 
+    def local_variable(self, name: Sequence[str]) -> Expr | None:
+        """In a stored program, a variable hides any column of its name."""
+        context = self.context
+        if context.scope is None or self.environment.views:
+            return None
+        if (slot := context.scope.slots.get(".".join(name).lower())) is None:
+            return None
+        wanted = SessionValue("local_variable", slot=slot)
+        return self.in_time_zone(context.session_parameter(wanted, context.variable_type(wanted)))
+
+    def in_time_zone(self, stored: Expr) -> Expr:
+        return self.call("FROM UTC", stored) if stored.type.name == "timestamp" else stored
+
     def resolve(self, name: Sequence[str]) -> Expr:
+        if (variable := self.local_variable(name)) is not None:
+            return variable
         block: Block | None = self
         while block is not None:
             if (found := block._look_up(name, self)) is not None:

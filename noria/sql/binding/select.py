@@ -8,6 +8,7 @@ from noria.errors import UNKNOWN_COLUMN
 from noria.errors import queries as errors
 from noria.sql.binding import user_variables
 from noria.sql.binding.aggregates import used_columns
+from noria.sql.binding.context import BindingContext
 from noria.sql.binding.grouping import AggregateBuilder, describe_column
 from noria.sql.binding.joins import bind_from
 from noria.sql.binding.nodes import (
@@ -67,7 +68,7 @@ def bind_select(node: exp.Expr, environment: Environment, named: bool) -> BoundS
         order = [Ordering(next(iter(block.relevances.values())), descending=True)]
     elif not (distinct or node.args.get("order")) and len(block.input.relations) == 1:
         order = list(block.input.relations[0].order)
-    count, offset = bind_limit(node)
+    count, offset = bind_limit(node, block.context)
     has_variables = user_variables.depends_on_row_order(values, block)
     conditions = [*filter(None, [having]), *(key.expression for key in order)]
     if has_variables and not windows and user_variables.is_needed_early(conditions, block):
@@ -187,11 +188,11 @@ def bind_order(node: exp.Expr, block: Block) -> list[Ordering]:
     return order
 
 
-def bind_limit(node: exp.Expr) -> tuple[Expr | None, Expr | None]:
+def bind_limit(node: exp.Expr, context: BindingContext) -> tuple[Expr | None, Expr | None]:
     if not (limit := node.args.get("limit")):
         return None, None
     count, offset = limit.expression, limit.args["offset"]
-    return bind_count(count), offset and bind_count(offset)
+    return bind_count(count, context), offset and bind_count(offset, context)
 
 
 def _regroup_window(window: WindowUse, grouping: AggregateBuilder) -> WindowUse:

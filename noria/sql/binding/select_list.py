@@ -25,7 +25,7 @@ def bind_items(select: exp.Expr, block: Block, named: bool) -> None:
         origin = None
         if type(bare) is exp.Column:
             parts = column_name(bare)
-            if len(found := block.input.find(parts)) == 1:
+            if len(found := block.input.find(parts)) == 1 and not block.local_variable(parts):
                 origin = found[0]
             name = _column_label(parts[-1], origin) if name is None else name
         elif name is None:

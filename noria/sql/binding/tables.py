@@ -10,6 +10,7 @@ from sqlglot import exp
 from noria.errors import DUPLICATE_COLUMN, NO_DATABASE, NO_SUCH_TABLE, UNKNOWN_COLUMN, SqlError
 from noria.errors import queries as errors
 from noria.errors.partitions import NO_PARTITIONS_TO_SELECT
+from noria.errors.values import NO_SUCH_FUNCTION
 from noria.schema import CHANGE_LOG, SessionRelations, SqlView, Table
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.json_tables import bind_json_table
@@ -210,6 +211,7 @@ def _bind_view_query(view: SqlView, definer: str | None, environment: Environmen
     try:
         return rename(environment.bind_query(query, inside, True), view.column_names)
     except SqlError as error:
-        if error.code in (NO_SUCH_TABLE.code, UNKNOWN_COLUMN.code, errors.COLUMN_LIST_COUNT.code):
+        gone = NO_SUCH_TABLE, NO_SUCH_FUNCTION, UNKNOWN_COLUMN, errors.COLUMN_LIST_COUNT
+        if error.code in [kind.code for kind in gone]:
             raise errors.INVALID_VIEW(*identity) from None
         raise

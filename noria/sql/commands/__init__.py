@@ -21,9 +21,9 @@ from noria.sql.parsing.statements import not_built, parse_statement, parse_whole
 from noria.sql.statements import Command
 from noria.values.settings import Settings
 
-not_built("BINLOG", "CACHE INDEX", "CALL", "CHANGE REPLICATION", "CLONE", "GET DIAGNOSTICS")
-not_built("HANDLER", "HELP", "IMPORT TABLE", "INSTALL", "RESET", "RESIGNAL", "RESTART")
-not_built("SHUTDOWN", "SIGNAL", "START REPLICA", "STOP REPLICA", "UNINSTALL")
+not_built("BINLOG", "CACHE INDEX", "CHANGE REPLICATION", "CLONE")
+not_built("HANDLER", "HELP", "IMPORT TABLE", "INSTALL", "RESET", "RESTART")
+not_built("SHUTDOWN", "START REPLICA", "STOP REPLICA", "UNINSTALL")
 
 
 def parse_command(text: str, settings: Settings) -> Command:

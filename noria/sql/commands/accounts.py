@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from noria import errors
 from noria.errors import admin
+from noria.schema import routine_name
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
@@ -41,6 +42,8 @@ PRIVILEGES = {
     "EVENT": "database",
     "TRIGGER": "table",
 }
+ROUTINE_PRIVILEGES = frozenset({"EXECUTE", "ALTER ROUTINE"})
+"""Those that can be granted on a single routine."""
 PLUGINS = ("caching_sha2_password", "mysql_native_password")
 MAX_USER_LENGTH = 32
 MAX_HOST_LENGTH = 255
@@ -253,8 +256,11 @@ def _privilege(parser: Parser) -> str:
 
 def _rights(parser: Parser, privileges: frozenset[str]) -> Rights:
     parser.expect("ON")
-    if parser.at("FUNCTION", "PROCEDURE"):
-        raise errors.NOT_SUPPORTED("stored routines")
+    if parser.peek(1) not in (".", "TO", "FROM") and (
+        kind := parser.accept("FUNCTION", "PROCEDURE")
+    ):
+        database, name = parser.table_name()
+        return Rights(privileges, database, routine_name(kind, name))
     parser.accept("TABLE")
     if everything := parser.accept("* . *", "*"):
         return Rights(privileges, None if everything == "*" else "", "")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from noria.errors import NOT_SUPPORTED
+from noria.sql.commands import programs
 from noria.sql.commands import schema_elements as parse
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.commands.schema_partitions import partition_by
@@ -12,10 +13,7 @@ from noria.sql.parsing.statements import parses
 from noria.sql.statements import Command
 
 _NOT_BUILT = {
-    "TRIGGER": "triggers",
-    "PROCEDURE": "stored routines",
-    "FUNCTION": "stored routines",
-    "AGGREGATE": "stored routines",
+    "AGGREGATE": "loadable functions",
     "EVENT": "events",
     "TABLESPACE": "tablespaces",
 }
@@ -117,7 +115,7 @@ def _create_table(parser: Parser) -> syntax.CreateTable:
 
 
 @parses("CREATE", "ALTER")
-def _define_view(parser: Parser) -> Command:
+def _define_view_or_program(parser: Parser) -> Command:
     """What has a DEFINER names its kind late, so this is tried after all longer openings."""
     must_exist = parser.peek(-1) == "ALTER"
     may_exist = must_exist or parser.accept("OR REPLACE") is not None
@@ -125,6 +123,8 @@ def _define_view(parser: Parser) -> Command:
         parser.expect("UNDEFINED", "MERGE", "TEMPTABLE") if parser.accept("ALGORITHM =") else None
     )
     definer = _definer(parser) if parser.accept("DEFINER =") else None
+    if parser.at(*programs.KINDS) and not (may_exist or algorithm):
+        return programs.create_program(parser, definer)
     security = parser.expect("DEFINER", "INVOKER") if parser.accept("SQL SECURITY") else None
     _refuse_what_is_not_built(parser)
     parser.expect("VIEW", what="the kind of object, such as TABLE or VIEW")

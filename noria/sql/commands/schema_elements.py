@@ -130,22 +130,10 @@ def _attribute(parser: Parser, definition: ColumnDefinition) -> bool:
         definition.nullable = word == "NULL"
     elif parser.accept("DEFAULT"):
         definition.default = default(parser)
-    elif word := parser.accept("UNSIGNED", "SIGNED"):
-        definition.unsigned = word == "UNSIGNED" or definition.zerofill
-    elif parser.accept("ZEROFILL"):
-        definition.unsigned = definition.zerofill = True
     elif parser.accept("AUTO_INCREMENT"):
         definition.auto_increment = True
     elif parser.accept("COMMENT"):
         definition.comment = parser.string()
-    elif parser.accept("COLLATE"):
-        definition.collation = parser.name_or_string()
-    elif parser.accept(*CHARACTER_SET):
-        definition.charset = parser.name_or_string()
-    elif word := parser.accept(*_CHARSET_WORDS):
-        definition.charset = _CHARSET_WORDS[word]
-    elif parser.accept("BINARY"):
-        definition.binary_collation = True
     elif parser.accept("ON UPDATE"):
         definition.on_update = _now(parser)
     elif parser.accept("GENERATED ALWAYS AS", "AS"):
@@ -158,8 +146,34 @@ def _attribute(parser: Parser, definition: ColumnDefinition) -> bool:
     elif parser.accept("COLUMN_FORMAT", "STORAGE"):
         parser.identifier()
     else:
+        return _type_attribute(parser, definition)
+    return True
+
+
+def _type_attribute(parser: Parser, definition: ColumnDefinition) -> bool:
+    if word := parser.accept("UNSIGNED", "SIGNED"):
+        definition.unsigned = word == "UNSIGNED" or definition.zerofill
+    elif parser.accept("ZEROFILL"):
+        definition.unsigned = definition.zerofill = True
+    elif parser.accept("COLLATE"):
+        definition.collation = parser.name_or_string()
+    elif parser.accept(*CHARACTER_SET):
+        definition.charset = parser.name_or_string()
+    elif word := parser.accept(*_CHARSET_WORDS):
+        definition.charset = _CHARSET_WORDS[word]
+    elif parser.accept("BINARY"):
+        definition.binary_collation = True
+    else:
         return False
     return True
+
+
+def data_type(parser: Parser, name: str) -> ColumnDefinition:
+    """That of a stored program's variable, parameter or result."""
+    definition = _type(parser, name)
+    while _type_attribute(parser, definition):
+        pass
+    return definition
 
 
 def default(parser: Parser) -> str:

@@ -87,8 +87,8 @@ def _set(parser: Parser) -> Command:
         scope = _scope(parser) or scope
         if not settings and parser.accept("TRANSACTION"):
             return SetOptions(parser.separated(partial(_characteristic, parser, scope or "NEXT")))
-        settings.append(_setting(parser, scope or "SESSION"))
-    holds_data = any(isinstance(setting, SetUserVariable) for setting in settings)
+        settings.append(setting(parser, scope or "SESSION"))
+    holds_data = any(isinstance(each, SetUserVariable) for each in settings)
     return (Set if holds_data else SetOptions)(tuple(settings))
 
 
@@ -106,7 +106,7 @@ def _characteristic(parser: Parser, scope: str) -> SetSystemVariable:
     return SetSystemVariable("transaction_read_only", SetLiteral(int(phrase == "READ ONLY")), scope)
 
 
-def _setting(parser: Parser, scope: str) -> Setting:
+def setting(parser: Parser, scope: str) -> Setting:
     if phrase := parser.accept("NAMES", "CHARACTER SET", "CHAR SET", "CHARSET"):
         charset = None if parser.accept("DEFAULT") else parser.name_or_string()
         if phrase != "NAMES":
@@ -116,7 +116,7 @@ def _setting(parser: Parser, scope: str) -> Setting:
     if parser.at("@"):
         name = parser.user_variable()
         parser.expect("=", ":=")
-        return SetUserVariable(name, _source(parser))
+        return SetUserVariable(name, value_source(parser))
     if parser.at("@@"):
         given, name = _system_variable(parser)
         characteristic = name in ("transaction_isolation", "transaction_read_only")
@@ -128,7 +128,7 @@ def _setting(parser: Parser, scope: str) -> Setting:
         return SetSystemVariable(name, None, scope)
     if _is_alone(parser) and _at_word(parser):
         return SetSystemVariable(name, SetLiteral(parser.identifier()), scope)
-    return SetSystemVariable(name, _source(parser), scope)
+    return SetSystemVariable(name, value_source(parser), scope)
 
 
 def _system_variable(parser: Parser) -> tuple[str | None, str]:
@@ -142,15 +142,17 @@ def _system_variable(parser: Parser) -> tuple[str | None, str]:
 
 
 def _is_alone(parser: Parser) -> bool:
-    return parser.peek(1) in (",", END)
+    return parser.peek(1) in (",", ")", END)
 
 
 def _at_word(parser: Parser) -> bool:
     """A word such as OFF or utf8mb4 stands for its own text."""
+    if parser.at_name and parser.source.scope is not None:
+        return parser.tokens_ahead()[0].text.lower() not in parser.source.scope.slots
     return parser.at_name or (parser.keyword in RESERVED and parser.keyword not in _VALUE_WORDS)
 
 
-def _source(parser: Parser) -> Source:
+def value_source(parser: Parser) -> Source:
     """Most values are one token, and need no query."""
     if not _is_alone(parser):
         return Computed(parser.expression_text())

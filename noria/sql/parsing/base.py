@@ -15,6 +15,7 @@ from sqlglot import Dialect, exp
 from sqlglot.tokenizer_core import Token
 
 from noria.errors import SqlError
+from noria.errors.programs import UNDECLARED_VARIABLE
 from noria.sql.names import TableName
 from noria.sql.parsing.keywords import RESERVED
 from noria.sql.parsing.lexer import END, NAMES, tokenize
@@ -125,7 +126,18 @@ class BaseParser(SqlglotParser, ABC):
             self.accept(END)
             raise self.error("unexpected text")
 
+    def expect_semicolon(self) -> None:
+        """Between the statements of a stored program. The end of the text will not do."""
+        if not (self._curr and self.accept(END)):
+            raise self.error("expected ;")
+
+    def tokens_ahead(self) -> list[Token]:
+        return self._tokens[self._index :]
+
     # What has been taken
+
+    def semicolons_taken(self) -> int:
+        return self._keywords[: self._index].count(END)
 
     def tokens_since(self, position: int) -> list[Token]:
         return self._tokens[position : self._index]
@@ -195,6 +207,24 @@ class BaseParser(SqlglotParser, ABC):
     def user_variable(self) -> str:
         self.expect("@", what="a user variable")
         return self._prev.text.lower()
+
+    def accept_local_variable(self) -> int | None:
+        """Takes a stored program's variable, or a trigger's NEW.x or OLD.x, and gives its slot."""
+        if self.source.scope is None or not self.at_name:
+            return None
+        start = self._index
+        if (slot := self.source.scope.slots.get(".".join(self.dotted_name(2)).lower())) is None:
+            self.position = start
+        return slot
+
+    def local_variable(self) -> int:
+        if self.peek(1) == "." or (slot := self.accept_local_variable()) is None:
+            raise UNDECLARED_VARIABLE(self.name())
+        return slot
+
+    def variable(self) -> str | int:
+        """The name of a user variable, or the slot of a local one."""
+        return self.local_variable() if self.at_name else self.user_variable()
 
     # Literals
 

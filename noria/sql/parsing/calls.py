@@ -24,7 +24,7 @@ def call(name: str, *arguments: exp.Expr, options: tuple[object, ...] = ()) -> e
 
 class CallParser(BaseParser):
     def _parse_call(self) -> exp.Expr:
-        name = self.keyword
+        name, written = self.keyword, self._curr.text
         self._advance(2)
         if name in _SPECIAL_CALLS:
             node = _SPECIAL_CALLS[name](self, name)
@@ -32,6 +32,7 @@ class CallParser(BaseParser):
             node = self._parse_aggregate(name)
         else:
             node = call(name, *self._parse_arguments())
+            node.set("parts", (written,))
         self._match_r_paren()
         if is_window_function(name) or (self.keyword == "OVER" and is_aggregate(name)):
             return self._parse_over(node)

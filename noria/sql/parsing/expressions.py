@@ -222,7 +222,9 @@ class ExpressionParser(CallParser):
         if self.keyword == "(":
             # A name that is quoted or has a database is never that of a built-in function.
             arguments = self._parse_wrapped(self._parse_arguments)
-            return exp.Anonymous(this=exp.Identifier(this=".".join(name)), expressions=[*arguments])
+            return exp.Anonymous(
+                this=exp.Identifier(this=name[-1]), parts=name, expressions=[*arguments]
+            )
         column = self._column(name, start)
         if self.keyword not in ("->", "->>"):
             return column

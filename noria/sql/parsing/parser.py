@@ -9,7 +9,8 @@ from noria.errors import NOT_SUPPORTED
 from noria.errors.queries import TOO_COMPLEX
 from noria.sql.parsing.base import STRINGS
 from noria.sql.parsing.keywords import QUERY_STARTS, SELECT_OPTIONS
-from noria.sql.parsing.syntax import LockClause, SelectSyntax
+from noria.sql.parsing.source import Literal
+from noria.sql.parsing.syntax import LocalCount, LockClause, SelectSyntax
 from noria.sql.parsing.tables import TableParser, is_query
 
 MAX_BLOCKS = 10_000
@@ -22,7 +23,7 @@ _TIME_LIMIT = re.compile(r"MAX_EXECUTION_TIME\s*\(\s*(\d{1,10})\s*\)", re.IGNORE
 
 class Parser(TableParser):
     _blocks = 0
-    _into: tuple[str, ...] | None = None
+    _into: tuple[str | int, ...] | None = None
     """The variables of SELECT ... INTO. None where there can be no INTO, as in a subquery."""
 
     @property
@@ -188,12 +189,15 @@ class Parser(TableParser):
         query.set("order", self.parse_order())
         if not self.accept("LIMIT"):
             return
-        count, offset = self.literal(), None
+        count, offset = self._parse_count(), None
         if takes_offset and self.accept(","):
-            offset, count = count, self.literal()
+            offset, count = count, self._parse_count()
         elif takes_offset and self.accept("OFFSET"):
-            offset = self.literal()
+            offset = self._parse_count()
         query.set("limit", exp.Limit(expression=count, offset=offset))
+
+    def _parse_count(self) -> Literal | LocalCount:
+        return LocalCount(self.local_variable()) if self.at_name else self.literal()
 
     def _parse_into(self) -> None:
         if self.keyword != "INTO":
@@ -203,7 +207,7 @@ class Parser(TableParser):
         self._advance()
         if target := self.accept("OUTFILE", "DUMPFILE"):
             raise NOT_SUPPORTED(f"SELECT INTO {target}")
-        self._into = self.separated(self.user_variable)
+        self._into = self.separated(self.variable)
 
     def _parse_lock(self) -> LockClause:
         phrase = self.expect("FOR UPDATE", "FOR SHARE", "LOCK IN SHARE MODE")

@@ -1,7 +1,7 @@
 """A statement's text and literals, and a record of the literals that its meaning depends on."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,6 +11,17 @@ from noria.values.settings import Settings
 from noria.values.types import Value
 
 _MARKS: dict[type, str] = {tuple: "IN (?)", list: "VALUES (?)"}
+CASE_VALUE = "case value "
+"""The variable of a CASE statement's subject, which has the type of each value that it holds."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scope:
+    """The variables that a statement of a stored program can name."""
+
+    slots: Mapping[str, int]
+    """By name, in lower case. A trigger's NEW.x is `new.x`."""
+    read_only: frozenset[int]
 
 
 class Source:
@@ -32,6 +43,8 @@ class Source:
         self.sql_mode = reader.sql_mode
         self.constant = constant
         """No literal is a parameter, as in a view."""
+        self.scope: Scope | None = None
+        """Set inside a stored program."""
         self.pinned: set[int] = set()
         """The literals whose values were used."""
         self.spelled: set[int] = set()
@@ -59,10 +72,13 @@ class Source:
         return cls(texts, spellings, values, reader, constant=True)
 
     @classmethod
-    def of_text(cls, text: str, settings: Settings | None = None) -> "Source":
+    def of_text(
+        cls, text: str, settings: Settings | None = None, scope: Scope | None = None
+    ) -> "Source":
         """With no settings, it is read in the default SQL mode, as the catalog's texts are."""
         source = cls.of_bytes(text.encode(), text_reader((settings or Settings()).sql_mode))
         refuse_placeholders(source.spellings, source.values)
+        source.scope = scope
         return source
 
     def literals_between(self, start: int, end: int) -> range:

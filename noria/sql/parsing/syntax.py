@@ -31,6 +31,13 @@ Name: TypeAlias = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
+class LocalCount:
+    """A stored program's variable, as the number after LIMIT or OFFSET."""
+
+    slot: int
+
+
+@dataclass(frozen=True, slots=True)
 class TypeName:
     name: str
     arguments: tuple[int | str, ...] = ()
@@ -63,7 +70,7 @@ class LockClause:
 @dataclass(slots=True)
 class SelectSyntax:
     query: exp.Expr
-    into: tuple[str, ...] = ()
+    into: tuple[str | int, ...] = ()
     max_execution_time: int | None = None
 
 

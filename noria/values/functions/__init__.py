@@ -27,6 +27,10 @@ def constant_arguments(name: str) -> frozenset[int]:
     return frozenset(_traits(name).get("constant_arguments", ()))
 
 
+def is_function(name: str) -> bool:
+    return name in FUNCTIONS
+
+
 def is_volatile(name: str) -> bool:
     return _traits(name).get("volatile", False)
 

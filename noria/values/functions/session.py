@@ -1,7 +1,7 @@
 """Functions that act on the session, which is their first argument."""
 
 from collections.abc import Hashable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.values import types
@@ -9,6 +9,7 @@ from noria.values.coercion.casts import type_of, type_signature
 from noria.values.coercion.conversions import Converter, converter
 from noria.values.expressions import Call
 from noria.values.functions.registry import (
+    MANY,
     CallSite,
     Implementation,
     Takes,
@@ -103,3 +104,19 @@ def _get_variable(call: Call) -> Implementation:
         return convert(value) if convert else value
 
     return read
+
+
+def _declared_result(site: CallSite) -> SqlType:
+    stored_call: Any = site.options[0]
+    return cast(SqlType, stored_call.routine.returns)
+
+
+def _stored_function(call: Call) -> Implementation:
+    return lambda session, *arguments: session.call_function(call.options[0], arguments)
+
+
+for _name, _traits in (
+    ("STORED FUNCTION", _ACTS),
+    ("DETERMINISTIC FUNCTION", _ACTS | {"volatile": False}),
+):
+    specialized(_name, returns=_declared_result, arity=(1, MANY), **_traits)(_stored_function)

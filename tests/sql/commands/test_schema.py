@@ -48,8 +48,8 @@ def test_create_index_is_alter_table():
 @pytest.mark.parametrize(
     ("text", "code"),
     [
-        ("CREATE DEFINER=`root`@`%` TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET @a = 1", 1235),
-        ("CREATE PROCEDURE p() SELECT 1", 1235),
+        ("CREATE DEFINER=`root`@`%` EVENT x ON SCHEDULE EVERY 1 DAY DO SET @a = 1", 1235),
+        ("CREATE AGGREGATE FUNCTION f RETURNS INTEGER SONAME 'f.so'", 1235),
         ("DROP EVENT e", 1235),
         ("CREATE FULLTEXT INDEX i ON t (a) WITH PARSER ngram", 1235),
         ("CREATE TABLE t ()", 1064),

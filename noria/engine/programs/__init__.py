@@ -1,0 +1,1 @@
+"""Triggers, stored procedures and stored functions."""
