@@ -15,7 +15,7 @@ test: .venv/installed-test
 	$(BIN)/python -m pytest $(ARGS)
 
 # Rewrites the figures in docs/performance.md. For some only: make bench ARGS="pages redis"
-bench: .venv/installed-test .venv/installed-bench
+bench: .venv/installed-test .venv/installed-bench .venv/installed-baselines
 	$(BIN)/python -m bench --write $(ARGS)
 
 lint: .venv/installed-lint

@@ -24,6 +24,8 @@ NAMES = (
     "features",
     "loading",
     "migration",
+    "graphs",
+    "keyed_state",
     "sharing",
     "memory",
     "pressure",

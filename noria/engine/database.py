@@ -26,6 +26,7 @@ for _handlers in (
     "caches.commands",
     "ddl.commands",
     "caches.explain",
+    "graphs.procedures",
     "history.purging",
     "history.subscriptions",
     "history.replication",

@@ -76,6 +76,14 @@ def test_a_foreign_key_to_the_result_is_enforced(db, ring, either_way):
     assert (len(table(db, "far")), db.in_transaction) == (4, False)
 
 
+def test_the_triggers_of_the_result_fire(db, ring, either_way):
+    ring.run(ShortestPaths(1), into="far")
+    db.execute("CREATE TRIGGER t AFTER DELETE ON far FOR EACH ROW SET @gone = @gone + OLD.id")
+    db.execute("SET @gone = 0")
+    ring.run(ShortestPaths(5), into="far")
+    assert db.execute("SELECT @gone").fetchone() == (10,)
+
+
 @pytest.mark.parametrize("columns", ["id INT PRIMARY KEY, value INT", "id INT, value DOUBLE"])
 def test_a_table_of_another_shape_is_left_alone(db, ring, columns):
     db.execute(f"CREATE TABLE other ({columns})")

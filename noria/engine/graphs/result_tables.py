@@ -57,8 +57,8 @@ class ResultTable:
         change.lock([old])
         stored = contents.scan(change, old, [column.slot for column in old.columns])
         differences = _differences(stored, rows(), canonical(self._types[0]))
-        # Only a transaction follows foreign keys.
-        most = None if old.foreign_keys or change.children(old) else MOST_CHANGES + 1
+        needs_transaction = old.triggers or old.foreign_keys or change.children(old)
+        most = None if needs_transaction else MOST_CHANGES + 1
         changes = list(islice(self._paced(differences), most))
         if len(changes) != most:
             self._commit(changes)
