@@ -62,13 +62,13 @@ class Commands:
 
     def _become(self, credentials: login.Credentials) -> None:
         session = self._session
-        session.before_login()
-        if isinstance(session, ChecksPasswords):
+        if isinstance(session.router, ChecksPasswords):
             password = ask_for_password(self._channel, self._nonce)
-            session.account = session.log_in(
+            session.account = session.router.log_in(
                 credentials.user, password, is_encrypted(self._channel)
             )
         else:
+            session.router.catch_up()
             session.account = login.authenticate(
                 self._channel, session.shared.accounts, credentials, self._nonce, session.host
             ).name

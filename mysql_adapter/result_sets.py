@@ -1,6 +1,6 @@
 """Result sets: what is worked out once for their columns, and how long ones are streamed."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 
 from mysql_mimic.types import uint_len
@@ -9,6 +9,8 @@ from mysql_adapter.channel import Channel
 from mysql_adapter.columns import column_definition, results_charset
 from mysql_adapter.packets import eof_packet, frame_all
 from mysql_adapter.rows import row_encoder
+from mysql_adapter.scheduling import Fiber
+from noria.errors import SqlError
 from noria.sql.statements import ResultColumn
 from noria.values.types import Row
 
@@ -62,6 +64,45 @@ class Layouts:
         return layout
 
 
+def stream_batches(
+    fiber: Fiber,
+    rows: Iterable[Row],
+    size: int,
+    add: Callable[[list[Row]], int],
+    flush: Callable[[], None] = lambda: None,
+) -> None:
+    """Give `add` the rows in batches. It returns the size that it wants next.
+
+    An iterator may wait for long, so the rows before each wait are added and flushed first.
+    """
+    batch: list[Row] = []
+
+    def hand_over() -> None:
+        nonlocal batch, size
+        if batch:
+            full, batch = batch, []
+            size = add(full)
+
+    def before_waiting() -> None:
+        hand_over()
+        flush()
+
+    fiber.before_waiting = before_waiting
+    try:
+        for row in rows:
+            batch.append(row)
+            if len(batch) >= size:
+                hand_over()
+        hand_over()
+    except SqlError:
+        hand_over()
+        raise
+    finally:
+        fiber.before_waiting = None
+        if isinstance(rows, Generator):
+            rows.close()
+
+
 class RowStream:
     """Sends rows in batches of bounded size, as fast as the client reads them."""
 
@@ -83,30 +124,14 @@ class RowStream:
                 self._channel.fiber.pause()
 
     def add_computed(self, rows: Iterable[Row]) -> None:
-        """For an iterator that may wait for long: the rows before a wait are sent first."""
-        batch: list[Row] = []
-
-        def flush() -> None:
+        def add(batch: list[Row]) -> int:
             self._encode(batch)
-            batch.clear()
-            self._flush()
+            if self._size > BATCH_BYTES:
+                self._flush()
+                self._channel.fiber.pause()
+            return self._batch_rows
 
-        fiber = self._channel.fiber
-        fiber.before_waiting = flush
-        try:
-            for row in rows:
-                batch.append(row)
-                if len(batch) >= self._batch_rows:
-                    self._encode(batch)
-                    batch.clear()
-                    if self._size > BATCH_BYTES:
-                        self._flush()
-                        self._channel.fiber.pause()
-            self._encode(batch)
-        finally:
-            fiber.before_waiting = None
-            if isinstance(rows, Generator):
-                rows.close()
+        stream_batches(self._channel.fiber, rows, self._batch_rows, add, self._flush)
 
     def finish(self, status: int, warnings: int) -> bytes:
         """The frames that remain to be sent."""

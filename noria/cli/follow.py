@@ -78,8 +78,8 @@ async def serve(
         opening = open_follower(
             options.data_dir, options.memory, addresses, options.max_lag, outdated
         )
-        with closing(await opening) as follower, retention.applied(follower, options):
-            server = Server(follower, [each.dup() for each in listeners], tls=tls)
+        with closing(await opening) as follower, retention.applied(follower.database, options):
+            server = Server(follower.database, [each.dup() for each in listeners], tls=tls)
             follower.on_outdated, stopped = server.stop, asyncio.Event()
             for number in (signal.SIGTERM, signal.SIGINT):
                 loop.add_signal_handler(number, _stop, server, stopped)
@@ -89,7 +89,7 @@ async def serve(
             follower.start()
             work = server.run()
             if http is not None:
-                work = web.serve_during(work, follower, http.dup(), options.http_host)
+                work = web.serve_during(work, follower.database, http.dup(), options.http_host)
             await work
         if stopped.is_set():
             return

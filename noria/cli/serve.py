@@ -18,7 +18,7 @@ from mysql_adapter.server import Server
 from noria.cli import follow, process, retention, workers
 from noria.cli.options import DEFAULT_DATA_DIRECTORY, Refusal, load_certificate, port, size
 from noria.cluster.workers.supervisor import Supervisor
-from noria.cluster.workers.writer import WriterDatabase
+from noria.cluster.workers.writer import WriterRole
 from noria.embedded import credentials
 from noria.engine.database import Database
 from noria.insight import web
@@ -100,8 +100,8 @@ async def _serve(
 ) -> None:
     directory: Path = options.data_dir
     server: Server | Supervisor
-    if isinstance(database, WriterDatabase):
-        server = await workers.start_readers(database, listeners, options)
+    if isinstance(database.role, WriterRole):
+        server = await workers.start_readers(database.role, listeners, options)
     else:
         server = Server(database, listeners, tls=tls)
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -12,9 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from noria.cluster.workers.board import Board
-from noria.cluster.workers.supervisor import Inheritance, Supervisor
-from noria.cluster.workers.writer import WriterDatabase
+from noria.cluster.workers.supervisor import ReaderArguments, Supervisor
+from noria.cluster.workers.writer import WriterRole
 from noria.embedded import credentials
+from noria.engine.database import Database
 
 MOST_WORKERS = 256
 
@@ -26,33 +27,33 @@ def worker_count(text: str) -> int:
 
 
 @contextmanager
-def open_writer(options: Namespace) -> Iterator[WriterDatabase]:
+def open_writer(options: Namespace) -> Iterator[Database]:
     with TemporaryFile(dir=options.data_dir) as file:
         board = Board(file.fileno(), options.workers)
-        with closing(WriterDatabase(options.data_dir, options.memory, board)) as database:
+        with closing(WriterRole(options.data_dir, options.memory, board).database) as database:
             yield database
 
 
 async def start_readers(
-    database: WriterDatabase, listeners: Sequence[socket.socket], options: Namespace
+    writer: WriterRole, listeners: Sequence[socket.socket], options: Namespace
 ) -> Supervisor:
     directory: Path = options.data_dir
     pair = options.tls_cert, options.tls_key
     certificate, key = pair if options.tls_cert else credentials.own_certificate(directory)
-    shared = [directory, certificate, key, database.reader_memory, options.workers]
-    supervisor = Supervisor(database, listeners, partial(_spawn, shared))
+    shared = [directory, certificate, key, writer.reader_memory, options.workers]
+    supervisor = Supervisor(writer, listeners, partial(_spawn, shared))
     await supervisor.start()
     return supervisor
 
 
-def _spawn(shared: list[object], inheritance: Inheritance) -> subprocess.Popen[bytes]:
+def _spawn(shared: list[object], own: ReaderArguments) -> subprocess.Popen[bytes]:
     # A reader imports what the writer did, and nothing from the current directory besides.
-    command = [sys.executable, "-P", "-m", "noria.cli.reader", *map(str, (*shared, *inheritance))]
+    command = [sys.executable, "-P", "-m", "noria.cli.reader", *map(str, (*shared, *own))]
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        pass_fds=(inheritance.board, inheritance.channel, inheritance.door),
+        pass_fds=(own.board, own.channel, own.handoff),
         # Ctrl-C reaches the writer alone, which stops the readers in order.
         process_group=0,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from noria.cluster.upstream import Opening
+from noria.cluster.upstream import TransactionOptions
 from noria.engine.transactions.hosts import Host
 from noria.engine.transactions.transaction import REPEATABLE_READ, Transaction
 
@@ -23,18 +23,18 @@ class LeavingTransaction(Transaction):
         isolation = (self._next and self._next[0]) or self.isolation
         return not self.autocommit and isolation == REPEATABLE_READ
 
-    def opening(self, starts_one: bool) -> Opening | None:
+    def options(self, starts_one: bool) -> TransactionOptions | None:
         """What the upstream must know before it runs a statement."""
         if self.moved:
             return None
         if self.active:
             self._join()
-            return Opening(
+            return TransactionOptions(
                 True, self._level, self._refuses_writes, self._snapshot, tuple(self._savepoints)
             )
         if starts_one and self._next is not None:
             characteristics, self._next = self._next, None
-            return Opening(False, *characteristics)
+            return TransactionOptions(False, *characteristics)
         return None
 
     def mirror(self, in_transaction: bool) -> None:
@@ -54,14 +54,14 @@ class LeavingTransaction(Transaction):
 
 
 class ArrivingTransaction(Transaction):
-    def resume(self, opening: Opening) -> None:
-        self._next = opening.isolation, opening.read_only
-        if opening.begun:
-            if opening.snapshot is not None:
-                self._store.hold(opening.snapshot)
+    def resume(self, options: TransactionOptions) -> None:
+        self._next = options.isolation, options.read_only
+        if options.begun:
+            if options.snapshot is not None:
+                self._store.hold(options.snapshot)
             self._open()
-            self.active, self._snapshot = True, opening.snapshot
-            for name in opening.savepoints:
+            self.active, self._snapshot = True, options.snapshot
+            for name in options.savepoints:
                 self.savepoint(name)
 
     def forget_characteristics(self) -> None:

@@ -1,20 +1,20 @@
-"""What a routed session asks of the server that takes its writes, and what it is told back."""
+"""What a router asks of the server that takes its writes, and what it is told back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import is_
 from typing import NamedTuple, Protocol
 
+from noria.engine.admin.time_travel import read_as_of
 from noria.engine.results import Result
 from noria.engine.state import SessionState
 from noria.schema import Table
-from noria.sql.statements import ResultColumn
 from noria.values.settings import Settings
 from noria.values.types import Value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Profile:
+class ForwardedState:
     """A copy of the state that a session keeps from one statement to the next."""
 
     account: str
@@ -28,7 +28,7 @@ class Profile:
     as_of: int | None
 
     @classmethod
-    def of(cls, session: SessionState) -> "Profile":
+    def of(cls, session: SessionState) -> "ForwardedState":
         transaction = session.transaction
         return cls(
             session.account,
@@ -41,6 +41,19 @@ class Profile:
             transaction.read_only,
             session.as_of,
         )
+
+    def apply(self, session: SessionState) -> None:
+        if (session.account, session.settings) != (self.account, self.settings):
+            session.account = self.account
+            session.change_settings(self.settings)
+        session.found_rows = self.found_rows
+        session.variables.values.update(self.variables)
+        session.variables.user = dict(self.user_variables)
+        transaction = session.transaction
+        transaction.autocommit, transaction.read_only = self.autocommit, self.read_only
+        transaction.isolation = self.isolation
+        if session.as_of != self.as_of:
+            read_as_of(session, self.as_of)
 
     def describes(self, session: SessionState) -> bool:
         transaction, user = session.transaction, session.variables.user
@@ -59,7 +72,7 @@ class Profile:
         )
 
 
-class Opening(NamedTuple):
+class TransactionOptions(NamedTuple):
     """The transaction that a statement belongs to, when the upstream does not have it yet."""
 
     begun: bool
@@ -77,15 +90,15 @@ class ForwardedStatement(NamedTuple):
     """One statement, in the client's character set."""
     arguments: Sequence[Value] | None
     """The values of its `?`s, if it was prepared."""
-    profile: Profile
+    state: ForwardedState
     """The same object as in the last request, unless something has changed."""
-    opening: Opening | None
+    options: TransactionOptions | None
     last_insert_id: int
     row_count: int
     rows_found: int
 
 
-class Aftermath(NamedTuple):
+class StatementStatus(NamedTuple):
     """What a statement left behind upstream, whether it succeeded or failed."""
 
     in_transaction: bool
@@ -93,26 +106,23 @@ class Aftermath(NamedTuple):
     last_insert_id: int | None = None
     """Like the fields below, None if it has not changed."""
     rows_found: int | None = None
-    profile: Profile | None = None
+    state: ForwardedState | None = None
     temporary_tables: tuple[Table, ...] | None = None
     """Their definitions, by which statements are prepared and routed. The rows stay upstream."""
 
 
 class Upstream(Protocol):
-    """One session's counterpart. It should connect when it is first used.
+    """One session's connection to the server that takes the writes, opened when first used.
 
     It must not block: it waits for a Signal with `session.scheduler.wait`.
     """
 
     def run(self, request: ForwardedStatement) -> Result:
-        """Adopt the profile, open the transaction, and run the statement as the profile's account.
+        """Adopt the state, open the transaction, and run the statement as the state's account.
 
-        Call `session.absorb` before returning or raising SqlError, or else, if the rows are an
-        iterator, when that ends. For LOAD DATA LOCAL, take the file from `session.client`.
+        Call the router's `apply_status` before returning or raising SqlError, or else, if the rows
+        are an iterator, when that ends. For LOAD DATA LOCAL, take the file from `session.client`.
         """
-
-    def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:
-        """The columns of a statement that cannot be prepared locally."""
 
     def interrupt(self) -> None:
         """Make the statement in progress end soon. Another session calls this: do not wait."""

@@ -1,6 +1,6 @@
 """A database: its store, its graph and its sessions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -11,9 +11,11 @@ from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.pins import Pins
 from noria.engine.catalog.accounts import ROOT, moves_in
 from noria.engine.clients import NO_CLIENT, Client
+from noria.engine.cluster_role import STANDALONE, ClusterRole
 from noria.engine.contexts import Contexts
 from noria.engine.maintenance import Maintenance
 from noria.engine.reads.view_registry import Views
+from noria.engine.router import LOCAL
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
 from noria.engine.state import Shared
@@ -43,8 +45,15 @@ _MAINTENANCE_SECONDS = 0.05
 
 class Database(Shared):
     def __init__(
-        self, path: Path | None, memory: int = DEFAULT_MEMORY, store: Store | None = None
+        self,
+        path: Path | None,
+        memory: int = DEFAULT_MEMORY,
+        store: Store | None = None,
+        role: ClusterRole = STANDALONE,
+        session_ids: Iterator[int] | None = None,
+        cache_folder: Path | None = None,
     ) -> None:
+        """The hottest keys are saved in `cache_folder`, or else with the store."""
         store = store or Store(path)
         try:
             super().__init__(store, memory)
@@ -55,9 +64,9 @@ class Database(Shared):
         self.catalog.virtual = TABLES
         self.views = Views(self.graph, store)
         self.pins = Pins(self.views, store.metadata())
-        self.cache_maintenance = CacheMaintenance(self, self.pins)
-        self._contexts = Contexts(self, self.views)
-        self._session_ids = count(1)
+        self.cache_maintenance = CacheMaintenance(self, self.pins, cache_folder)
+        self.contexts = Contexts(self, self.views)
+        self.role, self._session_ids = role, session_ids or count(1)
 
     def connect(
         self,
@@ -66,12 +75,23 @@ class Database(Shared):
         host: str = "localhost",
         client: Client = NO_CLIENT,
     ) -> Session:
-        return Session(self._contexts, next(self._session_ids), scheduler, account, host, client)
+        id = next(self._session_ids)
+        return Session(self.contexts, id, scheduler, account, host, client, self.role.router)
+
+    def own_session(self, scheduler: Scheduler) -> Session:
+        """One that runs everything here, and that clients do not see."""
+        id = next(self._session_ids)
+        session = Session(
+            self.contexts, id, scheduler, ROOT, "localhost", NO_CLIENT, lambda _: LOCAL
+        )
+        del self.sessions[id]
+        return session
 
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
     ) -> int:
         if metadata:
+            self.role.before_defining(metadata)
             metadata = self.schema_history.annotate(metadata)
         commit = self.store.commit(changes, user, metadata)
         self.follow(commit, changes, metadata)
@@ -89,13 +109,14 @@ class Database(Shared):
         With `first`, the changes are those of all the commits from that one on.
         """
         if metadata:
-            self._adopt(metadata)
-            self._move_sessions(metadata)
+            self.adopt(metadata)
+            self.move_sessions(metadata)
         self.graph.propagate(changes, first or commit, commit)
         for observer in self.observers:
             observer(commit, changes)
 
-    def _adopt(self, metadata: Mapping[str, bytes | None]) -> None:
+    def adopt(self, metadata: Mapping[str, bytes | None]) -> None:
+        """Take in the definitions, accounts and pins that a commit has changed."""
         before = self.catalog.tables()
         names = self.catalog.apply(metadata)
         self.accounts.apply(metadata)
@@ -110,20 +131,21 @@ class Database(Shared):
         self.views.forget_dropped()
         if self.pins.apply(metadata):
             # A template may be waiting to be seen again, or for its view to be allowed again.
-            self._contexts.forget(lambda t: t.read is not None and self.pins.wants(t.read.origin))
+            self.contexts.forget(lambda t: t.read is not None and self.pins.wants(t.read.origin))
         if any(key.startswith("account/") for key in metadata):
-            self._contexts.forget(lambda template: True)
+            self.contexts.forget(lambda template: True)
         elif names:
-            self._contexts.forget(lambda template: not names.isdisjoint(template.bound.names))
+            self.contexts.forget(lambda template: not names.isdisjoint(template.bound.names))
 
-    def _move_sessions(self, metadata: Mapping[str, bytes | None]) -> None:
+    def move_sessions(self, metadata: Mapping[str, bytes | None]) -> None:
+        """Sessions follow an account that is renamed or dropped."""
         for old, new in moves_in(metadata):
             for session in self.sessions.values():
                 session.invokers[:] = [new if each == old else each for each in session.invokers]
                 if session.account == old:
                     session.account = new
                     session.change_settings(session.settings)
-            self._contexts.retire(old)
+            self.contexts.retire(old)
 
     def set_root_password(self, password: str) -> None:
         self.commit({}, ROOT, self.accounts.root_metadata(password))
@@ -138,7 +160,7 @@ class Database(Shared):
 
     def status(self) -> dict[str, Value]:
         graph = self.graph
-        return {
+        own = {
             "Noria_uncached_reads": 0,
             "Noria_upqueries": self.views.upqueries,
             **ZEROS,
@@ -157,11 +179,13 @@ class Database(Shared):
             "Threads_running": sum(s.running is not None for s in self.sessions.values()),
             "Uptime": int(monotonic() - self.started),
         }
+        return self.role.status(own)
+
+    def replica_status(self) -> dict[str, Value] | None:
+        return self.role.replica_status()
 
     def maintenance(self, scheduler: Scheduler) -> Maintenance:
-        session = self.connect(scheduler)
-        del self.sessions[session.id]
-        return Maintenance(session, self.cache_maintenance)
+        return self.role.maintenance(self.own_session(scheduler), self.cache_maintenance)
 
     def background(self, scheduler: Scheduler) -> None:
         """Do the maintenance for ever."""

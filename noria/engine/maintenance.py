@@ -26,29 +26,34 @@ def indexes_in_use(graph: Graph) -> set[int]:
 class Maintenance:
     """It runs in a session of its own, so that it can pause as statements do."""
 
-    def __init__(self, session: Session, cache_maintenance: CacheMaintenance) -> None:
-        self._session, self._shared, self._cache_maintenance = (
-            session,
-            session.shared,
-            cache_maintenance,
-        )
+    def __init__(
+        self,
+        session: Session,
+        caches: CacheMaintenance,
+        owns_indexes: bool = True,
+        used_elsewhere: Callable[[], set[int]] = set,
+    ) -> None:
+        """A server that does not own its automatic indexes neither builds nor drops them.
+
+        `used_elsewhere` gives the indexes that other processes read.
+        """
+        self._session, self._shared, self._cache_maintenance = session, session.shared, caches
+        self._owns_indexes, self._used_elsewhere = owns_indexes, used_elsewhere
         self._reviewed = monotonic()
         self._rests_until = 0.0
         self._magnitudes: dict[int, int] = {}
         self._unused_since: dict[int, float] = {}
-        self.used_elsewhere: Callable[[], set[int]] = set
-        """The indexes that other processes read."""
 
     def is_due(self, now: float) -> bool:
         wanted = self._shared.statistics.wanted_indexes
-        builds = bool(wanted) and now >= self._rests_until
+        builds = bool(wanted) and self._owns_indexes and now >= self._rests_until
         return (
             builds or now - self._reviewed >= REVIEW_SECONDS or self._cache_maintenance.is_due(now)
         )
 
     def run(self, now: float) -> None:
         try:
-            if now >= self._rests_until:
+            if self._owns_indexes and now >= self._rests_until:
                 self._build_indexes()
             self._cache_maintenance.run(self._session, now)
             if now - self._reviewed >= REVIEW_SECONDS:
@@ -83,7 +88,8 @@ class Maintenance:
             if other.transaction.expire_if_old(now):
                 other.client.disconnect()
         self._plan_again()
-        self._drop_unused_indexes(now)
+        if self._owns_indexes:
+            self._drop_unused_indexes(now)
         shared.store.hold(published := shared.store.published)  # reads may still start from it
         try:
             while shared.store.log.trim():
@@ -102,7 +108,7 @@ class Maintenance:
 
     def _drop_unused_indexes(self, now: float) -> None:
         shared = self._shared
-        used = indexes_in_use(shared.graph) | self.used_elsewhere()
+        used = indexes_in_use(shared.graph) | self._used_elsewhere()
         unused = {
             index.id: table.id
             for table in shared.catalog.tables()

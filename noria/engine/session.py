@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from sys import maxsize
 from traceback import clear_frames
@@ -19,6 +20,7 @@ from noria.engine.frames import Frame
 from noria.engine.programs import calls
 from noria.engine.replies import Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
+from noria.engine.router import LOCAL, Found, RoutedStatement, Router
 from noria.engine.scheduling import Replan, Scheduler
 from noria.engine.state import SessionState, run_command
 from noria.engine.template import Template
@@ -46,8 +48,6 @@ from noria.values.settings import NO_SELECT_LIMIT, Settings
 from noria.values.text.collations import find_collation
 from noria.values.types import Row, SqlType, Value
 
-_Found = tuple[Template, list[Value]]
-
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
@@ -65,10 +65,6 @@ class Prepared:
         return self.text.sql
 
 
-def _has_no_limit(template: Template) -> bool:
-    return template.read is not None and template.read.select.query.count is None
-
-
 class Session(SessionState):
     def __init__(
         self,
@@ -78,16 +74,21 @@ class Session(SessionState):
         account: str,
         host: str,
         client: Client,
+        make_router: Callable[[Session], Router],
     ) -> None:
         super().__init__(contexts.shared, id, scheduler, account, host, client)
         self.contexts = contexts
         self.context = contexts.enter(self.settings, account)
         self._store, self._locked_tables = self.shared.store, self.shared.locks.for_writing
+        self.router = make_router(self)
+        self.router.start_afresh()
         self.shared.sessions[id] = self
         adopt_globals(self)
 
     def admit(self, reply: Reply) -> bool:
         """Whether a cached reply is right for this session now. If so, it counts as sent."""
+        if self.router is not LOCAL and not self.router.admits(reply):
+            return False
         transaction = self.transaction
         fixed = transaction.fixed_point()
         point = self._store.published if fixed is None else fixed
@@ -113,73 +114,59 @@ class Session(SessionState):
         return any(table.id == table_id for table in bound.tables) if bound else False
 
     def execute(self, sql: bytes) -> Result:
-        return self._statement(
-            sql, lambda: self.context.templates.lookup(sql, self._type_of, self.tick), False
-        )
+        def find() -> Found:
+            return self.context.templates.lookup(sql, self._type_of, self.tick)
+
+        return self._statement(sql, None, find, False, self.router)
 
     def can_refresh(self, reply: Reply) -> bool:
         """False if the statement of a reply that was not admitted must be run from its text."""
-        return True
-
-    def before_login(self) -> None:
-        """A replica brings its accounts up to date here."""
+        return self.router is LOCAL or self.router.can_refresh(reply)
 
     def refresh(self, reply: Reply) -> Result:
         """Run the statement of a reply that could not be admitted, with no parsing."""
         template = reply.template
         found = [(template, list(reply.answer.key))]
 
-        def find() -> _Found:
+        def find() -> Found:
             if not found:  # there is no text to plan it again from
                 raise DEFINITION_CHANGED()
             return found.pop()
 
-        return self._statement(template.bound.text.encode(), find, True)
+        return self._statement(template.bound.text.encode(), None, find, True, LOCAL)
 
     def prepare(self, sql: bytes) -> Prepared:
-        return Prepared(*self.context.describe(sql, self._type_of), self.settings.database)
+        self.router.catch_up()
+        try:
+            text, columns = self.context.describe(sql, self._type_of)
+        except SqlError as error:
+            columns, text = self.router.describe(sql, error), prepare_text(sql, self.settings)
+        return Prepared(text, columns, self.settings.database)
 
     def run(self, prepared: Prepared, arguments: Sequence[Value]) -> Result:
-        def find() -> _Found:
+        def find() -> Found:
             return self.context.templates.lookup_prepared(prepared.text, arguments, self._type_of)
 
         settings = self.settings
         if prepared.database == settings.database or prepared.database is None:
-            return self._statement(prepared.text.sql, find, True)
+            return self._statement(prepared.text.sql, arguments, find, True, self.router)
         self.change_settings(replace(settings, database=prepared.database))
         try:
-            result = self._statement(prepared.text.sql, find, True)
+            result = self._statement(prepared.text.sql, arguments, find, True, self.router)
             # Its reply must not be cached among those of the session's own database.
             return ResultSet(result.columns, result.rows) if type(result) is ViewResult else result
         finally:
             self.change_settings(replace(self.settings, database=settings.database))
 
-    def find(self, sql: str, arguments: Sequence[Value] | None = ()) -> _Found:
+    def find(self, sql: str, arguments: Sequence[Value] | None = ()) -> Found:
         """A statement's template and all its parameters. With no arguments, `?` is NULL."""
-        if (locals := self.frame.locals) is not None and locals.scope is not None:
-            template = self.context.templates.lookup_in_program(sql, locals.scope, self._type_of)
-            return template, self._session_values(template)
-        text = prepare_text(
-            sql.encode(client_codec(self.settings), "surrogateescape"), self.settings
-        )
-        arguments = [None] * text.parameter_count if arguments is None else arguments
-        template, parameters = self.context.templates.lookup_prepared(
-            text, arguments, self._type_of
-        )
+        self.router.catch_up()
+        template, parameters = self._lookup(sql, arguments)
         return template, parameters + self._session_values(template)
 
     def query(self, sql: str, *arguments: Value) -> Result:
-        template, parameters = self.find(sql, arguments)
-        read = template.read
-        if (
-            read is None
-            or read.select.locking is not None
-            or read.select.into
-            or read.bound.calls_functions
-        ):
-            return self._run(template, parameters, False)
-        rows = read.stored.run(self, parameters, "it is nested")
-        return ResultSet(read.select.columns_for(parameters), rows)
+        text, find = self._encoded(sql), partial(self._lookup, sql, arguments)
+        return self.router.execute(RoutedStatement(text, arguments or None, find, self._run_query))
 
     def evaluate(self, expression: str) -> tuple[Value, SqlType]:
         template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
@@ -210,9 +197,10 @@ class Session(SessionState):
 
     def _run_nested(self, frame: Frame, sql: str, command: Command | None) -> Result:
         self.tick()
-        while True:
+
+        def find() -> Found:
             if command is None:
-                template, parameters = self.find(sql)
+                template, parameters = self._lookup(sql, ())
             else:
                 template, parameters = Template(Bound(command, "")), []
                 template.command = command
@@ -220,8 +208,18 @@ class Session(SessionState):
             if template.write is not None and frame.is_substatement:
                 self._refuse_tables_in_use(template.bound)
             frame.bound = template.bound
+            return template, parameters
+
+        while True:
             with suppress(Replan):
-                return self._run(template, parameters, False)
+                if self.router is LOCAL:
+                    return self._run_found(find())
+                return self.router.execute(
+                    RoutedStatement(sql.encode(), None, find, self._run_found)
+                )
+
+    def _run_found(self, found: Found) -> Result:
+        return self._run(found[0], found[1] + self._session_values(found[0]), False)
 
     def _refuse_tables_in_use(self, write: Bound) -> None:
         """The statement that has called a function or fired a trigger is in mid-scan."""
@@ -244,7 +242,16 @@ class Session(SessionState):
         return bound
 
     def use(self, database: str) -> None:
-        self.change_settings(replace(self.settings, database=usable_database(self, database)))
+        self.router.catch_up()
+        database = usable_database(self, self.router.database_named(database))
+        self.change_settings(replace(self.settings, database=database))
+
+    def interrupt(self) -> None:
+        if not self.router.interrupt():
+            self.interrupt_here()
+
+    def interrupt_here(self) -> None:
+        super().interrupt()
 
     def set_client_collation(self, name: str) -> None:
         collation = find_collation(name)
@@ -262,6 +269,7 @@ class Session(SessionState):
     def reset(self) -> None:
         self._let_go()
         self.start_afresh()
+        self.router.start_afresh()
         self.change_settings(Settings(database=self.settings.database))
         adopt_globals(self)
 
@@ -273,47 +281,90 @@ class Session(SessionState):
             self.contexts.leave(self.context)
 
     def _let_go(self) -> None:
+        self.router.close()
         self.transaction.close()
         if self.relations.temporary:
             self.set_temporary_tables(())
         self.named_locks.release_all()
         read_as_of(self, None)
 
-    def _statement(self, sql: bytes, find: Callable[[], _Found], wants_view: bool) -> Result:
+    def _encoded(self, sql: str) -> bytes:
+        return sql.encode(client_codec(self.settings), "surrogateescape")
+
+    def _lookup(self, sql: str, arguments: Sequence[Value] | None) -> Found:
+        if (locals := self.frame.locals) is not None and locals.scope is not None:
+            return self.context.templates.lookup_in_program(sql, locals.scope, self._type_of), []
+        text = prepare_text(self._encoded(sql), self.settings)
+        arguments = [None] * text.parameter_count if arguments is None else arguments
+        return self.context.templates.lookup_prepared(text, arguments, self._type_of)
+
+    def _statement(
+        self,
+        sql: bytes,
+        arguments: Sequence[Value] | None,
+        find: Callable[[], Found],
+        wants_view: bool,
+        router: Router,
+    ) -> Result:
         frame = self.begin_statement(sql)
         # Before any pause, in which a change of schema or rights may outdate the template.
         commit = self._store.last_commit
+        self.depend_on(self.shared.schema_history.last)
         try:
-            while True:
-                self.depend_on(self.shared.schema_history.last)
-                template, parameters = find()
-                if frame.bound is None:
-                    self.shared.totals[template.counter] += 1
-                frame.bound = template.bound
-                if template.bound.session_values:
-                    parameters += self._session_values(template)
-                frame.warnings.clear()
-                try:
-                    result = self._run(template, parameters, wants_view)
-                    break
-                except Replan:
-                    continue
-                except SqlError as error:
-                    if not self._is_outdated(template, error):
-                        raise
+            if router is LOCAL:  # which saves making the statement's record
+                result = self._run_here(find, wants_view, commit, find())
+            else:
+                run_here = partial(self._run_here, find, wants_view, commit)
+                result = router.execute(RoutedStatement(sql, arguments, find, run_here))
         except BaseException as error:
             raise self._failed(frame, error) from error.__cause__
         if isinstance(result, Done):
             frame.row_count = result.affected
-        elif self.settings.sql_select_limit < NO_SELECT_LIMIT and _has_no_limit(template):
-            rows = islice(result.rows, min(self.settings.sql_select_limit, maxsize))
-            return ResultSet(result.columns, list(self._stream(frame, rows)))
         elif not isinstance(result.rows, STORED):
             return ResultSet(result.columns, self._stream(frame, result.rows))
-        elif template.read is not None and frame.answer is not None:
-            result = ViewResult(result.columns, result.rows, frame.answer, template, commit)
         self.end_statement(frame)
         return result
+
+    def _run_here(
+        self, find: Callable[[], Found], wants_view: bool, commit: int, found: Found
+    ) -> Result:
+        """Run a client's statement, and find it again whenever its template proves out of date."""
+        frame = self.frame
+        self.shared.totals[found[0].counter] += 1
+        while True:
+            template, parameters = found
+            frame.bound = template.bound
+            if template.bound.session_values:
+                parameters += self._session_values(template)
+            frame.warnings.clear()
+            try:
+                result = self._run(template, parameters, wants_view)
+                break
+            except Replan:
+                pass
+            except SqlError as error:
+                if not self._is_outdated(template, error):
+                    raise
+            self.depend_on(self.shared.schema_history.last)
+            found = find()
+        if template.read is None or isinstance(result, Done):
+            return result
+        limit = self.settings.sql_select_limit
+        if limit < NO_SELECT_LIMIT and template.read.select.query.count is None:
+            rows = list(islice(result.rows, min(limit, maxsize)))
+            frame.rows_found = len(rows)
+            return ResultSet(result.columns, rows)
+        if frame.answer is not None and isinstance(result.rows, STORED):
+            return ViewResult(result.columns, result.rows, frame.answer, template, commit)
+        return result
+
+    def _run_query(self, found: Found) -> Result:
+        read = found[0].read
+        if read is None or read.select.locking or read.select.into or read.bound.calls_functions:
+            return self._run_found(found)
+        parameters = found[1] + self._session_values(found[0])
+        rows = read.stored.run(self, parameters, "it is nested")
+        return ResultSet(read.select.columns_for(parameters), rows)
 
     def _is_outdated(self, template: Template, error: SqlError) -> bool:
         """A read on its own lost its table or index while it paused, and can simply start again."""

@@ -79,9 +79,9 @@ class Shared(ABC):
     def status(self) -> dict[str, Value]:
         """Everything that SHOW GLOBAL STATUS lists."""
 
+    @abstractmethod
     def replica_status(self) -> dict[str, Value] | None:
         """A follower's row of SHOW REPLICA STATUS."""
-        return None
 
 
 class SessionState(ABC):

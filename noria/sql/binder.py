@@ -84,6 +84,7 @@ def bind_source(
         bool(context.volatile_calls),
         tuple(context.switches),
         calls_functions=context.calls_functions,
+        builtins=frozenset(context.builtins),
         searches_text=context.searches_text,
     )
 

@@ -246,5 +246,7 @@ class Bound:
     switches: tuple[Switch, ...] = ()
     calls_functions: bool = False
     """It calls a stored function, which may read and write any table."""
+    builtins: frozenset[str] = frozenset()
+    """The names of the built-in scalar functions that it calls, those in its views too."""
     searches_text: bool = False
     """It has MATCH."""

@@ -10,7 +10,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.errors.queries import EMPTY_QUERY
@@ -30,7 +30,11 @@ __all__ = ["PreparedText", "Templates", "prepare_text"]
 
 T = TypeVar("T")
 
-_BOUND = re.compile(rb"\s*(?:\(|(?:select|with|values|table|insert|replace|update|delete)\b)", re.I)
+StatementKind: TypeAlias = Literal["query", "write", "command"]
+
+_BOUND = re.compile(
+    rb"\s*(?:\(|(?:select|with|values|table|(?P<write>insert|replace|update|delete))\b)", re.I
+)
 _MAX_COMMANDS = 256
 _MAX_COMMAND_SIZE = 256
 _LONG_STATEMENT = 128 << 10
@@ -173,10 +177,10 @@ class Templates(Generic[T]):
         source = Source(prepared.texts, prepared.spellings, values, self._reader)
         return bind_source(source, self._relations, self._settings, variable_type)
 
-    def query_text(self, sql: bytes) -> bytes | None:
-        """A query or a write from its first word on, or None for a command. It binds nothing."""
-        text = sql if _BOUND.match(sql) else self._reader.splitter.strip_comments(sql)
-        return text if _BOUND.match(text) else None
+    def kind_of(self, sql: bytes) -> StatementKind:
+        """By its first word alone, so a write that begins with WITH counts as a query."""
+        start = _BOUND.match(sql) or _BOUND.match(self._reader.splitter.strip_comments(sql))
+        return "command" if start is None else "write" if start["write"] else "query"
 
     def forget(self, test: Callable[[T], bool]) -> None:
         for entry in [entry for entry in self._recent if test(entry.template)]:

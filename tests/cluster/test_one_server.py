@@ -103,3 +103,10 @@ def test_connections_are_spread_evenly(workers):
     assert 8 <= sum(client.id % 2 for client in clients) <= 12
     for client in clients:
         client.close()
+
+
+def test_a_global_variable_that_a_procedure_sets_reaches_every_reader(pair):
+    a, b = pair
+    a("CREATE PROCEDURE widen(n INT) SET GLOBAL group_concat_max_len = n", "CALL widen(4321)")
+    assert [each("SELECT @@global.group_concat_max_len")[0][0] for each in pair] == [4321, 4321]
+    b("CALL widen(1024)", "DROP PROCEDURE widen")

@@ -1,7 +1,6 @@
 """One session's connection to the upstream, logged in with that session's own password."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,25 +12,21 @@ from mysql_mimic.types import Capabilities, Commands
 from mysql_adapter.packets import IN_TRANSACTION, MORE_RESULTS
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.link import Response, UpstreamLink, kill_query
-from noria.cluster.following.mirroring import adopting, opening, saving, user_variables_in
+from noria.cluster.following.mirroring import adopting, opening, saving
 from noria.cluster.following.results import result_column, result_set
-from noria.cluster.routing import RoutedSession
-from noria.cluster.upstream import Aftermath, ForwardedStatement, Profile
+from noria.cluster.routing import ReplicaRouter
+from noria.cluster.upstream import ForwardedState, ForwardedStatement, StatementStatus
 from noria.engine.results import Done, Result, ResultSet
 from noria.engine.scheduling import Signal
 from noria.errors import SqlError
 from noria.errors.following import OTHER_ACCOUNT
 from noria.sql.literal_values import client_codec
+from noria.sql.mentions import mentions_in
 from noria.sql.names import quote_name
 from noria.sql.prepared import with_literals
 from noria.sql.statements import ResultColumn
-from noria.values.settings import Settings
-from noria.values.types import Value
 
 _PREPARED = Struct("<x4sHH")
-_TEMPORARY_TABLE = re.compile(rb"\bCREATE\s+(?:OR\s+REPLACE\s+)?TEMPORARY\b", re.IGNORECASE)
-_TAKES_A_LOCK = re.compile(rb"\bGET_LOCK\b", re.IGNORECASE)
-_COUNTS_ROWS = re.compile(rb"\bSQL_CALC_FOUND_ROWS\b", re.IGNORECASE)
 _SESSION_CHANGED = 0x4000
 _TRACK_SESSION = "SET session_track_state_change = 1"
 
@@ -39,27 +34,23 @@ T = TypeVar("T")
 
 
 class Forwarder:
-    def __init__(self, session: RoutedSession, destination: Callable[[], Address]) -> None:
-        self._session, self._destination = session, destination
+    def __init__(self, router: ReplicaRouter, destination: Callable[[], Address]) -> None:
+        self._router, self._session, self._destination = router, router.session, destination
         self.user, self.password = "", b""
-        self.is_pinned = False
+        self.has_own_state = False
         """The upstream session has state that the local one lacks, so nothing can be read here: a
         temporary table, another role, or a setting that a procedure made."""
-        self.is_unparsed = False
-        """The next statement is neither a query nor a command that Noria knows."""
+        self.may_change_state = False
+        """The next statement is a CALL, or one that Noria does not know."""
         self.holds_snapshot = False
         """It has begun the session's transaction, which has not moved upstream yet."""
         self._holds_named_locks = self._owes_reply = False
         self._link: UpstreamLink | None = None
         self._connection_id, self._role = 0, ""
-        self._adopted: Profile | None = None
+        self._adopted: ForwardedState | None = None
         self._known_variables: set[str] = set()
         """The user variables that the upstream cannot have changed since they were last read."""
         self._killing: Signal | None = None
-
-    @property
-    def is_connected(self) -> bool:
-        return self._link is not None
 
     def log_in(self, flags: int = 0) -> UpstreamLink:
         """A new connection as this user."""
@@ -67,23 +58,22 @@ class Forwarder:
         return UpstreamLink(address, self._session.scheduler.wait, flags)
 
     def run(self, request: ForwardedStatement) -> Result:
-        session = self._session
         sql = request.sql
         if request.arguments:
-            sql = with_literals(sql, request.arguments, request.profile.settings)
+            sql = with_literals(sql, request.arguments, request.state.settings)
         link = self._ready(request)
         try:
             self._known_variables.clear()
             with self._interruptible():
                 result, last = self._results(link, link.query(sql, self._upload))
-            aftermath = self._aftermath(link, sql, last, request.profile)
+            status = self._status(link, sql, last, request.state)
         except SqlError:
             self._recover()
             raise
         except BaseException:
             link.close()  # the connection may be in the middle of a reply
             raise
-        session.absorb(aftermath)
+        self._router.apply_status(status)
         return result
 
     def describe(self, request: ForwardedStatement) -> tuple[ResultColumn, ...]:
@@ -100,9 +90,9 @@ class Forwarder:
 
     def open_snapshot(self, request: ForwardedStatement, begin: Callable[[UpstreamLink], T]) -> T:
         """Begin the request's transaction with `begin`. A later statement may move into it."""
-        assert request.opening is not None
-        only_characteristics = request.opening._replace(begun=False, savepoints=())
-        link = self._ready(request._replace(opening=only_characteristics))
+        assert request.options is not None
+        only_characteristics = request.options._replace(begun=False, savepoints=())
+        link = self._ready(request._replace(options=only_characteristics))
         outcome = begin(link)
         self.holds_snapshot = True
         return outcome
@@ -114,17 +104,18 @@ class Forwarder:
             with suppress(SqlError):
                 self._link.command(Commands.COM_QUERY, b"ROLLBACK")
 
-    def variables_in(self, sql: bytes, settings: Settings) -> dict[str, Value]:
-        """The values of the user variables in it that a trigger or a routine may have set."""
-        names = sorted(set(user_variables_in(sql, settings)) - self._known_variables)
+    def fetch_variables(self, sql: bytes) -> None:
+        """Read back the statement's user variables, which a trigger or a routine may have set."""
+        if self._link is None or b"@" not in sql:
+            return
+        names = set(mentions_in(sql, self._session.settings).user_variables) - self._known_variables
         if not names or (link := self._usable_link()) is None or self._adopted is None:
-            return {}
+            return
         ours, theirs = self._session.variables.user, self._adopted.user_variables
         # One that has been set here since is the newer.
-        if not (names := [name for name in names if ours.get(name) is theirs.get(name)]):
-            return {}
-        self._adopted = self._with_variables(link, names, self._adopted)
-        return {name: self._adopted.user_variables[name] for name in names}
+        if stale := sorted(name for name in names if ours.get(name) is theirs.get(name)):
+            self._adopted = self._with_variables(link, stale, self._adopted)
+            ours.update({name: self._adopted.user_variables[name] for name in stale})
 
     def interrupt(self) -> None:
         """The statement is killed upstream, so that its client learns whether it took effect."""
@@ -146,7 +137,9 @@ class Forwarder:
         if self._link is not None:
             self._link.close()
         self._link = self._adopted = None
-        self.is_pinned = self.holds_snapshot = self._holds_named_locks = self._owes_reply = False
+        self.has_own_state = self.holds_snapshot = self._holds_named_locks = self._owes_reply = (
+            False
+        )
 
     @contextmanager
     def _interruptible(self) -> Iterator[None]:
@@ -162,7 +155,7 @@ class Forwarder:
 
     @property
     def _holds_state(self) -> bool:
-        return self._session.away or self.holds_snapshot or self._holds_named_locks
+        return self._router.is_pinned or self.holds_snapshot or self._holds_named_locks
 
     def _usable_link(self) -> UpstreamLink | None:
         """One that holds state is kept even if it is lost, so that the loss is noticed."""
@@ -178,7 +171,7 @@ class Forwarder:
         return self._link
 
     def _ready(self, request: ForwardedStatement) -> UpstreamLink:
-        link = self._usable_link() or self._connect(request.profile)
+        link = self._usable_link() or self._connect(request.state)
         try:
             self._mirror(link, request)
         except SqlError:
@@ -191,20 +184,20 @@ class Forwarder:
         return link
 
     def _mirror(self, link: UpstreamLink, request: ForwardedStatement) -> None:
-        profile = request.profile
-        if profile is not self._adopted:
+        state = request.state
+        if state is not self._adopted:
             defaults = self._session.shared.variables.values
-            for statement in adopting(profile, self._adopted, defaults):
+            for statement in adopting(state, self._adopted, defaults):
                 link.query(statement)
-            self._adopted = profile
-        if request.opening is not None:
-            for statement in (saving if self.holds_snapshot else opening)(request.opening, profile):
+            self._adopted = state
+        if request.options is not None:
+            for statement in (saving if self.holds_snapshot else opening)(request.options, state):
                 link.query(statement)
             self.holds_snapshot = False
 
-    def _connect(self, profile: Profile) -> UpstreamLink:
+    def _connect(self, state: ForwardedState) -> UpstreamLink:
         flags = Capabilities.CLIENT_SESSION_TRACK
-        if profile.found_rows:
+        if state.found_rows:
             flags |= Capabilities.CLIENT_FOUND_ROWS
         if self._session.client.sends_files:
             flags |= Capabilities.CLIENT_LOCAL_FILES
@@ -213,9 +206,9 @@ class Forwarder:
             "SELECT CURRENT_USER(), CONNECTION_ID(), CURRENT_ROLE()", _TRACK_SESSION
         )
         # It sees this machine's address, for which the user may have an account with more rights.
-        if account != profile.account:
+        if account != state.account:
             link.close()
-            raise OTHER_ACCOUNT(account, profile.account)
+            raise OTHER_ACCOUNT(account, state.account)
         link.patience, self._link, self._connection_id = None, link, int(connection_id)
         return link
 
@@ -239,35 +232,36 @@ class Forwarder:
             result = replace(earlier, following=result)
         return result, response
 
-    def _aftermath(
-        self, link: UpstreamLink, sql: bytes, response: Response, profile: Profile
-    ) -> Aftermath:
-        self.is_pinned |= bool(_TEMPORARY_TABLE.search(sql))
-        self._holds_named_locks |= bool(_TAKES_A_LOCK.search(sql))
-        aftermath = Aftermath(bool(response.status & IN_TRANSACTION))
-        if _COUNTS_ROWS.search(sql):
-            aftermath = aftermath._replace(rows_found=int(link.texts("SELECT FOUND_ROWS()")[0][0]))
+    def _status(
+        self, link: UpstreamLink, sql: bytes, response: Response, state: ForwardedState
+    ) -> StatementStatus:
+        mentions = mentions_in(sql, state.settings)
+        self.has_own_state |= mentions.creates_temporary_table
+        self._holds_named_locks |= mentions.takes_named_lock
+        status = StatementStatus(bool(response.status & IN_TRANSACTION))
+        if mentions.counts_all_rows:
+            status = status._replace(rows_found=int(link.texts("SELECT FOUND_ROWS()")[0][0]))
         if response.warnings:
             listed = link.texts("SHOW WARNINGS")
-            aftermath = aftermath._replace(warnings=[(a, int(code), b) for a, code, b in listed])
-        if self.is_unparsed and not self.is_pinned:
+            status = status._replace(warnings=[(a, int(code), b) for a, code, b in listed])
+        if self.may_change_state and not self.has_own_state:
             # MySQL does not count a change of role as one of the session's state.
-            self.is_pinned = bool(response.status & _SESSION_CHANGED)
-            self.is_pinned |= link.texts("SELECT CURRENT_ROLE()")[0][0] != self._role
-        if names := user_variables_in(sql, profile.settings):
-            self._adopted = self._with_variables(link, names, profile)
-            aftermath = aftermath._replace(profile=self._adopted)
-        return aftermath
+            self.has_own_state = bool(response.status & _SESSION_CHANGED)
+            self.has_own_state |= link.texts("SELECT CURRENT_ROLE()")[0][0] != self._role
+        if mentions.user_variables:
+            self._adopted = self._with_variables(link, mentions.user_variables, state)
+            status = status._replace(state=self._adopted)
+        return status
 
     def _with_variables(
-        self, link: UpstreamLink, names: Sequence[str], profile: Profile
-    ) -> Profile:
+        self, link: UpstreamLink, names: Sequence[str], state: ForwardedState
+    ) -> ForwardedState:
         select = "SELECT " + ", ".join(f"@{quote_name(name)}" for name in names)
-        response = link.query(select.encode(client_codec(profile.settings), "replace"))
+        response = link.query(select.encode(client_codec(state.settings), "replace"))
         [row] = result_set(response.fields, list(response.rows), lambda: None).rows
         self._known_variables.update(names)
-        variables = profile.user_variables | dict(zip(names, row, strict=True))
-        return replace(profile, user_variables=variables)
+        variables = state.user_variables | dict(zip(names, row, strict=True))
+        return replace(state, user_variables=variables)
 
     def _recover(self) -> None:
         """Find out whether the transaction is still open, when no reply has said."""
@@ -282,4 +276,4 @@ class Forwarder:
             if self._holds_state or self._session.transaction.active:
                 self._session.client.disconnect()
             self.close()
-        self._session.absorb(Aftermath(in_transaction))
+        self._router.apply_status(StatementStatus(in_transaction))

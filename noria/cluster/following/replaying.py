@@ -7,11 +7,13 @@ from operator import itemgetter
 from pathlib import Path
 
 from noria.cluster.following.addresses import Address
-from noria.cluster.following.follower import Follower, FollowerSession
+from noria.cluster.following.follower import Follower
 from noria.cluster.following.link import UpstreamLink
 from noria.cluster.following.progress import Progress
+from noria.cluster.following.router import FollowerRouter
+from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.maintenance import Maintenance
-from noria.engine.scheduling import Scheduler
+from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
 from noria.errors.protocol import LOGIN_REFUSED
@@ -34,14 +36,23 @@ class _ReplayingStore(Store):
         raise STORAGE_FAILED(self.path, "only the upstream may commit")
 
 
-class _ReplayingMaintenance(Maintenance):
-    """Indexes are the upstream's to build and to drop. The probes pass on what is wanted."""
-
-    def _build_indexes(self) -> None:
-        pass
-
-    def _drop_unused_indexes(self, now: float) -> None:
-        pass
+class _NoriaRouter(FollowerRouter):
+    def authenticate(self, is_encrypted: bool) -> str:
+        """Accounts are part of the copy. If that is behind, the upstream must agree too."""
+        user, password, host = self.upstream.user, self.upstream.password, self.session.host
+        is_current = self.wait_for_all_commits()
+        account = self.session.shared.accounts.find(user, host)
+        claimed = account and account.with_password(password.decode(errors="surrogateescape"))
+        if not (account and claimed and compare_digest(claimed.sha2_hash, account.sha2_hash)):
+            raise LOGIN_REFUSED(user, host, "YES" if password else "NO")
+        if not is_current:
+            try:
+                self.upstream.log_in().close()
+            except SqlError as error:
+                # With no upstream nothing can be read, but the status can say why.
+                if error.code == LOGIN_REFUSED.code:
+                    raise
+        return account.name
 
 
 class NoriaFollower(Follower):
@@ -49,38 +60,25 @@ class NoriaFollower(Follower):
         self, path: Path, memory: int, addresses: Sequence[Address], max_lag: float
     ) -> None:
         super().__init__(path, memory, addresses, max_lag, _ReplayingStore(path))
-        self.pins.may_end = False
+        self.database.pins.may_end = False
 
-    def maintenance(self, scheduler: Scheduler) -> Maintenance:
-        return _ReplayingMaintenance(self._own_session(scheduler), self.cache_maintenance)
+    def router(self, session: Session) -> FollowerRouter:
+        return _NoriaRouter(session, self.freshness, lambda: self.address)
 
-    def authenticate(self, session: FollowerSession) -> str:
-        """Accounts are part of the copy. If that is behind, the upstream must agree too."""
-        user, password = session.upstream.user, session.upstream.password
-        is_current = session.look_again()
-        account = self.accounts.find(user, session.host)
-        claimed = account and account.with_password(password.decode(errors="surrogateescape"))
-        if not (account and claimed and compare_digest(claimed.sha2_hash, account.sha2_hash)):
-            raise LOGIN_REFUSED(user, session.host, "YES" if password else "NO")
-        if not is_current:
-            try:
-                session.upstream.log_in().close()
-            except SqlError as error:
-                # With no upstream nothing can be read, but the status can say why.
-                if error.code == LOGIN_REFUSED.code:
-                    raise
-        return account.name
+    def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
+        """Indexes are the upstream's to build and to drop. The probes pass on what is wanted."""
+        return Maintenance(session, caches, owns_indexes=False)
 
     def _probe(self, link: UpstreamLink) -> Callable[[], bool]:
-        wanted = self.statistics.wanted_indexes
+        wanted = self.database.statistics.wanted_indexes
         while wanted:
             (table_id, slots), _ = wanted.popitem()
             link.rows(f"REPLICATE INDEX {table_id} ({', '.join(map(str, slots))})")
         commit = int(link.texts("REPLICATE POSITION")[0][0])
-        return lambda: self.store.last_commit >= commit
+        return lambda: self.database.store.last_commit >= commit
 
     def _tail(self, link: UpstreamLink) -> None:
-        log, is_first = self.store.log, True
+        log, is_first = self.database.store.log, True
         point = log.point(log.last)
         while True:
             try:
@@ -103,7 +101,7 @@ class NoriaFollower(Follower):
             self.freshness.review()
 
     def _replay(self, record: Record) -> None:
-        catalog, session = self.catalog, self._applier
+        catalog, session = self.database.catalog, self._applier
         reshapes = record.metadata or record.body.layouts
 
         def touched() -> Iterable[Table]:
@@ -118,11 +116,11 @@ class NoriaFollower(Follower):
             session.wait_for_fills(touched())
 
         session.wait_for_fills(touched())
-        self.store.replay(record, give_way)
+        self.database.store.replay(record, give_way)
         if not record.loaded:
             tables = filter(None, map(catalog.table, record.body.tables))
             changes = {table: net_changes([record], table) for table in tables}
-            self.follow(record.commit, changes, record.metadata)
+            self.database.follow(record.commit, changes, record.metadata)
 
 
 def check_upstream(link: UpstreamLink) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from noria.cluster.upstream import Aftermath, Opening, Profile
+from noria.cluster.upstream import ForwardedState, StatementStatus, TransactionOptions
 from noria.errors import SqlError
 from noria.values.types import Row, Value
 
 CONTROL = 0
 
 
-class Word(Enum):
+class Notice(Enum):
     """The messages that carry nothing."""
 
     MORE = auto()
@@ -25,9 +25,9 @@ class Word(Enum):
 class Run(NamedTuple):
     sql: bytes
     arguments: Sequence[Value] | None
-    profile: Profile | None
+    state: ForwardedState | None
     """None if the writer has it already."""
-    opening: Opening | None
+    options: TransactionOptions | None
     last_insert_id: int
     row_count: int
     rows_found: int
@@ -50,17 +50,19 @@ class RowBatch(NamedTuple):
 class StatementOutcome(NamedTuple):
     result: tuple[int, int, str] | RowBatch | SqlError | None
     """The fields of Done, a whole result, an error, or the end of a stream."""
-    aftermath: Aftermath
+    status: StatementStatus
 
 
-class RollCall(NamedTuple):
+class Poll(NamedTuple):
+    """The writer sends the global variables, and asks for a `Report`."""
+
     serial: int
     variables: dict[str, Value]
     flush_caches: bool = False
     flush_status: bool = False
 
 
-class Presence(NamedTuple):
+class SessionInfo(NamedTuple):
     """A session, as the process list shows it."""
 
     id: int
@@ -72,10 +74,10 @@ class Presence(NamedTuple):
 
 
 class Report(NamedTuple):
-    """The answer to a roll call. Readers also send it unasked, with serial 0 and no sessions."""
+    """The answer to a poll. Readers also send it unasked, with serial 0 and no sessions."""
 
     serial: int
-    sessions: list[Presence]
+    sessions: list[SessionInfo]
     counters: dict[str, int]
     oldest_commit: int
     """The change log must be kept from here on."""

@@ -13,16 +13,16 @@ from typing import Any, cast
 
 from mysql_adapter.server import Server
 from noria.cluster.workers.board import PUBLISHED, Board
-from noria.cluster.workers.forwarding import ReaderSession
 from noria.cluster.workers.link import WorkerLink
-from noria.cluster.workers.messages import CONTROL, Presence, Report, RollCall, Word
+from noria.cluster.workers.messages import CONTROL, Notice, Poll, Report, SessionInfo
+from noria.cluster.workers.router import ReaderRouter, WriterUpstream
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
-from noria.engine.catalog.accounts import ROOT
-from noria.engine.clients import NO_CLIENT, Client
+from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance, indexes_in_use
-from noria.engine.scheduling import Scheduler
+from noria.engine.session import Session
+from noria.engine.state import SessionState
 from noria.storage.log import Metadata, Record
 from noria.storage.secondary import SecondaryStore, net_changes
 
@@ -46,76 +46,53 @@ _SUMMED = (
 )
 
 
-class ReaderDatabase(Database):
-    store: SecondaryStore
-
+class ReaderRole(ClusterRole):
     def __init__(self, path: Path, memory: int, board: Board, number: int) -> None:
         """Create it on the event loop."""
         notes = path / NOTES_FOLDER / str(number)
-        super().__init__(path, memory, SecondaryStore(path, notes))
-        while board.slots[PUBLISHED] < self.store.last_commit:
+        self._board, self._store = board, SecondaryStore(path, notes)
+        self.database = Database(path, memory, self._store, self, board.session_ids(number), notes)
+        while board.slots[PUBLISHED] < self._store.last_commit:
             sleep(SYNC_POLL_SECONDS)
-        self.store.sync_seconds = inf  # only the writer can wait for one
-        self.pins.may_end = False
-        self.cache_maintenance = CacheMaintenance(self, self.pins, notes)
-        for pin in self.pins.by_key.values():
+        self._store.sync_seconds = inf  # only the writer can wait for a sync
+        self.database.pins.may_end = False
+        for pin in self.database.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.
-        self._board, self._ids = board, board.session_ids(number)
         self.note_departure = partial(board.note_departure, number)
         self.link = WorkerLink(self._receive)
-        self.briefed = asyncio.Event()
-        """Set once it has the global variables."""
+        self.has_variables = asyncio.Event()
+        """Set once the writer has sent the global variables."""
 
-    def connect(
-        self,
-        scheduler: Scheduler,
-        account: str = ROOT,
-        host: str = "localhost",
-        client: Client = NO_CLIENT,
-    ) -> ReaderSession:
-        return self._session(next(self._ids), scheduler, account, host, client)
+    def router(self, session: Session) -> ReaderRouter:
+        return ReaderRouter(session, self.link, self._board, self.advance)
 
-    def maintenance(self, scheduler: Scheduler) -> Maintenance:
-        session = self._session(CONTROL, scheduler, ROOT, "localhost", NO_CLIENT)
-        del self.sessions[session.id]
-        return _ReaderMaintenance(session, self)
+    def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
+        return _ReaderMaintenance(session, caches, self)
 
     def report(self, serial: int = 0) -> None:
-        presences = []
-        for session in self._sessions().values() if serial else ():
-            session.upstream.is_known = True
+        database, sessions = self.database, []
+        for session in database.sessions.values() if serial else ():
+            _upstream_of(session).is_known = True
             running = session.running and session.running[:MAX_STATEMENT_SHOWN]
             who = session.id, session.account, session.host, session.settings.database
-            presences.append(Presence(*who, running, session.frame.started))
-        status = self.status()
-        counters = {name: status[name] for name in (*_SUMMED, *self.activity())}
-        oldest = min([self.store.published, *self.store.log.holds])
-        wanted = self.statistics.wanted_indexes
-        used = indexes_in_use(self.graph)
-        pins = self.pins.by_key.items()
+            sessions.append(SessionInfo(*who, running, session.frame.started))
+        status = database.status()
+        counters = {name: status[name] for name in (*_SUMMED, *database.activity())}
+        oldest = min([self._store.published, *self._store.log.holds])
+        used, wanted = indexes_in_use(database.graph), database.statistics.wanted_indexes
+        pins = database.pins.by_key.items()
         uses = {(key, pin.definition.created): pin.used for key, pin in pins}
-        self.link.send(CONTROL, Report(serial, presences, counters, oldest, used, [*wanted], uses))
+        self.link.send(CONTROL, Report(serial, sessions, counters, oldest, used, [*wanted], uses))
         wanted.clear()
 
-    def _session(
-        self, id: int, scheduler: Scheduler, account: str, host: str, client: Client
-    ) -> ReaderSession:
-        return ReaderSession(
-            self._contexts,
-            id,
-            scheduler,
-            account,
-            host,
-            client,
-            self.link,
-            self._board,
-            self._advance,
-        )
-
-    def _sessions(self) -> dict[int, ReaderSession]:
-        return cast(dict[int, ReaderSession], self.sessions)
-
-    def _advance(self) -> None:
+    def advance(self, session: Session) -> None:
+        """Apply the commits that the writer has published since the last time."""
+        slots, database = self._board.slots, self.database
+        if database.fills.paused and slots[PUBLISHED] > self._store.published:
+            # Every table moves at once, so every paused upquery is in the way.
+            session.wait_for_fills(database.catalog.tables())
+        if slots[PUBLISHED] <= self._store.published:
+            return
         try:
             self._follow_writer()
         except Exception:
@@ -128,7 +105,7 @@ class ReaderDatabase(Database):
 
         Reads may come to see any commit from the published one on, so those go in one by one.
         """
-        store, slots = self.store, self._board.slots
+        store, slots = self._store, self._board.slots
         records = store.advance(slots[PUBLISHED]) if slots[PUBLISHED] > store.last_commit else []
         while any(record.metadata and record.commit > slots[PUBLISHED] for record in records):
             sleep(SYNC_POLL_SECONDS)  # the catalog has one version only
@@ -142,89 +119,87 @@ class ReaderDatabase(Database):
     def _apply(self, records: list[Record]) -> None:
         if not records:
             return
+        database, catalog = self.database, self.database.catalog
         metadata: Metadata = {}
         changed: set[int] = set()
         for record in records:
             metadata |= record.metadata
-            self._move_sessions(record.metadata)
+            database.move_sessions(record.metadata)
             changed.update(record.body.tables)
         if metadata:
-            before = self.catalog.tables()
-            self._adopt(metadata)
+            before = catalog.tables()
+            database.adopt(metadata)
             for gone in before:
-                if self.catalog.table(gone.id) is None:
-                    self.store.drop_rows(gone)
-        tables = filter(None, map(self.catalog.table, filter(self.graph.reads, changed)))
+                if catalog.table(gone.id) is None:
+                    self._store.drop_rows(gone)
+        tables = filter(None, map(catalog.table, filter(database.graph.reads, changed)))
         changes = {table: net_changes(records, table) for table in tables}
-        self.follow(records[-1].commit, changes, first=records[0].commit)
+        database.follow(records[-1].commit, changes, first=records[0].commit)
 
     def _receive(self, session_id: int, message: Any) -> None:
         if session_id == CONTROL:
             self._answer(message)
-        elif (session := self._sessions().get(session_id)) is None:
+        elif (session := self.database.sessions.get(session_id)) is None:
             return
-        elif message is Word.INTERRUPT:
+        elif message is Notice.INTERRUPT:
             session.interrupt()
-        elif message is Word.DISCONNECT:
+        elif message is Notice.DISCONNECT:
             session.client.disconnect()
         else:
-            session.upstream.mailbox.put(message)
+            _upstream_of(session).mailbox.put(message)
 
-    def _answer(self, call: RollCall) -> None:
-        self.variables.values.update(call.variables)
-        if call.flush_caches:
-            self.graph.flush()
-        if call.flush_status:
-            self.counts.clear()
-        self.briefed.set()
-        self.report(call.serial)
+    def _answer(self, poll: Poll) -> None:
+        self.database.variables.values.update(poll.variables)
+        if poll.flush_caches:
+            self.database.graph.flush()
+        if poll.flush_status:
+            self.database.counts.clear()
+        self.has_variables.set()
+        self.report(poll.serial)
+
+
+def _upstream_of(session: SessionState) -> WriterUpstream:
+    return cast(ReaderRouter, cast(Session, session).router).upstream
 
 
 class _ReaderMaintenance(Maintenance):
-    """It keeps the backlog short when no client reads, and leaves indexes to the writer."""
+    """It keeps up with the writer when no client reads, and asks the writer for indexes."""
 
-    def __init__(self, session: ReaderSession, database: ReaderDatabase) -> None:
-        super().__init__(session, database.cache_maintenance)
-        self._reader, self._database = session, database
+    def __init__(self, session: Session, caches: CacheMaintenance, reader: ReaderRole) -> None:
+        super().__init__(session, caches, owns_indexes=False)
+        self._reader, self._advance = reader, partial(reader.advance, session)
         self._reported = 0.0
 
     def is_due(self, now: float) -> bool:
         return True
 
     def run(self, now: float) -> None:
-        if not self._reader.is_current():
-            self._reader.catch_up()
-        if now - self._reported >= REPORT_SECONDS:
+        self._advance()
+        reader = self._reader
+        if reader.database.statistics.wanted_indexes or now - self._reported >= REPORT_SECONDS:
             self._reported = now
-            self._database.report()
+            reader.report()
         super().run(now)
-
-    def _build_indexes(self) -> None:
-        if self._database.statistics.wanted_indexes:
-            self._database.report()
-
-    def _drop_unused_indexes(self, now: float) -> None:
-        pass
 
 
 async def start_reader(
-    database: ReaderDatabase, channel: socket.socket, door: socket.socket, tls: ssl.SSLContext
+    reader: ReaderRole, channel: socket.socket, handoff: socket.socket, tls: ssl.SSLContext
 ) -> Server:
-    """A server that takes its clients from `door`. The process ends at once if the writer does."""
+    """Its clients come through `handoff`. The process ends at once if the writer does."""
     loop = asyncio.get_running_loop()
-    database.link.lost.add_done_callback(lambda _: os._exit(1))
-    await loop.create_unix_connection(lambda: database.link, sock=channel)
-    await database.briefed.wait()
-    server = Server(database, (), tls=tls, on_departure=database.note_departure)
+    reader.link.lost.add_done_callback(lambda _: os._exit(1))
+    await loop.create_unix_connection(lambda: reader.link, sock=channel)
+    await reader.has_variables.wait()
+    server = Server(reader.database, (), tls=tls, on_departure=reader.note_departure)
 
     def take_client() -> None:
-        host, descriptors, _, _ = socket.recv_fds(door, _LONGEST_HOST, 1)
+        host, descriptors, _, _ = socket.recv_fds(handoff, _LONGEST_HOST, 1)
         if not descriptors:  # this process has too many files open
-            database.note_departure()
+            reader.note_departure()
             return
         client = socket.socket(fileno=descriptors[0])
         client.setblocking(False)
         server.welcome(client, host.decode())
 
-    loop.add_reader(door, take_client)
+    loop.add_reader(handoff, take_client)
     return server

@@ -15,7 +15,7 @@ from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import admits, keep_up
-from noria.cluster.workers.writer import ReaderProcess, WriterDatabase
+from noria.cluster.workers.writer import ReaderProcess, WriterRole
 from noria.engine.history.watches import stop_subscriptions
 
 log = logging.getLogger(__name__)
@@ -25,21 +25,21 @@ RESTART_SECONDS = 1.0
 _POLL_SECONDS = 0.01
 
 
-class Inheritance(NamedTuple):
+class ReaderArguments(NamedTuple):
     """What a reader process is given: its number, and three file descriptors."""
 
     number: int
     board: int
     channel: int
-    door: int
+    handoff: int
 
 
 @dataclass(slots=True)
-class _Post:
+class _Worker:
     number: int
     reader: ReaderProcess
     process: subprocess.Popen[bytes]
-    door: socket.socket
+    handoff: socket.socket
     """Clients' sockets are passed through it."""
     arrivals: int
 
@@ -47,33 +47,33 @@ class _Post:
 class Supervisor:
     def __init__(
         self,
-        database: WriterDatabase,
+        writer: WriterRole,
         listeners: Sequence[socket.socket],
-        spawn: Callable[[Inheritance], subprocess.Popen[bytes]],
+        spawn: Callable[[ReaderArguments], subprocess.Popen[bytes]],
     ) -> None:
-        self._database, self._listeners, self._spawn = database, listeners, spawn
+        self._writer, self._listeners, self._spawn = writer, listeners, spawn
+        database = writer.database
         database.variables.values.update(address_variables(listeners))
         self._loop = asyncio.get_running_loop()
         self._commits = GroupCommit(self._loop, database.store)
-        self._lodging = database.lodging(self._commits)
         self._maintenance: Fiber = Fiber(
             self._loop, nullcontext(), lambda: keep_up(database, self._maintenance)
         )
-        self._posts: dict[int, _Post] = {}
-        self._keepers: list[asyncio.Task[None]] = []
+        self._workers: dict[int, _Worker] = {}
+        self._monitors: list[asyncio.Task[None]] = []
         self._stopping = asyncio.Event()
         self._last_chosen = -1
 
     async def start(self) -> None:
         """Return when every reader is ready."""
-        posts = [await self._open_post(number) for number in range(self._database.board.readers)]
-        while not all(post.reader.ready.is_set() for post in posts):
-            if any(post.reader.link.lost.done() for post in posts):
-                for post in posts:
-                    self._close_post(post)
+        workers = [await self._open_worker(number) for number in range(self._writer.board.readers)]
+        while not all(worker.reader.ready.is_set() for worker in workers):
+            if any(worker.reader.link.lost.done() for worker in workers):
+                for worker in workers:
+                    self._close_worker(worker)
                 raise ChildProcessError("a worker could not start")
             await asyncio.sleep(_POLL_SECONDS)
-        self._keepers = [asyncio.create_task(self._keep(post)) for post in posts]
+        self._monitors = [asyncio.create_task(self._monitor(worker)) for worker in workers]
 
     def stop(self) -> None:
         """Make `run` drain the readers and return."""
@@ -90,23 +90,23 @@ class Supervisor:
             await asyncio.wait([accepting])
             for listener in self._listeners:
                 listener.close()
-            stop_subscriptions(self._database)
+            stop_subscriptions(self._writer.database)
             # A reader drains twice: first asking, then closing. Its writes go on meanwhile.
             for end in (subprocess.Popen.terminate, subprocess.Popen.kill):
-                for post in self._posts.values():
-                    end(post.process)
-                await asyncio.wait(self._keepers, timeout=2 * Limits().drain_seconds + 1)
+                for worker in self._workers.values():
+                    end(worker.process)
+                await asyncio.wait(self._monitors, timeout=2 * Limits().drain_seconds + 1)
             self._maintenance.cancel()
             self._commits.close()
 
-    async def _keep(self, post: _Post) -> None:
+    async def _monitor(self, worker: _Worker) -> None:
         while True:
             started = monotonic()
-            await post.reader.link.lost
-            self._close_post(post)
+            await worker.reader.link.lost
+            self._close_worker(worker)
             if self._stopping.is_set():
                 return
-            log.warning("Worker %d has ended, and will start again", post.number)
+            log.warning("Worker %d has ended, and will start again", worker.number)
             while True:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(started + RESTART_SECONDS - monotonic()):
@@ -114,53 +114,55 @@ class Supervisor:
                 if self._stopping.is_set():
                     return
                 try:
-                    post = await self._open_post(post.number)
+                    worker = await self._open_worker(worker.number)
                     break
                 except OSError as error:
                     log.warning("Cannot start a worker: %s", error.strerror)
                     started = monotonic()
 
-    async def _open_post(self, number: int) -> _Post:
-        board = self._database.board
+    async def _open_worker(self, number: int) -> _Worker:
+        board = self._writer.board
         channel, their_channel = socket.socketpair()
-        door, their_door = socket.socketpair(type=socket.SOCK_DGRAM)
-        with their_channel, their_door:
-            descriptors = board.descriptor, their_channel.fileno(), their_door.fileno()
-            process = self._spawn(Inheritance(number, *descriptors))
-        door.setblocking(False)
-        reader = ReaderProcess(self._database, self._lodging)
-        post = self._posts[number] = _Post(number, reader, process, door, board.departures(number))
+        handoff, their_handoff = socket.socketpair(type=socket.SOCK_DGRAM)
+        with their_channel, their_handoff:
+            descriptors = board.descriptor, their_channel.fileno(), their_handoff.fileno()
+            process = self._spawn(ReaderArguments(number, *descriptors))
+        handoff.setblocking(False)
+        reader = ReaderProcess(self._writer, self._commits)
+        worker = self._workers[number] = _Worker(
+            number, reader, process, handoff, board.departures(number)
+        )
         await self._loop.create_unix_connection(lambda: reader.link, sock=channel)
-        reader.enrol()
-        return post
+        reader.register()
+        return worker
 
-    def _close_post(self, post: _Post) -> None:
-        del self._posts[post.number]
-        post.process.kill()
-        post.process.wait()
-        post.door.close()
-        post.reader.bury()
+    def _close_worker(self, worker: _Worker) -> None:
+        del self._workers[worker.number]
+        worker.process.kill()
+        worker.process.wait()
+        worker.handoff.close()
+        worker.reader.reap()
 
     async def _hand_over(self, client: socket.socket, host: str) -> None:
         with client:
-            if not admits(self._database, client, sum(map(self._load, self._posts.values()))):
+            connections = sum(map(self._load, self._workers.values()))
+            if not admits(self._writer.database, client, connections):
                 return
             while True:
-                ready = [post for post in self._posts.values() if post.reader.ready.is_set()]
-                for post in sorted(ready, key=self._rank):
-                    # A reader that is dying, or far behind with its door, is passed over.
+                ready = [each for each in self._workers.values() if each.reader.ready.is_set()]
+                for worker in sorted(ready, key=self._rank):
+                    # A reader that is dying, or far behind with its handoff, is passed over.
                     with suppress(OSError):
-                        socket.send_fds(post.door, [host.encode()], [client.fileno()])
-                        post.arrivals += 1
-                        self._last_chosen = post.number
+                        socket.send_fds(worker.handoff, [host.encode()], [client.fileno()])
+                        worker.arrivals += 1
+                        self._last_chosen = worker.number
                         return
                 await asyncio.sleep(_POLL_SECONDS)
 
-    def _load(self, post: _Post) -> int:
-        return post.arrivals - self._database.board.departures(post.number)
+    def _load(self, worker: _Worker) -> int:
+        return worker.arrivals - self._writer.board.departures(worker.number)
 
-    def _rank(self, post: _Post) -> tuple[int, int]:
+    def _rank(self, worker: _Worker) -> tuple[int, int]:
         """The fewest connections first, and equals in turn."""
-        return self._load(post), (
-            post.number - self._last_chosen - 1
-        ) % self._database.board.readers
+        turn = (worker.number - self._last_chosen - 1) % self._writer.board.readers
+        return self._load(worker), turn

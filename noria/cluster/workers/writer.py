@@ -1,8 +1,8 @@
-"""The writer's database, and what it knows of the readers."""
+"""The writer's role, and what it knows of the readers."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -11,147 +11,147 @@ from typing import Any
 
 from mysql_adapter.group_commit import GroupCommit
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
-from noria.cluster.workers.guests import Guest, Lodging
 from noria.cluster.workers.link import WorkerLink
-from noria.cluster.workers.messages import CONTROL, Report, RollCall, Run, Word
+from noria.cluster.workers.messages import CONTROL, Notice, Poll, Report, Run
+from noria.cluster.workers.proxies import ProxySession
+from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.catalog.accounts import moves_in
+from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance
-from noria.engine.scheduling import Scheduler, Signal
+from noria.engine.scheduling import Signal
+from noria.engine.session import Session
 from noria.engine.state import SessionState
 from noria.errors import INTERNAL
-from noria.storage.store import Changes
 from noria.values.types import Value
 
-ROLL_CALL_SECONDS = 30.0
+ANSWER_SECONDS = 30.0
 _WRITER_SHARE = 8
 
 
-class WriterDatabase(Database):
+class WriterRole(ClusterRole):
     def __init__(self, path: Path, memory: int, board: Board) -> None:
         # The writer keeps plans, and views only for the transactions that have moved to it.
         self.reader_memory = (memory - memory // _WRITER_SHARE) // board.readers
-        super().__init__(path, memory - self.reader_memory * board.readers)
         self.board, self._slots = board, board.slots
-        self._slots[PUBLISHED] = self.store.published
-        self.store.on_publish = partial(self._slots.__setitem__, PUBLISHED)
-        self.locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(self.locks.for_writing))
-        self._session_ids = count(-1, -1)  # The readers give out the positive ones.
         self.readers: list[ReaderProcess] = []
         self._serials = count(1)
+        # The readers give out the positive ids.
+        self.database = Database(
+            path, memory - self.reader_memory * board.readers, role=self, session_ids=count(-1, -1)
+        )
+        store, locks = self.database.store, self.database.locks
+        self._slots[PUBLISHED] = store.published
+        store.on_publish = partial(self._slots.__setitem__, PUBLISHED)
+        locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(locks.for_writing))
 
-    def commit(
-        self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
-    ) -> int:
-        if metadata:
-            self._slots[DEFINED] = self.store.last_commit + 1
-            if moves_in(metadata):
-                self._slots[MOVED] = self._slots[DEFINED]
-        return super().commit(changes, user, metadata)
+    def before_defining(self, metadata: Mapping[str, bytes | None]) -> None:
+        self._slots[DEFINED] = self.database.store.last_commit + 1
+        if moves_in(metadata):
+            self._slots[MOVED] = self._slots[DEFINED]
 
-    def status(self) -> dict[str, Value]:
+    def status(self, own: dict[str, Value]) -> dict[str, Value]:
         """With the readers' counters as they last reported them."""
         # Each session here stands for one that a reader counts.
-        status = super().status() | {"Threads_connected": 0, "Threads_running": 0}
+        status = own | {"Threads_connected": 0, "Threads_running": 0}
         totals: Counter[str] = Counter()
         for reader in self.readers:
             totals.update(reader.counters)
         summed = {name: status.get(name, 0) + total for name, total in totals.items()}
         return status | summed | {"Noria_workers": sum(r.ready.is_set() for r in self.readers)}
 
-    def maintenance(self, scheduler: Scheduler) -> Maintenance:
-        maintenance = super().maintenance(scheduler)
-        maintenance.used_elsewhere = lambda: {
-            i for reader in self.readers for i in reader.used_indexes
-        }
-        return maintenance
+    def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
+        def used_by_readers() -> set[int]:
+            return {index for reader in self.readers for index in reader.used_indexes}
 
-    def lodging(self, commits: GroupCommit) -> Lodging:
-        return Lodging(self._contexts, commits, self, {})
+        return Maintenance(session, caches, used_elsewhere=used_by_readers)
 
-    def new_call(self, flush_caches: bool = False, flush_status: bool = False) -> RollCall:
-        return RollCall(next(self._serials), self.variables.values, flush_caches, flush_status)
+    def new_poll(self, flush_caches: bool = False, flush_status: bool = False) -> Poll:
+        return Poll(next(self._serials), self.database.variables.values, flush_caches, flush_status)
 
-    def roll_call(
+    def poll(
         self, session: SessionState, flush_caches: bool = False, flush_status: bool = False
     ) -> None:
-        call = self.new_call(flush_caches, flush_status)
-        for answered in [reader.ask(call) for reader in self.readers]:
-            if not session.wait(answered, ROLL_CALL_SECONDS):
-                raise INTERNAL(f"A worker has not answered for {ROLL_CALL_SECONDS:.0f} seconds")
+        poll = self.new_poll(flush_caches, flush_status)
+        for answered in [reader.ask(poll) for reader in self.readers]:
+            if not session.wait(answered, ANSWER_SECONDS):
+                raise INTERNAL(f"A worker has not answered for {ANSWER_SECONDS:.0f} seconds")
 
     @contextmanager
-    def census(self, session: SessionState) -> Iterator[None]:
-        self.roll_call(session)
-        posing = [guest for reader in self.readers for guest in reader.pose()]
+    def whole_server(self, session: SessionState) -> Iterator[None]:
+        self.poll(session)
+        proxies = [proxy for reader in self.readers for proxy in reader.mirror_sessions()]
         try:
             yield
         finally:
-            for guest in posing:
-                guest.stop_posing()
+            for proxy in proxies:
+                proxy.stop_mirroring()
 
 
 class ReaderProcess:
     """One reader process, from its start to its end."""
 
-    def __init__(self, database: WriterDatabase, lodging: Lodging) -> None:
-        self._database, self._lodging = database, lodging
+    def __init__(self, writer: WriterRole, commits: GroupCommit) -> None:
+        self._writer, self._database, self._commits = writer, writer.database, commits
         self.link = WorkerLink(self._receive)
         self.ready = asyncio.Event()
         self.counters: dict[str, int] = {}
         self.used_indexes: set[int] = set()
-        self._guests: dict[int, Guest] = {}
+        self._proxies: dict[int, ProxySession] = {}
         self._pin_uses: dict[tuple[str, float], int] = {}
-        self._roll: Report | None = None
+        self._last_answer: Report | None = None
         self._asked: dict[int, Signal] = {}
-        self._held = database.store.last_commit
-        database.store.hold(self._held)
+        self._held = self._database.store.last_commit
+        self._database.store.hold(self._held)
 
-    def enrol(self) -> None:
+    def register(self) -> None:
         """Call this once the link is connected."""
-        self._database.readers.append(self)
-        self.ask(self._database.new_call())
+        self._writer.readers.append(self)
+        self.ask(self._writer.new_poll())
 
-    def ask(self, call: RollCall) -> Signal:
-        self.link.send(CONTROL, call)
+    def ask(self, poll: Poll) -> Signal:
+        self.link.send(CONTROL, poll)
         answered = Signal()
         if self.ready.is_set():
-            self._asked[call.serial] = answered
+            self._asked[poll.serial] = answered
         else:
             answered.set()
         return answered
 
-    def pose(self) -> Iterator[Guest]:
-        for presence in self._roll.sessions if self._roll else ():
-            if (guest := self._guests.get(presence.id)) is not None:
-                guest.pose(presence)
-                yield guest
+    def mirror_sessions(self) -> Iterator[ProxySession]:
+        for info in self._last_answer.sessions if self._last_answer else ():
+            if (proxy := self._proxies.get(info.id)) is not None:
+                proxy.mirror(info)
+                yield proxy
 
-    def bury(self) -> None:
+    def reap(self) -> None:
         """Roll back what its sessions had begun, and stop waiting for it."""
-        if self in self._database.readers:
-            self._database.readers.remove(self)
+        if self in self._writer.readers:
+            self._writer.readers.remove(self)
         self._database.store.release(self._held)
         for answered in self._asked.values():
             answered.set()
-        while self._guests:
-            self._guests.popitem()[1].receive(Word.CLOSE)
+        while self._proxies:
+            self._proxies.popitem()[1].receive(Notice.CLOSE)
 
     def _receive(self, session_id: int, message: Any) -> None:
         if session_id == CONTROL:
             self._note(message)
         elif isinstance(message, Run):
-            self._guest(session_id, message.host).receive(message)
-        elif (guest := self._guests.get(session_id)) is not None:
-            if message is Word.CLOSE:
-                del self._guests[session_id]
-            guest.receive(message)
+            self._proxy(session_id, message.host).receive(message)
+        elif (proxy := self._proxies.get(session_id)) is not None:
+            if message is Notice.CLOSE:
+                del self._proxies[session_id]
+            proxy.receive(message)
 
-    def _guest(self, session_id: int, host: str) -> Guest:
-        guest = self._guests.get(session_id)
-        if guest is None:
-            guest = self._guests[session_id] = Guest(self._lodging, self.link, session_id, host)
-        return guest
+    def _proxy(self, session_id: int, host: str) -> ProxySession:
+        proxy = self._proxies.get(session_id)
+        if proxy is None:
+            send = partial(self.link.send, session_id)
+            proxy = self._proxies[session_id] = ProxySession(
+                self._writer, self._commits, send, session_id, host
+            )
+        return proxy
 
     def _note(self, report: Report) -> None:
         store, statistics = self._database.store, self._database.statistics
@@ -166,9 +166,9 @@ class ReaderProcess:
                 pin.earlier_uses += uses - self._pin_uses.get((key, created), 0)
         self._pin_uses = report.pin_uses
         if report.serial:
-            self._roll = report
-            for presence in report.sessions:
-                self._guest(presence.id, presence.host)
+            self._last_answer = report
+            for info in report.sessions:
+                self._proxy(info.id, info.host)
             self.ready.set()
             if (answered := self._asked.pop(report.serial, None)) is not None:
                 answered.set()

@@ -67,6 +67,7 @@ def make_call(
     elif need := needs(name):
         supplied = block.context.session_parameter(SessionValue(need), _NEEDED_TYPES[need])
         arguments = (supplied, *arguments)
+    block.context.builtins.add(name)
     block.context.volatile_calls += is_volatile(name)
     return call(name, tuple(arguments), block.settings, options)
 

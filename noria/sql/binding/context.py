@@ -53,6 +53,7 @@ class BindingContext:
     """Literals are typed by their values. A template is for many, and has wide types instead."""
     scope: Scope | None = None
     calls_functions: bool = False
+    builtins: set[str] = field(default_factory=set)
     volatile_calls: int = 0
     searches_text: bool = False
     counts_all_rows: bool = False

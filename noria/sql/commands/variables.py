@@ -61,6 +61,15 @@ Setting: TypeAlias = SetUserVariable | SetSystemVariable | SetNames
 class Set(Command):
     settings: tuple[Setting, ...]
 
+    @property
+    def system_variables(self) -> set[str]:
+        """Those that it assigns or copies. Any in an expression are that expression's query's."""
+        names = [each.name for each in self.settings if isinstance(each, SetSystemVariable)]
+        for source in (each.source for each in self.settings if not isinstance(each, SetNames)):
+            if isinstance(source, SessionValue) and source.source == "system_variable":
+                names.append(source.name.rpartition(".")[2])
+        return {name.lower() for name in names}
+
 
 @dataclass(frozen=True, slots=True)
 class SetOptions(Set):

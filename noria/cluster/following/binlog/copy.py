@@ -32,6 +32,7 @@ from noria.cluster.following.binlog.statements import StatementEffect, effect_of
 from noria.cluster.following.binlog.stream import Checkpoint
 from noria.cluster.following.binlog.values import unfit_value
 from noria.engine.catalog.relations import encode_definition, metadata_key
+from noria.engine.database import Database
 from noria.engine.scheduling import Signal
 from noria.engine.state import SessionState
 from noria.schema import Table
@@ -45,13 +46,14 @@ _Target = tuple[TableEditor, RowReader] | None
 class Copy:
     def __init__(
         self,
+        local: Database,
         session: SessionState,
         database: str,
         flavor: Flavor,
         forget_rights: Callable[[], None],
     ) -> None:
         self._session, self.database = session, database
-        self._shared, self._forget_rights = session.shared, forget_rights
+        self._shared, self._forget_rights = local, forget_rights
         self._editors = Editors(session)
         self._targets: dict[bytes, _Target] = {}
         """By the text of a table map."""
@@ -202,7 +204,12 @@ class Copy:
         definitions |= {metadata_key(table): encode_definition(table) for table in added}
         stored = checkpoint and encode((*map(str, checkpoint[:2]), checkpoint.fingerprint))
         self._session.wait_for_fills([*changes, *removed])
-        self._shared.commit(changes, "", definitions | {CHECKPOINT_KEY: stored})
+        if definitions:
+            self._shared.commit(changes, "", definitions | {CHECKPOINT_KEY: stored})
+        else:
+            # Neither the catalog nor its history need see a commit that only moves the checkpoint.
+            commit = self._shared.store.commit(changes, "", {CHECKPOINT_KEY: stored})
+            self._shared.follow(commit, changes)
         self.checkpoint = checkpoint
         self._withdrawn -= withdrawn
         self._editors.clear()

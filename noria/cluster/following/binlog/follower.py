@@ -12,25 +12,26 @@ from time import monotonic
 from mysql_adapter.scheduling import Fiber
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.binlog.audit import Audit
-from noria.cluster.following.binlog.copy import CHECKPOINT_KEY, Copy
+from noria.cluster.following.binlog.copy import Copy
 from noria.cluster.following.binlog.events import Transaction
 from noria.cluster.following.binlog.flavors import Flavor
 from noria.cluster.following.binlog.positions import Position
 from noria.cluster.following.binlog.requirements import check_upstream
 from noria.cluster.following.binlog.rights import UpstreamRights
-from noria.cluster.following.binlog.session import BinlogSession
+from noria.cluster.following.binlog.router import BinlogRouter
 from noria.cluster.following.binlog.snapshot import InitialCopy
 from noria.cluster.following.binlog.source import Source
 from noria.cluster.following.binlog.stream import Checkpoint, Stream
-from noria.cluster.following.follower import RETRY_SECONDS, Follower, FollowerSession
+from noria.cluster.following.follower import RETRY_SECONDS, Follower
+from noria.cluster.following.forwarding import Forwarder
 from noria.cluster.following.link import UpstreamLink
 from noria.engine.catalog.accounts import ROOT
 from noria.engine.catalog.relations import DatabaseInfo, encode_definition, metadata_key
+from noria.engine.session import Session
 from noria.engine.variables.domains import Clamped
 from noria.engine.variables.table import VARIABLES
 from noria.errors import SqlError
 from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
-from noria.storage.overlay import Changes
 from noria.values.types import Value
 
 log = logging.getLogger(__name__)
@@ -65,15 +66,17 @@ class BinlogFollower(Follower):
     ) -> None:
         super().__init__(path, memory, addresses, max_lag)
         self.flavor, database = flavor, DatabaseInfo(self.address.database)
-        if database.name not in self.catalog.databases:
-            self.commit({}, "", {metadata_key(database): encode_definition(database)})
-        root, applier = self.accounts.by_name[ROOT], self._applier
+        if database.name not in self.database.catalog.databases:
+            self.database.commit({}, "", {metadata_key(database): encode_definition(database)})
+        root, applier = self.database.accounts.by_name[ROOT], self._applier
         self._root, applier.account = root, _OWN_ACCOUNT
         applier.change_settings(replace(applier.settings, sql_mode=frozenset()))
         applier.variables.values["foreign_key_checks"] = 0
-        self.copy = Copy(applier, database.name, flavor, lambda: self.rights.forget())
+        self.copy = Copy(
+            self.database, applier, database.name, flavor, lambda: self.rights.forget()
+        )
         self.rights: UpstreamRights = UpstreamRights(
-            self, database.name, max_lag, self.copy.readable_tables, self._drop_templates
+            self.database, database.name, max_lag, self.copy.readable_tables, self._drop_templates
         )
         self._has_defaults = False
         self._probed: Position | None = None
@@ -88,37 +91,27 @@ class BinlogFollower(Follower):
         self._auditor.cancel()
         super().close()
 
-    def authenticate(self, session: FollowerSession) -> str:
-        assert isinstance(session, BinlogSession)
+    def router(self, session: Session) -> BinlogRouter:
+        return BinlogRouter(session, self)
+
+    def require_defaults(self, client: Forwarder) -> None:
+        """A client may log in before the first stream has read the upstream's settings."""
         if not self._has_defaults:
-            with closing(session.upstream.log_in()) as link:
+            with closing(client.log_in()) as link:
                 self._adopt_defaults(link)
-        return session.authenticate()
 
-    def commit(
-        self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
-    ) -> int:
-        if metadata is None or metadata.keys() != {CHECKPOINT_KEY}:
-            return super().commit(changes, user, metadata)
-        # Nearly every commit has only this, which neither the catalog nor its history need see.
-        commit = self.store.commit(changes, user, metadata)
-        self.follow(commit, changes)
-        return commit
-
-    def status(self) -> dict[str, Value]:
+    def status(self, own: dict[str, Value]) -> dict[str, Value]:
         checkpoint, reasons = self.copy.checkpoint, sorted(self.copy.exclusions.reasons.items())
-        return super().status() | {
+        return super().status(own) | {
             "Noria_follower_position": "" if checkpoint is None else str(checkpoint.position),
-            "Noria_follower_local_tables": len(self.catalog.tables()),
+            "Noria_follower_local_tables": len(self.database.catalog.tables()),
             "Noria_follower_upstream_tables": "; ".join(f"{name}: {why}" for name, why in reasons),
         }
 
-    def _session_class(self) -> type[FollowerSession]:
-        return BinlogSession
-
     def _drop_templates(self) -> None:
-        self._contexts.forget(lambda _: True)
-        self.commit({}, "")  # which keeps a query that is in progress from caching its reply
+        self.database.contexts.forget(lambda _: True)
+        # A commit keeps a query that is in progress from caching its reply.
+        self.database.commit({}, "")
 
     def _check(self, link: UpstreamLink) -> None:
         self._position_of(link)
@@ -194,13 +187,13 @@ class BinlogFollower(Follower):
     def _take_snapshot(self, stream: Stream) -> None:
         with closing(UpstreamLink(stream.link.address, self._tailer.wait)) as link:
             link.patience = _SNAPSHOT_PATIENCE
-            self.accounts.by_name[_OWN_ACCOUNT] = self._root
+            self.database.accounts.by_name[_OWN_ACCOUNT] = self._root
             source = Source(link, self._applier.tick)
             snapshot = InitialCopy(source, self.flavor, stream, self.copy, self._applier)
             snapshot.take(partial(self._advance, stream))
 
     def _keep_auditing(self) -> None:
-        session = self._own_session(self._auditor)
+        session = self.database.own_session(self._auditor)
         while True:
             session.sleep(RETRY_SECONDS)
             stream, audit = self._stream, Audit(self.copy, self.flavor, session)
@@ -229,7 +222,7 @@ class BinlogFollower(Follower):
             "SHOW GLOBAL VARIABLES LIKE 'autocommit'"
         )
         theirs.setdefault("transaction_isolation", theirs.get("tx_isolation", ""))
-        ours = self.variables.values
+        ours = self.database.variables.values
         ours["version"] = theirs["version"]
         for name in filter(theirs.__contains__, _DEFAULTS):
             text = theirs[name]

@@ -5,13 +5,13 @@ become: a new column may hold the time, and a new type may round.
 """
 
 import enum
-import re
 from collections.abc import Collection
 
 from noria.cluster.following.binlog.events import QUERY, TYPE, LoggedStatement, read_statement
 from noria.errors import SqlError
 from noria.sql.commands import parse_command
 from noria.sql.commands import schema_syntax as syntax
+from noria.sql.parsing.lexer import tokenize
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.source import Source, text_reader
 from noria.values.settings import Settings
@@ -24,28 +24,11 @@ class StatementEffect(enum.Enum):
     UNKNOWN_ROWS = enum.auto()
 
 
-_OPENING = r"(?:\s|/\*M?!\d*|/\*.*?\*/|(?:--|#)[^\n]*\n)*+(?:SET\s+STATEMENT\s.*?\sFOR\s+)?"
-_DEFINE = r"(?:CREATE|ALTER|DROP|RENAME)\s+(?:OR\s+REPLACE\s+)?"
-_EFFECTS = [
-    (re.compile(rf"{_OPENING}(?:{words})\b", re.IGNORECASE | re.DOTALL), effect)
-    for words, effect in (
-        (r"SAVEPOINT|RELEASE|ANALYZE|OPTIMIZE", StatementEffect.NONE),
-        (
-            rf"{_DEFINE}(?:ALGORITHM|DEFINER|VIEW|TRIGGER|PROCEDURE|FUNCTION|EVENT)",
-            StatementEffect.NONE,
-        ),
-        (
-            rf"GRANT|REVOKE|FLUSH|SET\s+(?:PASSWORD|DEFAULT)|{_DEFINE}(?:USER|ROLE)",
-            StatementEffect.ACCOUNTS,
-        ),
-        (r"CREATE|ALTER|DROP|RENAME|TRUNCATE|REPAIR", StatementEffect.SCHEMA),
-    )
-]
+_DEFINES = {"CREATE", "CREATE OR REPLACE", "ALTER", "DROP", "RENAME"}
+_HARMLESS = {"SAVEPOINT", "RELEASE", "ANALYZE", "OPTIMIZE"}
+_NOT_TABLES = {"ALGORITHM", "DEFINER", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
 _ACCOUNTS_DATABASE = "mysql"
 _GARBLED = "\N{REPLACEMENT CHARACTER}"
-_WHOLE_DATABASE = re.compile(
-    rf"{_OPENING}(?:DROP|CREATE\s+OR\s+REPLACE)\s+(?:DATABASE|SCHEMA)\b", re.IGNORECASE | re.DOTALL
-)
 
 
 def effect_of_event(event: bytes, database: str) -> StatementEffect:
@@ -58,9 +41,7 @@ def effect_of_event(event: bytes, database: str) -> StatementEffect:
 def effect_of(statement: LoggedStatement, database: str) -> StatementEffect:
     """A change that is logged as a statement can reach any table, through a trigger or a view."""
     text = statement.text
-    effect = next(
-        (each for words, each in _EFFECTS if words.match(text)), StatementEffect.UNKNOWN_ROWS
-    )
+    effect = _effect_of_kind(*_verb_and_object(text))
     if statement.database.lower() == database.lower() or _may_name(text, database):
         return effect
     if effect is StatementEffect.UNKNOWN_ROWS:
@@ -75,7 +56,8 @@ def effect_of(statement: LoggedStatement, database: str) -> StatementEffect:
 
 def redefined(statement: LoggedStatement, database: str, tables: Collection[str]) -> set[str]:
     """The tables that a schema statement may have changed. In doubt, all that it mentions."""
-    if _WHOLE_DATABASE.match(statement.text):
+    verb, object = _verb_and_object(statement.text)
+    if verb in ("DROP", "CREATE OR REPLACE") and object in ("DATABASE", "SCHEMA"):
         return set(tables) if _may_name(statement.text, database) else set()
     try:
         command = None if _GARBLED in statement.text else parse_command(statement.text, Settings())
@@ -95,10 +77,40 @@ def redefined(statement: LoggedStatement, database: str, tables: Collection[str]
     return {table for table in tables if (database.lower(), table.lower()) in folded}
 
 
+def _source(text: str) -> Source:
+    return Source.of_bytes(text.encode(), text_reader(frozenset()))
+
+
+def _verb_and_object(text: str) -> tuple[str, str]:
+    """The first two keywords. They are empty if the lexer refuses the text."""
+    try:
+        _, words = tokenize(_source(text))
+    except SqlError:
+        return "", ""
+    if words[:2] == ["SET", "STATEMENT"] and "FOR" in words:  # MariaDB's settings for one statement
+        words = words[words.index("FOR") + 1 :]
+    if words[:3] == ["CREATE", "OR", "REPLACE"]:
+        return "CREATE OR REPLACE", words[3]
+    return words[0], words[1]
+
+
+def _effect_of_kind(verb: str, object: str) -> StatementEffect:
+    if verb in _HARMLESS or (verb in _DEFINES and object in _NOT_TABLES):
+        return StatementEffect.NONE
+    if (
+        verb in ("GRANT", "REVOKE", "FLUSH")
+        or (verb == "SET" and object in ("PASSWORD", "DEFAULT"))
+        or (verb in _DEFINES and object in ("USER", "ROLE"))
+    ):
+        return StatementEffect.ACCOUNTS
+    is_schema = verb in _DEFINES or verb in ("TRUNCATE", "REPAIR")
+    return StatementEffect.SCHEMA if is_schema else StatementEffect.UNKNOWN_ROWS
+
+
 def _target_database(statement: LoggedStatement) -> str | None:
     """That of the first table, if the statement is a plain change of rows."""
     try:
-        parser = Parser(Source.of_bytes(statement.text.encode(), text_reader(frozenset())))
+        parser = Parser(_source(statement.text))
         parser.expect("INSERT INTO", "REPLACE INTO", "UPDATE", "DELETE FROM")
         return parser.table_name().database or statement.database
     except SqlError:
@@ -109,5 +121,10 @@ def _may_name(text: str, name: str) -> bool:
     # A name in another character set than UTF-8 cannot be recognized.
     if _GARBLED in text and not name.isascii():
         return True
-    pattern = re.escape(name).replace("`", "``?").replace('"', '""?')
-    return re.search(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE) is not None
+    return _words(name) in _words(text)
+
+
+def _words(text: str) -> str:
+    """Each between spaces, with no punctuation, so that it does not matter how a name is quoted."""
+    words = "".join(each if each.isalnum() or each == "_" else " " for each in text.lower()).split()
+    return " ".join(["", *words, ""])

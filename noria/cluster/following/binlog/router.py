@@ -1,23 +1,27 @@
-"""A client's session on a follower of MySQL or MariaDB."""
+"""The router of a client's session on a follower of MySQL or MariaDB."""
 
-import re
 from collections.abc import Sequence
 from time import monotonic
 from typing import Protocol
 
+from noria.cluster.following.addresses import Address
 from noria.cluster.following.binlog.copy import Copy
 from noria.cluster.following.binlog.flavors import Flavor
 from noria.cluster.following.binlog.rights import Login, UpstreamRights
-from noria.cluster.following.follower import FollowerSession
+from noria.cluster.following.forwarding import Forwarder
+from noria.cluster.following.freshness import Freshness
+from noria.cluster.following.router import FollowerRouter
 from noria.cluster.upstream import ForwardedStatement
 from noria.engine.catalog.accounts import host_matches
 from noria.engine.replies import Reply
+from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.following import RIGHTS_UNKNOWN
 from noria.errors.protocol import LOGIN_REFUSED
 from noria.sql.commands import caches, show, transactions
 from noria.sql.commands.accounts import AccountName
+from noria.sql.statements import Bound
 from noria.values.types import Value
 
 _ABOUT_THE_SCHEMA = (
@@ -26,7 +30,6 @@ _ABOUT_THE_SCHEMA = (
     show.ShowCreateTable,
     show.ShowCreateDatabase,
 )
-_ABOUT_THE_SERVER = re.compile(r"\b(?:version|current_role)\s*\(|@@(?!(?:\w+\.)?noria_)", re.I)
 _SNAPSHOT_SECONDS = 0.1
 """How long a transaction waits for the copy to reach its snapshot, before it moves upstream."""
 _NOBODY = Login()
@@ -36,48 +39,54 @@ class _Follower(Protocol):
     copy: Copy
     flavor: Flavor
     rights: UpstreamRights
+    freshness: Freshness
+    address: Address
+
+    def require_defaults(self, client: Forwarder) -> None: ...
 
 
-class BinlogSession(FollowerSession):
-    follower: _Follower  # type: ignore[assignment]
-    _login: Login | None = _NOBODY
-    """None once the upstream has refused its password, which must not be tried over and over."""
-    _rights_version = 0
-    _unshared: set[int] | None = None
-    """The tables that may differ between the transaction's snapshots here and upstream."""
+class BinlogRouter(FollowerRouter):
+    def __init__(self, session: Session, follower: _Follower) -> None:
+        super().__init__(session, follower.freshness, lambda: follower.address)
+        self._follower = follower
+        self._login: Login | None = _NOBODY
+        """None once the upstream has refused its password, which must not be tried again."""
+        self._rights_version = 0
+        self._unshared: set[int] | None = None
+        """The tables that may differ between the transaction's snapshots here and upstream."""
 
-    def authenticate(self) -> str:
-        rights = self.follower.rights
-        login = rights.log_in(self.upstream, self.scheduler, may_recall=self.look_again())
+    def authenticate(self, is_encrypted: bool) -> str:
+        upstream, host = self.upstream, self.session.host
+        self._follower.require_defaults(upstream)
+        is_current = self.wait_for_all_commits()
+        login = self._follower.rights.log_in(upstream, self.session.scheduler, is_current)
         # The upstream has judged this machine's address and encryption, and not the client's.
         _, hosts = AccountName.split(login.account)
-        is_from_allowed_host = host_matches("localhost", self.host) or host_matches(
-            hosts, self.host
-        )
-        if not is_from_allowed_host or (login.requires_tls and not self.is_encrypted):
-            user, password = self.upstream.user, self.upstream.password
-            raise LOGIN_REFUSED(user, self.host, "YES" if password else "NO")
+        is_from_allowed_host = host_matches("localhost", host) or host_matches(hosts, host)
+        if not is_from_allowed_host or (login.requires_tls and not is_encrypted):
+            raise LOGIN_REFUSED(upstream.user, host, "YES" if upstream.password else "NO")
         self._login = login
         return login.account
 
-    def admit(self, reply: Reply) -> bool:
+    def admits(self, reply: Reply) -> bool:
         login, transaction = self._login, self.transaction
         if login is None or login.expires <= monotonic():
             return False
         if (transaction.active or not transaction.autocommit) and not self._shares(reply.template):
             return False
-        return super().admit(reply)
+        return not self.is_pinned and self.is_current()
+
+    def catch_up(self) -> bool:
+        return super().catch_up() and self._knows_rights()
 
     def is_local(self, template: Template) -> bool:
         """The local catalog lacks views and some tables, and drivers must see the real server."""
-        bound, command = template.bound, template.command
+        command = template.command
         if template.read is None:
             takes_snapshot = isinstance(command, transactions.Begin) and command.snapshot
             is_ours = not takes_snapshot and not isinstance(command, _ABOUT_THE_SCHEMA)
             return is_ours and super().is_local(template)
-        if any(value.source == "table" for value in bound.session_values):
-            return False
-        if _ABOUT_THE_SERVER.search(bound.text) or not super().is_local(template):
+        if _asks_about_the_server(template.bound) or not super().is_local(template):
             return False
         if not self._shares(template) and not self.upstream.holds_snapshot:
             self._share_snapshot()
@@ -85,39 +94,39 @@ class BinlogSession(FollowerSession):
 
     def falls_back(self, error: SqlError) -> bool:
         """Whatever fails here, the upstream has the last word."""
-        return error.code not in self.INTERRUPTIONS
+        return error.code not in self.session.INTERRUPTIONS
 
-    def find(
-        self, sql: str, arguments: Sequence[Value] | None = ()
-    ) -> tuple[Template, list[Value]]:
-        self._knows_rights()
-        return super().find(sql, arguments)
-
-    def use(self, database: str) -> None:
-        copy = self.follower.copy
-        is_copied = copy.ignores_case and database.lower() == copy.database.lower()
-        super().use(copy.database if is_copied else database)
+    def database_named(self, name: str) -> str:
+        copy = self._follower.copy
+        is_copied = copy.ignores_case and name.lower() == copy.database.lower()
+        return copy.database if is_copied else name
 
     def check_subscription(self, command: caches.Subscribe) -> None:
         super().check_subscription(command)
         if not self._knows_rights():
             raise RIGHTS_UNKNOWN()
-        if self._rights_version != (version := self.follower.rights.version):
-            self.find(command.query)
+        if self._rights_version != (version := self._follower.rights.version):
+            self.session.find(command.query)  # which checks the rights
             self._rights_version = version
 
-    def _is_ready(self) -> bool:
-        return super()._is_ready() and self._knows_rights()
+    def request(
+        self, sql: bytes, arguments: Sequence[Value] | None, may_begin: bool
+    ) -> ForwardedStatement:
+        """The numbers of local commits mean nothing to this upstream."""
+        request = super().request(sql, arguments, may_begin)
+        if request.options is None:
+            return request
+        return request._replace(options=request.options._replace(snapshot=None))
 
     def _knows_rights(self) -> bool:
         while self._login is not None and self._login.expires <= monotonic():
             try:
-                login = self.follower.rights.log_in(self.upstream, self.scheduler)
+                login = self._follower.rights.log_in(self.upstream, self.session.scheduler)
             except SqlError as error:
                 if error.code == LOGIN_REFUSED.code:
                     self._login = None
                 return False
-            self._login = login if login.account == self.account else None
+            self._login = login if login.account == self.session.account else None
             if login.grants is not None:
                 break  # it stands, however long it took
         return self._login is not None
@@ -136,24 +145,20 @@ class BinlogSession(FollowerSession):
         The upstream's lies between the local one and a later commit. So both show the same rows of
         each table that has not changed by then.
         """
-        copy, store, self._unshared = self.follower.copy, self.shared.store, None
+        copy, store, self._unshared = self._follower.copy, self.session.shared.store, None
         commit, checkpoint = self.transaction.read_point(), copy.checkpoint
         bounds = self.upstream.open_snapshot(
-            self._request(b"", None, False), self.follower.flavor.begin
+            self.request(b"", None, False), self._follower.flavor.begin
         )
         is_ahead = checkpoint is None or not bounds.least.covers(checkpoint.position)
-        if not is_ahead and copy.wait_for(bounds.most, self, _SNAPSHOT_SECONDS):
-            tables = self.shared.catalog.tables() if store.last_commit > commit else ()
+        if not is_ahead and copy.wait_for(bounds.most, self.session, _SNAPSHOT_SECONDS):
+            tables = self.session.shared.catalog.tables() if store.last_commit > commit else ()
             self._unshared = {table.id for table in tables if store.changed_at(table.id) > commit}
 
-    def _request(
-        self, sql: bytes, arguments: Sequence[Value] | None, starts: bool
-    ) -> ForwardedStatement:
-        """The numbers of local commits mean nothing to this upstream."""
-        request = super()._request(sql, arguments, starts)
-        opening = request.opening
-        return (
-            request
-            if opening is None
-            else request._replace(opening=opening._replace(snapshot=None))
-        )
+
+def _asks_about_the_server(bound: Bound) -> bool:
+    return not bound.builtins.isdisjoint(("VERSION", "CURRENT_ROLE")) or any(
+        value.source == "table"
+        or (value.source == "system_variable" and "noria_" not in value.name.lower())
+        for value in bound.session_values
+    )

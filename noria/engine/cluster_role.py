@@ -1,0 +1,34 @@
+"""What a database does differently when it is a worker or a follower."""
+
+from collections.abc import Mapping
+
+from noria.engine.caches.cache_maintenance import CacheMaintenance
+from noria.engine.maintenance import Maintenance
+from noria.engine.router import LOCAL, Router
+from noria.engine.session import Session
+from noria.values.types import Value
+
+
+class ClusterRole:
+    """This class itself is that of a server on its own; `noria/cluster` has the others."""
+
+    def router(self, session: Session) -> Router:
+        """For a client's new session."""
+        return LOCAL
+
+    def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
+        return Maintenance(session, caches)
+
+    def before_defining(self, metadata: Mapping[str, bytes | None]) -> None:
+        """The next commit will change definitions or accounts."""
+
+    def status(self, own: dict[str, Value]) -> dict[str, Value]:
+        """What SHOW GLOBAL STATUS lists, given what the database has counted itself."""
+        return own
+
+    def replica_status(self) -> dict[str, Value] | None:
+        """A follower's row of SHOW REPLICA STATUS."""
+        return None
+
+
+STANDALONE = ClusterRole()
