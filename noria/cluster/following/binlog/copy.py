@@ -215,6 +215,7 @@ class Copy:
         self._editors.clear()
         for table in removed:
             self._shared.store.drop_rows(table)
+            self.exclusions.due = 0  # a snapshot since its withdrawal has taken it for copied
         if definitions or withdrawn:
             self._editors.forget()
             self._targets.clear()
