@@ -1,6 +1,7 @@
 """A client's socket, as a fiber sees it: blocking reads and writes of packets."""
 
 import asyncio
+import ssl
 from collections.abc import Iterator
 from typing import cast
 
@@ -35,8 +36,8 @@ class Channel(asyncio.Protocol):
         self.bytes_received = self.bytes_sent = 0
         self.closed = False
         self.congested = False
-        self._wanted = 0
-        """How many unread bytes the fiber is waiting for."""
+        self._wanted = HEADER.size
+        """How many unread bytes the fiber is waiting for. The first ones start it."""
         self.reading = True
         self.kept_back: bytes | None = None
         """Unless this is None, the next frames to be sent wait here for `release_output`."""
@@ -46,6 +47,40 @@ class Channel(asyncio.Protocol):
         self.transport = cast(asyncio.Transport, transport)
         self.transport.set_write_buffer_limits(self.limits.waiting_output_bytes)
         self.write = self.transport.write
+
+    def start_tls(self, context: ssl.SSLContext) -> None:
+        """Return when the client has shaken hands. All that is unread is its part of that."""
+        assert self.transport is not None
+        loop, plain, early = asyncio.get_running_loop(), self.transport, bytes(self.unread)
+        plain.pause_reading()
+        self.unread.clear()
+
+        def pass_on_early_bytes() -> None:
+            layer, rest = cast(asyncio.BufferedProtocol, plain.get_protocol()), memoryview(early)
+            while rest and not plain.is_closing():
+                buffer = memoryview(layer.get_buffer(len(rest)))
+                count = min(len(buffer), len(rest))
+                buffer[:count], rest = rest[:count], rest[count:]
+                layer.buffer_updated(count)
+
+        async def shake_hands() -> None:
+            # This runs once the TLS layer is in place, and before it starts to read.
+            loop.call_soon(pass_on_early_bytes)
+            try:
+                secure = await loop.start_tls(plain, self, context, server_side=True)
+            except (OSError, RuntimeError):
+                secure = None
+            if secure is None:
+                self.closed = True
+            else:
+                Channel.connection_made(self, secure)
+
+        shaking = loop.create_task(shake_hands())
+        shaking.add_done_callback(lambda _: self.fiber.wake())
+        self.fiber.suspend_until(lambda: self.closed or shaking.done(), None)
+        if self.closed:
+            shaking.cancel()
+            raise Hangup
 
     def pause_writing(self) -> None:
         self.congested = True
@@ -66,7 +101,7 @@ class Channel(asyncio.Protocol):
     def read_packet(self, limit: int, timeout: float | None = None) -> bytes:
         """The next packet: the header of its first frame, then the payloads of all its frames."""
         pieces: list[bytearray] = []
-        size = 0
+        size = self._wanted = 0
         while True:
             header = self._take(HEADER.size, timeout)
             sequence, length = divmod(HEADER.unpack(header)[0], 1 << 24)

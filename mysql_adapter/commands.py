@@ -7,7 +7,6 @@ from itertools import islice
 from time import monotonic
 from typing import ClassVar
 
-from mysql_mimic.types import Capabilities
 from mysql_mimic.types import Commands as Code
 
 from mysql_adapter import login
@@ -50,14 +49,14 @@ class Commands:
         self._channel, self._session, self._responder = channel, session, responder
         self._nonce = nonce
         self._statements = ClientStatements(channel.limits.packet_bytes)
-        self._capabilities = Capabilities(0)
+        self._capabilities = 0
         self._several_statements = False
 
     def log_in(self, packet: bytes) -> None:
         self._capabilities, credentials = login.parse_response(packet)
-        self._several_statements = Capabilities.CLIENT_MULTI_STATEMENTS in self._capabilities
-        self._session.found_rows = Capabilities.CLIENT_FOUND_ROWS in self._capabilities
-        self._session.client.sends_files = Capabilities.CLIENT_LOCAL_FILES in self._capabilities
+        self._several_statements = bool(self._capabilities & login.MULTI_STATEMENTS)
+        self._session.found_rows = bool(self._capabilities & login.FOUND_ROWS)
+        self._session.client.sends_files = bool(self._capabilities & login.LOCAL_FILES)
         self._become(credentials)
 
     def _become(self, credentials: login.Credentials) -> None:

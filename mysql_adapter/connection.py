@@ -6,6 +6,7 @@ the backlog to the connection's fiber, where the engine may block.
 
 import asyncio
 import logging
+import ssl
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -16,8 +17,10 @@ from mysql_adapter.channel import Channel, Hangup, Quit
 from mysql_adapter.commands import Commands
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
-from mysql_adapter.login import LOGIN_PACKET_BYTES, new_nonce
+from mysql_adapter.listeners import host_of
+from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting, new_nonce
 from mysql_adapter.packets import HEADER, error_payload, frame
+from mysql_adapter.passwords import is_encrypted
 from mysql_adapter.responder import ReplyCaches, Responder
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
@@ -58,18 +61,18 @@ class Services:
     backlog: Backlog
     commits: GroupCommit
     layouts: Layouts
+    tls: ssl.SSLContext | None
+    on_login: Callable[["ClientConnection"], None]
     on_close: Callable[["ClientConnection"], None]
 
 
 class ClientConnection(Channel, Client):
-    def __init__(self, services: Services, host: str) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__(Fiber(services.loop, services.lock, self._run), services.limits)
         self._services = services
-        self.nonce = new_nonce()
-        self.logged_in = services.loop.create_future()
-        """Done once the login has succeeded or failed."""
+        self._nonce = new_nonce()
         # The greeting carries the session's id, so the session comes before its account.
-        self.session = services.database.connect(self.fiber, NOBODY_YET, host, self)
+        self.session = services.database.connect(self.fiber, NOBODY_YET, "", self)
         self._admit = self.session.admit
         self._caches = _NO_CACHES
         """Empty unless the fiber is idle, so that a hit needs no other test."""
@@ -77,6 +80,14 @@ class ClientConnection(Channel, Client):
         self._backlog = services.backlog
         self.request = b""
         """What came while the fiber was idle. The fiber takes it when it next runs."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        services, session = self._services, self.session
+        session.host = host_of(transport)
+        version, offers_tls = services.database.variables.get("version"), services.tls is not None
+        hello, self.sequence = frame(greeting(version, session.id, self._nonce, offers_tls), 0)
+        self.write(hello)
 
     def data_received(self, data: bytes) -> None:
         self.bytes_received += len(data)
@@ -148,10 +159,14 @@ class ClientConnection(Channel, Client):
         last_words = None
         aborted = "Aborted_connects"
         try:
+            packet = self.read_packet(LOGIN_PACKET_BYTES)
+            if self._services.tls is not None and asks_for_tls(packet):
+                self.start_tls(self._services.tls)
+                packet = self.read_packet(LOGIN_PACKET_BYTES)
             responder = Responder(self, self.session, self._services.layouts)
-            commands = Commands(self, self.session, responder, self.nonce)
-            commands.log_in(self.read_packet(LOGIN_PACKET_BYTES))
-            self._end_login()
+            commands = Commands(self, self.session, responder, self._nonce)
+            commands.log_in(packet)
+            self._services.on_login(self)
             aborted = "Aborted_clients"
             self._serve(commands, responder)
         except Hangup as hangup:
@@ -165,7 +180,6 @@ class ClientConnection(Channel, Client):
         finally:
             if aborted:
                 self.session.shared.counts[aborted] += 1
-            self._end_login()
             self._finish(last_words)
 
     def _serve(self, commands: Commands, responder: Responder) -> None:
@@ -202,10 +216,6 @@ class ClientConnection(Channel, Client):
         self.unread[:0] = data
         return None
 
-    def _end_login(self) -> None:
-        if not self.logged_in.done():
-            self.logged_in.set_result(None)
-
     def _finish(self, last_words: SqlError | None) -> None:
         try:
             self.session.close()
@@ -216,9 +226,10 @@ class ClientConnection(Channel, Client):
             if last_words is not None:
                 self.write(frame(error_payload(last_words), self.sequence)[0])
             self.transport.close()
-            # Closing waits for the output to be read, which a stalled client never does.
-            patience = 0 if self.congested else self.limits.drain_seconds
-            self.fiber.suspend_until(lambda: self.closed, patience)
+            if is_encrypted(self) or self.transport.get_write_buffer_size():
+                # Closing waits for the output to be read, which a stalled client never does.
+                patience = 0 if self.congested else self.limits.drain_seconds
+                self.fiber.suspend_until(lambda: self.closed, patience)
         self.abort()
         self.unread.clear()
         self._services.on_close(self)

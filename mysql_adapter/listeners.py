@@ -21,6 +21,7 @@ _OPEN_TO_ALL = 0o777
 def listen(host: str, port: int) -> socket.socket:
     family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     listener = socket.create_server(address, family=family, backlog=BACKLOG)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # its clients inherit this
     listener.setblocking(False)
     return listener
 
@@ -80,24 +81,29 @@ def address_variables(listeners: Sequence[socket.socket]) -> dict[str, str | int
     return variables
 
 
+def host_of(transport: asyncio.BaseTransport) -> str:
+    """The client's host, as accounts name it. Empty if it has already gone."""
+    address = transport.get_extra_info("peername")
+    return address[0] if isinstance(address, tuple) else "" if address is None else "localhost"
+
+
 async def accept_clients(
-    listeners: Sequence[socket.socket], take: Callable[[socket.socket, str], Awaitable[None] | None]
+    listeners: Sequence[socket.socket], take: Callable[[socket.socket], Awaitable[None]]
 ) -> None:
-    """Give `take` each client's socket and host, until cancelled."""
+    """Give `take` each client's socket, until cancelled."""
 
     async def accept(listener: socket.socket) -> None:
-        loop, is_local = asyncio.get_running_loop(), listener.family == socket.AF_UNIX
+        loop = asyncio.get_running_loop()
         while True:
             try:
-                client, address = await loop.sock_accept(listener)
+                client, _ = await loop.sock_accept(listener)
             except ConnectionError:
                 continue
             except OSError as error:
                 log.warning("Cannot accept a connection: %s", error.strerror)
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
-            if (taking := take(client, "localhost" if is_local else address[0])) is not None:
-                await taking
+            await take(client)
 
     async with asyncio.TaskGroup() as group:
         for listener in listeners:

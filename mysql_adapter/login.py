@@ -1,23 +1,27 @@
 """The handshake, and the two ways of proving a password.
 
-mysql-mimic builds the packets and checks mysql_native_password. The client's packets are read
-here, because its parsers never return from a string that lacks its terminator.
+mysql-mimic checks mysql_native_password, and builds the packets that few logins need. The client's
+packets are read here, because its parsers never return from a string that lacks its terminator.
+PHP logs in for every page, so the usual exchange keeps to plain integers and one `Struct` each way.
 """
 
+from binascii import b2a_base64
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from hmac import compare_digest
+from os import urandom
+from struct import Struct
+from typing import NamedTuple
 
 from mysql_mimic import packets as mimic_packets
 from mysql_mimic.auth import NativePasswordAuthPlugin
 from mysql_mimic.charset import CharacterSet
-from mysql_mimic.types import Capabilities, ServerStatus
-from mysql_mimic.utils import nonce as random_nonce
+from mysql_mimic.types import Capabilities
 from mysql_mimic.utils import xor
 
 from mysql_adapter.channel import Channel
-from mysql_adapter.packets import HEADER, Fields
+from mysql_adapter.packets import AUTOCOMMIT, HEADER, Fields
 from noria.engine.catalog.accounts import Account, Accounts
 from noria.errors import SqlError
 from noria.errors.protocol import BAD_HANDSHAKE, LOGIN_REFUSED
@@ -30,9 +34,22 @@ NATIVE_PASSWORD = "mysql_native_password"
 SHA2_PASSWORD = "caching_sha2_password"
 LOGIN_PACKET_BYTES = 128 << 10
 _SHA2_ACCEPTED = b"\x03"
-_FIXED_PART_BYTES = 32
+_PROTOCOL_VERSION = 10
+_GREETING = Struct("<I8sxHBHHB10x12sx22s")
+"""What follows the server's version."""
+_RESPONSE = Struct("<4xI4xB23x")
+"""The fixed part of the client's answer, header included: its capabilities and its collation."""
 
-CAPABILITIES = (
+FOUND_ROWS = int(Capabilities.CLIENT_FOUND_ROWS)
+LOCAL_FILES = int(Capabilities.CLIENT_LOCAL_FILES)
+MULTI_STATEMENTS = int(Capabilities.CLIENT_MULTI_STATEMENTS)
+_SSL = int(Capabilities.CLIENT_SSL)
+_PROTOCOL_41 = int(Capabilities.CLIENT_PROTOCOL_41)
+_NAMES_DATABASE = int(Capabilities.CLIENT_CONNECT_WITH_DB)
+_NAMES_PLUGIN = int(Capabilities.CLIENT_PLUGIN_AUTH)
+_LONG_PROOF = int(Capabilities.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA)
+
+CAPABILITIES = int(
     Capabilities.CLIENT_LONG_PASSWORD
     | Capabilities.CLIENT_FOUND_ROWS
     | Capabilities.CLIENT_LONG_FLAG
@@ -52,8 +69,7 @@ CAPABILITIES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Credentials:
+class Credentials(NamedTuple):
     user: str
     proof: bytes
     plugin: str
@@ -62,56 +78,55 @@ class Credentials:
 
 
 def new_nonce() -> bytes:
-    return random_nonce(20)
+    """Twenty bytes, none of them zero: some clients read it as a C string."""
+    return b2a_base64(urandom(15), newline=False)
 
 
 def greeting(version: str, connection_id: int, nonce: bytes, offer_tls: bool) -> bytes:
-    return mimic_packets.make_handshake_v10(
-        capabilities=CAPABILITIES | Capabilities.CLIENT_SSL if offer_tls else CAPABILITIES,
-        server_charset=CharacterSet.utf8mb4,
-        server_version=version,
-        connection_id=connection_id,
-        auth_data=nonce + b"\0",
-        status_flags=ServerStatus.SERVER_STATUS_AUTOCOMMIT,
-        auth_plugin_name=NATIVE_PASSWORD,
+    high, low = divmod(CAPABILITIES | _SSL if offer_tls else CAPABILITIES, 1 << 16)
+    rest = _GREETING.pack(
+        connection_id,
+        nonce[:8],
+        low,
+        CharacterSet.utf8mb4,
+        AUTOCOMMIT,
+        high,
+        len(nonce) + 1,
+        nonce[8:],
+        NATIVE_PASSWORD.encode(),
     )
+    return b"%c%b\0%b" % (_PROTOCOL_VERSION, version.encode(), rest)
 
 
 def asks_for_tls(packet: bytes) -> bool:
-    fields = Fields(packet, HEADER.size)
-    return len(packet) == HEADER.size + _FIXED_PART_BYTES and bool(
-        fields.integer(4) & Capabilities.CLIENT_SSL
-    )
+    return len(packet) == _RESPONSE.size and bool(_RESPONSE.unpack(packet)[0] & _SSL)
 
 
-def parse_response(packet: bytes) -> tuple[Capabilities, Credentials]:
-    fields = Fields(packet, HEADER.size)
+def parse_response(packet: bytes) -> tuple[int, Credentials]:
+    """The capabilities that both sides have, and who the client says it is."""
+    if len(packet) < _RESPONSE.size:
+        raise BAD_HANDSHAKE()
+    capabilities, collation = _RESPONSE.unpack_from(packet)
+    capabilities &= CAPABILITIES
+    if not capabilities & _PROTOCOL_41:
+        raise BAD_HANDSHAKE()
+    fields = Fields(packet, _RESPONSE.size)
     try:
-        capabilities = CAPABILITIES & fields.integer(4)
-        fields.take(4)  # the largest packet that the client will send
-        collation = _known_collation(fields.integer(1))
-        fields.take(23)
         user = fields.terminated()
-        if Capabilities.CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA in capabilities:
-            proof = fields.sized()
-        else:
-            proof = fields.take(fields.integer(1))
-        names_database = Capabilities.CLIENT_CONNECT_WITH_DB in capabilities
-        database = fields.terminated() if names_database and not fields.exhausted else b""
-        credentials = _credentials(user, proof, database, collation, fields, capabilities)
+        proof = fields.sized() if capabilities & _LONG_PROOF else fields.take(fields.integer(1))
+        names_database = capabilities & _NAMES_DATABASE and not fields.exhausted
+        database = fields.terminated() if names_database else b""
+        return capabilities, _credentials(user, proof, database, collation, fields, capabilities)
     except SqlError:
         raise BAD_HANDSHAKE() from None
-    if Capabilities.CLIENT_PROTOCOL_41 not in capabilities:
-        raise BAD_HANDSHAKE()
-    return capabilities, credentials
 
 
-def parse_change_user(packet: bytes, capabilities: Capabilities) -> Credentials:
+def parse_change_user(packet: bytes, capabilities: int) -> Credentials:
     fields = Fields(packet, HEADER.size + 1)
     user = fields.terminated()
     proof = fields.take(fields.integer(1))
     database = fields.terminated()
-    collation = _known_collation(0 if fields.exhausted else fields.integer(2))
+    collation = 0 if fields.exhausted else fields.integer(2)
     return _credentials(user, proof, database, collation, fields, capabilities)
 
 
@@ -147,25 +162,22 @@ def authenticate(
     return account
 
 
-def _known_collation(number: int) -> Collation:
+@cache
+def _collation_and_codec(number: int) -> tuple[Collation, str]:
     """A client that names an unknown collation, or one such as utf16's, gets the server's."""
+    collation = COLLATIONS[DEFAULT_COLLATION]
     with suppress(SqlError):
         if CHARSETS[(found := collation_by_id(number)).charset].min_bytes == 1:
-            return found
-    return COLLATIONS[DEFAULT_COLLATION]
+            collation = found
+    return collation, client_codec(Settings(client_charset=collation.charset))
 
 
 def _credentials(
-    user: bytes,
-    proof: bytes,
-    database: bytes,
-    collation: Collation,
-    rest: Fields,
-    capabilities: Capabilities,
+    user: bytes, proof: bytes, database: bytes, collation_id: int, rest: Fields, capabilities: int
 ) -> Credentials:
-    names_plugin = Capabilities.CLIENT_PLUGIN_AUTH in capabilities and not rest.exhausted
+    names_plugin = capabilities & _NAMES_PLUGIN and not rest.exhausted
     plugin = rest.terminated().decode("ascii", "replace") if names_plugin else NATIVE_PASSWORD
-    codec = client_codec(Settings(client_charset=collation.charset))
+    collation, codec = _collation_and_codec(collation_id)
     return Credentials(
         user.decode(codec, "replace"), proof, plugin, database.decode(codec, "replace"), collation
     )

@@ -116,7 +116,8 @@ class Fields:
         end = self.data.find(0, self.position)
         if end < 0:
             raise MALFORMED_PACKET()
-        return self.take(end + 1 - self.position)[:-1]
+        start, self.position = self.position, end + 1
+        return self.data[start:end]
 
     def rest(self) -> bytes:
         return self.take(len(self.data) - self.position)

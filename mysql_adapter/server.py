@@ -6,35 +6,43 @@ import socket
 import ssl
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
+from math import inf
+from typing import cast
 
 from mysql_adapter.backlog import Backlog
 from mysql_adapter.connection import ClientConnection, LockingConnection, Services
 from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
-from mysql_adapter.listeners import RETRY_SECONDS, accept_clients, address_variables
-from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting
-from mysql_adapter.packets import HEADER, MAX_FRAME, error_payload, frame
+from mysql_adapter.listeners import BACKLOG, RETRY_SECONDS, address_variables
+from mysql_adapter.packets import error_payload, frame
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.database import Database
 from noria.engine.history.watches import stop_subscriptions
 from noria.engine.scheduling import Signal
-from noria.errors.protocol import BAD_HANDSHAKE, TOO_MANY_CONNECTIONS
+from noria.errors.protocol import TOO_MANY_CONNECTIONS
 
 log = logging.getLogger(__name__)
 
+NO_ROOM = frame(error_payload(TOO_MANY_CONNECTIONS()), 0)[0]
+"""What a client that is not admitted gets in place of the greeting."""
 
-def admits(database: Database, client: socket.socket, connections: int) -> bool:
-    """Count a client that comes when there are so many already, or else turn it away."""
+
+def admits(database: Database, connections: int) -> bool:
+    """Count a client that comes when there are so many already. False if there is no room."""
     counts = database.counts
     if connections >= database.variables.get("max_connections"):
         database.totals["Connection_errors_max_connections"] += 1
-        with client, suppress(OSError):
-            client.send(frame(error_payload(TOO_MANY_CONNECTIONS()), 0)[0])
         return False
     database.totals["Connections"] += 1
     counts["Max_used_connections"] = max(counts["Max_used_connections"], connections + 1)
     return True
+
+
+class _TurnAway(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        cast(asyncio.Transport, transport).write(NO_ROOM)
+        transport.close()
 
 
 def keep_up(database: Database, fiber: Fiber) -> None:
@@ -66,7 +74,7 @@ class Server:
         background: bool = True,
         on_departure: Callable[[], None] = lambda: None,
     ) -> None:
-        self._database, self._listeners, self._tls = database, listeners, tls
+        self._database, self._listeners = database, listeners
         self._on_departure = on_departure
         self._loop = loop = asyncio.get_running_loop()
         self._limits = limits or Limits()
@@ -82,11 +90,16 @@ class Server:
             Backlog(loop),
             self._commits,
             Layouts(),
+            tls,
+            self._note_login,
             self._forget,
         )
         self._maintenance = Fiber(loop, self._lock, self._keep_up) if background else None
         self._connections: set[ClientConnection] = set()
-        self._logins: set[asyncio.Task[None]] = set()
+        self._logins: dict[ClientConnection, float] = {}
+        """Those in progress, oldest first, and when each runs out of time. One timer serves all."""
+        self._login_timer: asyncio.TimerHandle | None = None
+        self._handovers: set[asyncio.Task[object]] = set()
         self._stopping = asyncio.Event()
         self._emptied = asyncio.Event()
 
@@ -97,14 +110,17 @@ class Server:
     async def run(self) -> None:
         if self._maintenance is not None:
             self._maintenance.wake()
-        accepting = asyncio.create_task(accept_clients(self._listeners, self.welcome))
+        acceptors: list[asyncio.Server] = []
         try:
+            for listener in self._listeners:
+                accepting = self._loop.create_server(self._connect, sock=listener, backlog=BACKLOG)
+                acceptors.append(await accepting)
             await self._stopping.wait()
         finally:
-            tasks = [accepting, *self._logins]
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            for acceptor in acceptors:
+                acceptor.close()
+            await asyncio.gather(*self._handovers, return_exceptions=True)
+            self._end_logins(until=inf)
             for listener in self._listeners:
                 listener.close()
             await self._drain()
@@ -112,63 +128,42 @@ class Server:
                 self._maintenance.cancel()
             self._commits.close()
 
-    def welcome(self, client: socket.socket, host: str) -> None:
+    def welcome(self, client: socket.socket) -> None:
         """Serve a socket that has been accepted."""
-        login = asyncio.create_task(self._welcome(client, host))
-        self._logins.add(login)
-        login.add_done_callback(self._logins.discard)
+        handover = self._loop.create_task(self._loop.connect_accepted_socket(self._connect, client))
+        self._handovers.add(handover)
+        handover.add_done_callback(self._handovers.discard)
 
-    async def _welcome(self, client: socket.socket, host: str) -> None:
+    def _connect(self) -> asyncio.Protocol:
         with self._lock:
-            if self._listeners and not admits(self._database, client, len(self._connections)):
-                return
-            connection = self._connection_class(self._services, host)
+            if self._listeners and not admits(self._database, len(self._connections)):
+                return _TurnAway()
+            connection = self._connection_class(self._services)
         self._connections.add(connection)
-        try:
-            async with asyncio.timeout(self._limits.login_seconds):
-                await self._attach(connection, client)
-                connection.fiber.wake()
-                await connection.logged_in
-        except BaseException as error:
+        self._logins[connection] = self._loop.time() + self._limits.login_seconds
+        if self._login_timer is None:
+            self._watch_logins()
+        return connection
+
+    def _watch_logins(self) -> None:
+        self._end_logins(until=self._loop.time())
+        deadline = next(iter(self._logins.values()), None)
+        self._login_timer = (
+            None if deadline is None else self._loop.call_at(deadline, self._watch_logins)
+        )
+
+    def _end_logins(self, until: float) -> None:
+        for connection in [each for each, deadline in self._logins.items() if deadline <= until]:
+            del self._logins[connection]
             connection.abort()
-            if connection.transport is None:
-                client.close()
-            # The fiber finds the connection closed, and ends its session.
-            connection.fiber.wake()
-            if not isinstance(error, OSError):
-                raise
+            connection.fiber.wake()  # it finds the connection closed, and ends its session
 
-    async def _attach(self, connection: ClientConnection, client: socket.socket) -> None:
-        version = self._database.variables.get("version")
-        hello = greeting(version, connection.session.id, connection.nonce, self._tls is not None)
-        client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        await self._loop.sock_sendall(client, frame(hello, 0)[0])
-        # Read by exact counts: a buffered reader could swallow the start of the TLS handshake.
-        packet = await self._receive(client, HEADER.size)
-        length = HEADER.unpack(packet)[0] & MAX_FRAME
-        if length > LOGIN_PACKET_BYTES:
-            await self._loop.sock_sendall(client, frame(error_payload(BAD_HANDSHAKE()), 2)[0])
-            raise ConnectionAbortedError
-        packet += await self._receive(client, length)
-        tls = self._tls if asks_for_tls(packet) else None
-        if tls is None:
-            connection.sequence = 1
-            connection.unread += packet
-        else:
-            connection.sequence = 2
-        await self._loop.connect_accepted_socket(lambda: connection, client, ssl=tls)
-
-    async def _receive(self, client: socket.socket, count: int) -> bytes:
-        received = bytearray()
-        while len(received) < count:
-            piece = await self._loop.sock_recv(client, count - len(received))
-            if not piece:
-                raise ConnectionResetError
-            received += piece
-        return bytes(received)
+    def _note_login(self, connection: ClientConnection) -> None:
+        self._logins.pop(connection, None)
 
     def _forget(self, connection: ClientConnection) -> None:
         self._connections.discard(connection)
+        self._logins.pop(connection, None)
         self._on_departure()
         if not self._connections and self._stopping.is_set():
             self._emptied.set()

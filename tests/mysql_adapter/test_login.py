@@ -1,10 +1,12 @@
 import ssl
+from contextlib import suppress
 
 import mysql.connector
 import pymysql
 import pytest
 
 from mysql_adapter.limits import Limits
+from mysql_adapter.packets import frame
 from tests import servers
 from tests.mysql_adapter.wire import (
     CHANGE_USER,
@@ -74,6 +76,23 @@ def test_the_generated_certificate_verifies_for_loopback(server):
         assert isinstance(connection._sock, ssl.SSLSocket)
         cursor.execute("SELECT REPEAT('x', 3000000)")
         assert cursor.fetchone() == ("x" * 3_000_000,)
+
+
+def test_a_tls_handshake_may_arrive_together_with_the_request_for_it(server):
+    context = ssl.create_default_context(cafile=server.directory / "server-cert.pem")
+    incoming, outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+    secure = context.wrap_bio(incoming, outgoing, server_hostname="localhost")
+    start = b"\0\x8a" + LOGIN_START[2:]
+    with Wire(server) as wire:
+        waiting = frame(start, 1)[0]
+        while True:
+            with suppress(ssl.SSLWantReadError):
+                secure.do_handshake()
+                break
+            wire.socket.sendall(waiting + outgoing.read())
+            waiting = b""
+            assert incoming.write(wire.socket.recv(1 << 16))
+        assert secure.version().startswith("TLS")
 
 
 def test_a_failed_tls_handshake_ends_only_its_connection(server):

@@ -31,7 +31,6 @@ log = logging.getLogger(__name__)
 REPORT_SECONDS = 1.0
 SYNC_POLL_SECONDS = 0.001
 NOTES_FOLDER = "workers"
-_LONGEST_HOST = 256
 _SUMMED = (
     "Noria_view_hits",
     "Noria_view_misses",
@@ -193,13 +192,13 @@ async def start_reader(
     server = Server(reader.database, (), tls=tls, on_departure=reader.note_departure)
 
     def take_client() -> None:
-        host, descriptors, _, _ = socket.recv_fds(handoff, _LONGEST_HOST, 1)
+        _, descriptors, _, _ = socket.recv_fds(handoff, 1, 1)
         if not descriptors:  # this process has too many files open
             reader.note_departure()
             return
         client = socket.socket(fileno=descriptors[0])
         client.setblocking(False)
-        server.welcome(client, host.decode())
+        server.welcome(client)
 
     loop.add_reader(handoff, take_client)
     return server

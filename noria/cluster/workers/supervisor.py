@@ -14,7 +14,7 @@ from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
-from mysql_adapter.server import admits, keep_up
+from mysql_adapter.server import NO_ROOM, admits, keep_up
 from noria.cluster.workers.writer import ReaderProcess, WriterRole
 from noria.engine.history.watches import stop_subscriptions
 
@@ -143,17 +143,19 @@ class Supervisor:
         worker.handoff.close()
         worker.reader.reap()
 
-    async def _hand_over(self, client: socket.socket, host: str) -> None:
+    async def _hand_over(self, client: socket.socket) -> None:
         with client:
             connections = sum(map(self._load, self._workers.values()))
-            if not admits(self._writer.database, client, connections):
+            if not admits(self._writer.database, connections):
+                with suppress(OSError):
+                    client.send(NO_ROOM)
                 return
             while True:
                 ready = [each for each in self._workers.values() if each.reader.ready.is_set()]
                 for worker in sorted(ready, key=self._rank):
                     # A reader that is dying, or far behind with its handoff, is passed over.
                     with suppress(OSError):
-                        socket.send_fds(worker.handoff, [host.encode()], [client.fileno()])
+                        socket.send_fds(worker.handoff, [b"."], [client.fileno()])
                         worker.arrivals += 1
                         self._last_chosen = worker.number
                         return
