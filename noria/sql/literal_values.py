@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from itertools import chain, islice
+from operator import methodcaller
 
 from noria.errors import SYNTAX
 from noria.errors.queries import INVALID_CHARACTERS, VALUE_COUNT
@@ -88,6 +89,10 @@ class LiteralReader:
         self.sql_mode = settings.sql_mode
         self.codec = client_codec(settings)
         self._binary = settings.client_charset == "binary"
+        self.plain_text: Callable[[bytes], str | bytes] = (
+            bytes if self._binary else methodcaller("decode", self.codec)
+        )
+        """The value of a string's content, which raises if that is not text."""
         readers: dict[bytes, Callable[[bytes], Value]] = {
             b"123456789.-": _number,
             b"0": _number_or_bits,
@@ -119,7 +124,7 @@ class LiteralReader:
     def _string(self, literal: bytes) -> str | bytes:
         content = self.unquote(literal)
         try:
-            return content if self._binary else content.decode(self.codec)
+            return self.plain_text(content)
         except UnicodeDecodeError:
             # Dumps and drivers send a BLOB's bytes in plain quotes.
             return content

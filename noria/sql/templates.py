@@ -2,7 +2,7 @@
 
 A *shape* is the text between the literals, and the literals' types. Within a shape, templates
 differ in the few literals that the binder looked at, in how their switches fall, and in the types
-of the variables they read.
+of the user variables they read.
 """
 
 import re
@@ -17,7 +17,7 @@ from noria.errors.queries import EMPTY_QUERY
 from noria.schema import Relations
 from noria.sql.binder import VariableType, bind_source
 from noria.sql.commands import parse_command_source
-from noria.sql.digit_patterns import DigitPatterns
+from noria.sql.literal_patterns import LiteralPatterns
 from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_charset, row_expressions
 from noria.sql.parsing.source import CASE_VALUE, Scope, Source, refuse_placeholders
 from noria.sql.prepared import PreparedText, prepare_text, with_literals
@@ -74,7 +74,7 @@ class _Entry(Generic[T]):
     counts: tuple[int, ...]
     places: int
     is_repeated: bool = False
-    has_digit_pattern: bool = True
+    has_pattern: bool = True
 
 
 def _signature(value: Value) -> Hashable:
@@ -112,14 +112,14 @@ class Templates(Generic[T]):
         self._shapes: dict[Hashable, dict[_Guard, dict[Hashable, _Entry[T]]]] = {}
         self._recent: OrderedDict[_Entry[T], None] = OrderedDict()
         self._commands: dict[bytes, T] = {}
-        self._by_digits: DigitPatterns[_Entry[T]] = DigitPatterns(capacity)
+        self._patterns: LiteralPatterns[_Entry[T]] = LiteralPatterns(self._reader, capacity)
 
     def lookup(
         self, sql: bytes, variable_type: VariableType, tick: Callable[[], None] | None = None
     ) -> tuple[T, list[Value]]:
         if len(sql) <= _MAX_COMMAND_SIZE and sql in self._commands:
             return self._commands[sql], []
-        if (known := self._by_digits.find(sql)) is not None:
+        if (known := self._patterns.find(sql)) is not None:
             entry, values = known
             if entry in self._recent:
                 self._recent.move_to_end(entry)
@@ -137,14 +137,10 @@ class Templates(Generic[T]):
             refuse_placeholders(spellings, values)
         entry = self._find(texts, spellings, values, variable_type)
         guard = entry.guard
-        if (
-            entry.is_repeated
-            and entry.has_digit_pattern
-            and not (guard.variables or guard.switches)
-        ):
+        if entry.is_repeated and entry.has_pattern and not (guard.variables or guard.switches):
             fixed = {*guard.spelled, *guard.pinned}
-            learnt = self._by_digits.learn(sql, texts, spellings, values, fixed, entry)
-            entry.has_digit_pattern = learnt
+            learnt = self._patterns.learn(sql, texts, spellings, values, fixed, entry)
+            entry.has_pattern = learnt
         return entry.template, values
 
     def lookup_prepared(
@@ -256,7 +252,7 @@ class Templates(Generic[T]):
         if not guards:
             del self._shapes[entry.shape]
         self._discard(entry.template)
-        del entry.template  # the digit patterns may keep the entry a while
+        del entry.template  # the literal patterns may keep the entry a while
 
     def _bind_command(self, sql: bytes) -> Bound:
         if not sql.strip(b"; \t\r\n"):
@@ -278,7 +274,7 @@ class Templates(Generic[T]):
 def _may_change_type(value: SessionValue, scope: Scope | None) -> bool:
     if value.source == "local_variable":
         return scope is not None and value.slot == scope.slots.get(CASE_VALUE)
-    return value.source in ("user_variable", "system_variable")
+    return value.source == "user_variable"
 
 
 def _is_command(prepared: PreparedText) -> bool:

@@ -1,0 +1,163 @@
+"""A shortcut past the literal splitter, for statements that differ in integers and plain strings.
+
+Take out what stands between single quotes, and mask each digit that is left. Two statements with
+no backslash that are then the same are split at the same places. That takes a few calls of `bytes`
+methods to establish, so a template is found in 1 to 3 us where the splitter takes 6 to 60.
+
+What is taken out are a statement's *pieces*: its runs of digits, and then its strings.
+"""
+
+import re
+from collections.abc import Callable, Container, Sequence
+from functools import lru_cache, partial
+from typing import Generic, NamedTuple, TypeVar
+
+from noria.sql.literal_values import LiteralReader
+from noria.values.rows import Picker, picker
+from noria.values.types import Row, Value
+
+T = TypeVar("T")
+
+_DIGITS = b"0123456789"
+_MASK = bytes.maketrans(_DIGITS, b"0" * 10)
+_ONLY_DIGITS = bytes(byte if byte in _DIGITS else 32 for byte in range(256))
+_QUOTE, _BACKSLASH = b"'\\"
+_LONGEST_STATEMENT = 4096
+_MOST_PER_MASK = 10
+_ITEM = rb"(?:\d{1,18}|'[^']*+'|null)"
+_ITEMS = re.compile(_ITEM, re.IGNORECASE)
+_LIST = re.compile(rb"(in|values?)\s*\((\s*%b\s*(?:,\s*%b\s*)*+)\)" % (_ITEM, _ITEM), re.IGNORECASE)
+
+
+class _Pattern(NamedTuple, Generic[T]):
+    fixed: Picker
+    """The pieces that are not parameters: those in names and in pinned literals."""
+    expected: Row
+    values: Callable[[Row], list[Value]]
+    found: T
+
+
+class LiteralPatterns(Generic[T]):
+    def __init__(self, reader: LiteralReader, capacity: int) -> None:
+        self._reader, self._capacity = reader, capacity
+        self._patterns: dict[bytes, list[_Pattern[T]]] = {}
+        self._count = 0
+
+    def find(self, sql: bytes) -> tuple[T, list[Value]] | None:
+        if len(sql) > _LONGEST_STATEMENT:
+            return None
+        strings: Sequence[bytes] = ()
+        if _QUOTE in sql:
+            if _BACKSLASH in sql or not len(parts := sql.split(b"'")) & 1:
+                return None
+            sql, strings = b"'".join(parts[::2]), parts[1::2]
+        if known := self._patterns.get(sql.translate(_MASK)):
+            pieces = (*sql.translate(_ONLY_DIGITS).split(), *strings)
+            for fixed, expected, values, found in known:
+                if fixed(pieces) == expected:
+                    try:
+                        return found, values(pieces)
+                    except UnicodeDecodeError:  # such a string is binary, with another template
+                        return None
+        return None
+
+    def learn(
+        self,
+        sql: bytes,
+        texts: Sequence[bytes],
+        spellings: Sequence[bytes],
+        values: Sequence[Value],
+        pinned: Container[int],
+        found: T,
+    ) -> bool:
+        """Remember a statement as it was split. False if statements like it cannot be."""
+        if len(sql) > _LONGEST_STATEMENT or _BACKSLASH in sql:
+            return True
+        runs, strings = _pieces(sql)
+        places = _Places(len(runs))
+        sources: list[str | None] = []
+        for index, spelling in enumerate(spellings):
+            places.fix(texts[index])
+            if index in pinned:
+                places.fix(spelling)
+            sources.append(f"pinned[{index}]" if index in pinned else places.source(spelling))
+        places.fix(texts[-1])
+        pieces = (*runs, *strings)
+        # The texts have no comments, so the counts differ if a comment has digits or quotes.
+        if None in sources or not places.are_all_of(sql, len(runs)):
+            return False
+        constants = [value if index in pinned else None for index, value in enumerate(values)]
+        read = partial(_compiled(", ".join(map(str, sources))), self._reader.plain_text, constants)
+        try:
+            if read(pieces) != values:
+                return False
+        except UnicodeDecodeError:
+            return False
+        pick = picker(places.fixed)
+        mask = b"'".join(sql.split(b"'")[::2]).translate(_MASK)
+        return self._add(mask, _Pattern(pick, pick(pieces), read, found))
+
+    def _add(self, mask: bytes, pattern: _Pattern[T]) -> bool:
+        if self._count >= self._capacity:
+            self._patterns.clear()
+            self._count = 0
+        known = self._patterns.setdefault(mask, [])
+        known[:] = [other for other in known if other.expected != pattern.expected]
+        if len(known) >= _MOST_PER_MASK:
+            return False
+        known.append(pattern)
+        self._count += 1
+        return True
+
+
+class _Places:
+    """Goes through a statement from left to right, and says where each part's pieces are."""
+
+    def __init__(self, runs: int) -> None:
+        self.fixed: list[int] = []
+        self._run, self._string = 0, runs
+        self._is_paired = True
+
+    def fix(self, text: bytes) -> None:
+        runs, strings = map(len, _pieces(text))
+        self.fixed += range(self._run, self._run + runs)
+        self.fixed += range(self._string, self._string + strings)
+        self._run += runs
+        self._string += strings
+        self._is_paired &= not text.count(b"'") & 1
+
+    def source(self, spelling: bytes) -> str | None:
+        """Python for an integer, a string, an IN list or one row of VALUES. None for any other."""
+        if _ITEMS.fullmatch(spelling):
+            return self._item(spelling)
+        if not (listed := _LIST.fullmatch(spelling)):
+            return None
+        items, first = _ITEMS.findall(listed[2]), self._run
+        row = f"({''.join(f'{self._item(item)}, ' for item in items)})"
+        if self._run - first == len(items):
+            row = f"tuple(map(int, pieces[{first}:{self._run}]))"
+        return row if listed[1].lower() == b"in" else f"[{row}]"
+
+    def are_all_of(self, sql: bytes, runs: int) -> bool:
+        quotes = 2 * (self._string - runs)
+        return self._is_paired and self._run == runs and quotes == sql.count(b"'")
+
+    def _item(self, item: bytes) -> str:
+        if item.isdigit():
+            self._run += 1
+            return f"int(pieces[{self._run - 1}])"
+        if item[0] == _QUOTE:
+            self._string += 1
+            return f"text(pieces[{self._string - 1}])"
+        return "None"
+
+
+def _pieces(sql: bytes) -> tuple[list[bytes], list[bytes]]:
+    parts = sql.split(b"'")
+    return b"'".join(parts[::2]).translate(_ONLY_DIGITS).split(), parts[1::2]
+
+
+@lru_cache(maxsize=1024)
+def _compiled(sources: str) -> Callable[..., list[Value]]:
+    """The sources hold only positions, and none of the statement's text."""
+    return eval(f"lambda text, pinned, pieces: [{sources}]")  # type: ignore[no-any-return]

@@ -1,0 +1,48 @@
+import random
+
+import pytest
+
+from noria.errors import SqlError
+from noria.sql.literals import Splitter
+from noria.values import types
+
+STATEMENTS = [
+    "SELECT /* a note */ a FROM t WHERE id = {} AND s = {}",
+    "SELECT /* note {} */ a FROM t WHERE s = {}",
+    "SELECT a AS `it's`, b AS `b's` FROM t t1 WHERE s = {} AND t1.id > {}",
+    "SELECT a FROM t WHERE s IN ({}, {}) LIMIT {}",
+    "SELECT {}, a FROM t WHERE id = -{} ORDER BY 2 -- {}",
+    'SELECT a FROM t WHERE s = "{}" OR s = {}',
+    "SELECT a FROM t WHERE s = x{} /*!80000 AND id = {} */",
+    "INSERT INTO t (id, s) VALUES ({}, {})",
+    "UPDATE t SET s = {} WHERE id IN ({})",
+]
+USUAL = ["1", "2", "'a'", "'12'"]
+ODD = ["07", "9" * 19, "NULL", "''", "'é'", "'\udcff'", "'a''b'", r"'a\'b'", "'*/'", "'", "'?'"]
+
+
+def outcome(templates, sql):
+    try:
+        bound, values = templates.lookup(sql, lambda _: types.NULL)
+    except SqlError as error:
+        return error.code
+    return bound.text, repr(values)
+
+
+@pytest.mark.parametrize("statement", STATEMENTS)
+def test_a_remembered_pattern_gives_what_the_splitter_gives(make_templates, statement):
+    rng, seasoned, expected = random.Random(1), make_templates(), {}
+    for _ in range(200):
+        literals = [rng.choice(USUAL if rng.random() < 0.8 else ODD) for _ in range(3)]
+        sql = statement.format(*literals).encode(errors="surrogateescape")
+        if sql not in expected:
+            expected[sql] = outcome(make_templates(), sql)
+        assert outcome(seasoned, sql) == expected[sql], sql
+
+
+def test_strings_and_comments_do_not_keep_a_statement_with_the_splitter(lookup, monkeypatch):
+    sql = "SELECT /* Page::load */ a FROM t WHERE id = {} AND s IN ('{}', 'b')"
+    lookup(sql.format(1, "a"))
+    lookup(sql.format(2, "b"))
+    monkeypatch.delattr(Splitter, "split")
+    assert lookup(sql.format(3, "café 12"))[1] == [3, ("café 12", "b")]
