@@ -182,3 +182,20 @@ def test_the_read_lock_is_the_writers_and_outlasts_a_transaction(pair):
     assert b.error("DELETE FROM t") == 1205
     a("UNLOCK TABLES")
     b("DELETE FROM t")
+
+
+def test_a_call_gives_all_its_results(pair):
+    a, _ = pair
+    a("CREATE PROCEDURE two() BEGIN SELECT 1; SELECT 'b', 2; END")
+    with a.connection.cursor() as cursor:
+        cursor.execute("CALL two()")
+        results = [cursor.fetchall()]
+        while cursor.nextset():
+            results.append(cursor.fetchall())
+    assert [list(rows) for rows in results] == [[(1,)], [("b", 2)], []]
+    a("CREATE PROCEDURE fails() BEGIN SELECT 1; SIGNAL SQLSTATE '45000'; END")
+    with a.connection.cursor() as cursor:
+        cursor.execute("CALL fails()")
+        assert cursor.fetchall() == ((1,),)
+        with pytest.raises(pymysql.Error, match="1644"):
+            cursor.nextset()

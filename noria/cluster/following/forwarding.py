@@ -16,7 +16,7 @@ from noria.cluster.following.mirroring import adopting, opening, saving
 from noria.cluster.following.results import result_column, result_set
 from noria.cluster.routing import ReplicaRouter
 from noria.cluster.upstream import ForwardedState, ForwardedStatement, StatementStatus
-from noria.engine.results import Done, Result, ResultSet
+from noria.engine.results import Done, Result, ResultSet, chain
 from noria.engine.scheduling import Signal
 from noria.errors import SqlError
 from noria.errors.following import OTHER_ACCOUNT
@@ -222,15 +222,10 @@ class Forwarder:
         while response.fields:
             results.append(result_set(response.fields, list(response.rows), self._session.tick))
             if not response.status & MORE_RESULTS:
-                break
+                return results[0], response
             response = link.response()
-        info = response.info.decode(errors="replace")
-        result = (
-            results.pop() if response.fields else Done(response.affected, response.insert_id, info)
-        )
-        for earlier in reversed(results):
-            result = replace(earlier, following=result)
-        return result, response
+        done = Done(response.affected, response.insert_id, response.info.decode(errors="replace"))
+        return chain(results, done), response
 
     def _status(
         self, link: UpstreamLink, sql: bytes, response: Response, state: ForwardedState

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from noria.cluster.upstream import ForwardedState, StatementStatus, TransactionOptions
+from noria.engine.results import Done, ResultSet
 from noria.errors import SqlError
 from noria.values.types import Row, Value
 
@@ -47,9 +48,19 @@ class RowBatch(NamedTuple):
     rows: Sequence[Row]
 
 
+class CallResults(NamedTuple):
+    """A list, since pickling a long chain of results would recurse too deeply."""
+
+    results: list[ResultSet]
+    end: Done | SqlError
+
+
+PackedResult: TypeAlias = tuple[int, int, str] | RowBatch | CallResults | None
+"""The fields of Done, a whole result, a CALL's results, or the end of a stream."""
+
+
 class StatementOutcome(NamedTuple):
-    result: tuple[int, int, str] | RowBatch | SqlError | None
-    """The fields of Done, a whole result, an error, or the end of a stream."""
+    result: PackedResult | SqlError
     status: StatementStatus
 
 

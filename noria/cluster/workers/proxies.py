@@ -16,7 +16,9 @@ from noria.cluster.transactions import ArrivingTransaction
 from noria.cluster.upstream import ForwardedState, StatementStatus
 from noria.cluster.workers.link import Mailbox
 from noria.cluster.workers.messages import (
+    CallResults,
     Notice,
+    PackedResult,
     RowBatch,
     Run,
     SessionInfo,
@@ -26,7 +28,7 @@ from noria.cluster.workers.messages import (
 from noria.cluster.workers.router import sets_globals
 from noria.engine.clients import Client
 from noria.engine.database import Database
-from noria.engine.results import STORED, Done, Result
+from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.router import RoutedStatement, Router
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
@@ -140,15 +142,14 @@ class ProxySession(Client, Router):
     def _answer(self, run: Run) -> None:
         session, self._busy = self._session, True
         relations = session.relations
-        result: tuple[int, int, str] | RowBatch | SqlError | None
+        result: PackedResult | SqlError
         try:
             try:
                 result = self._run(run)
             finally:
                 session.sync()  # a statement that failed may have committed first, as DDL does
         except SqlError as error:
-            # Its subclasses cannot all be unpickled.
-            result = SqlError(error.code, error.sqlstate, error.message)
+            result = _plain(error)
         except Exception as error:
             result = unexpected(error)
         self._transaction.forget_characteristics()
@@ -165,7 +166,7 @@ class ProxySession(Client, Router):
         self._busy = False
         self._send(StatementOutcome(result, StatementStatus(session.transaction.active, *left)))
 
-    def _run(self, run: Run) -> tuple[int, int, str] | RowBatch | None:
+    def _run(self, run: Run) -> PackedResult:
         session = self._session
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
@@ -183,6 +184,8 @@ class ProxySession(Client, Router):
             result = session.run(prepared, run.arguments)
         if isinstance(result, Done):
             return result.affected, result.insert_id, result.info
+        if result.following is not None:
+            return _call_results(result)
         columns = _pickled(result.columns)
         if isinstance(result.rows, STORED):
             return RowBatch(columns, result.rows)
@@ -211,6 +214,20 @@ class ProxySession(Client, Router):
             yield piece
             self._send(Notice.MORE)
             piece = self._take()
+
+
+def _plain(error: SqlError) -> SqlError:
+    """Its subclasses cannot all be unpickled."""
+    return SqlError(error.code, error.sqlstate, error.message)
+
+
+def _call_results(result: Result | SqlError | None) -> CallResults:
+    results = []
+    while isinstance(result, ResultSet):
+        results.append(replace(result, following=None))
+        result = result.following
+    assert result is not None
+    return CallResults(results, _plain(result) if isinstance(result, SqlError) else result)
 
 
 def _pickled(columns: tuple[ResultColumn, ...]) -> bytes:

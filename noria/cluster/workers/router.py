@@ -11,11 +11,18 @@ from noria.cluster.routing import ReplicaRouter
 from noria.cluster.upstream import ForwardedState, ForwardedStatement
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.link import Mailbox, WorkerLink
-from noria.cluster.workers.messages import Notice, RowBatch, Run, StatementOutcome, Upload
+from noria.cluster.workers.messages import (
+    CallResults,
+    Notice,
+    RowBatch,
+    Run,
+    StatementOutcome,
+    Upload,
+)
 from noria.engine.caches.pins import metadata_key
 from noria.engine.database import Database
 from noria.engine.replies import Reply
-from noria.engine.results import Done, Result, ResultSet
+from noria.engine.results import Done, Result, ResultSet, chain
 from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
@@ -147,7 +154,7 @@ class WriterUpstream:
             raise result
         if isinstance(result, RowBatch):
             return ResultSet(_columns(result.columns), result.rows)
-        return Done(*result)
+        return chain(*result) if isinstance(result, CallResults) else Done(*result)
 
     def interrupt(self) -> None:
         self._send(Notice.INTERRUPT)

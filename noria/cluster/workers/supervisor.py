@@ -42,6 +42,7 @@ class _Worker:
     handoff: socket.socket
     """Clients' sockets are passed through it."""
     arrivals: int
+    """How many clients have been handed to the readers of this number."""
 
 
 class Supervisor:
@@ -153,7 +154,7 @@ class Supervisor:
             while True:
                 ready = [each for each in self._workers.values() if each.reader.ready.is_set()]
                 for worker in sorted(ready, key=self._rank):
-                    # A reader that is dying, or far behind with its handoff, is passed over.
+                    # A reader that is dying, or whose queue of sockets is full, is passed over.
                     with suppress(OSError):
                         socket.send_fds(worker.handoff, [b"."], [client.fileno()])
                         worker.arrivals += 1
