@@ -2,8 +2,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
-# On Linux for ARM this needs a C compiler. Only `noria bench` uses it, and says if it is missing.
-HISTOGRAM := $(INSTALL) hdrhistogram >/dev/null 2>&1 || true
 
 .PHONY: run test lint bench lock compiled mysql differential fuzz crashes
 
@@ -15,7 +13,7 @@ test: .venv/installed-test
 	$(BIN)/python -m pytest $(ARGS)
 
 # Rewrites the figures in docs/performance.md. For some only: make bench ARGS="pages redis"
-bench: .venv/installed-test .venv/installed-bench .venv/installed-baselines
+bench: .venv/installed-test .venv/installed-baselines
 	$(BIN)/python -m bench --write $(ARGS)
 
 lint: .venv/installed-lint
@@ -24,7 +22,7 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-compiled: .venv/installed-mysqlclient .venv/installed-bench
+compiled: .venv/installed-mysqlclient
 
 # The MySQL 8.4 that tests compare with. It goes in ~/.cache/noria, or where NORIA_TEST_MYSQL says.
 mysql:
@@ -52,10 +50,8 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) --editable .
-	@$(HISTOGRAM)
 	@touch $@
 
 .venv/installed-%: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) --editable '.[$*]'
-	@$(HISTOGRAM)
 	@touch $@ .venv/installed

@@ -6,7 +6,6 @@ import signal
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,8 +109,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    if find_spec("hdrh") is None:
-        raise Refusal("the load generator needs HdrHistogram here: pip install hdrhistogram")
     # These must clean up as Ctrl-C does, or a server and a database would be left behind.
     for number in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(number) is signal.SIG_DFL:

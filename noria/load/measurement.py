@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
-from hdrh.histogram import HdrHistogram
-
+from noria.histogram import Histogram
 from noria.load.failure import LoadError
 from noria.load.site import Site
 from noria.load.traffic import NANOSECONDS, Driver, Schedule, Script, Step, Timings, Traffic
@@ -16,12 +15,8 @@ SPARE_VISITS = 1.25
 GRACE_SECONDS = 1.0
 """How long after its end an open loop may still begin overdue visits."""
 TOLERATED_LATE_SHARE = 0.01
-LONGEST_LATENCY = 24 * 3600 * NANOSECONDS
-SIGNIFICANT_DIGITS = 3
-
-
-def _histogram() -> HdrHistogram:
-    return HdrHistogram(1, LONGEST_LATENCY, SIGNIFICANT_DIGITS)
+HISTOGRAM_STEPS = 2500
+"""A percentile is then within 0.1% of the true one."""
 
 
 @dataclass
@@ -38,8 +33,8 @@ class Measurement:
     """Visits that an open loop gave up. The histograms have each with the time it had waited."""
     late: int = 0
     """Visits that an open loop began late through the generator's fault."""
-    histograms: dict[str, HdrHistogram] = field(default_factory=dict)
-    """Each page's latencies in nanoseconds."""
+    histograms: dict[str, Histogram] = field(default_factory=dict)
+    """Each page's latencies in seconds."""
 
     @property
     def rate(self) -> float:
@@ -63,16 +58,15 @@ class Measurement:
         self, percentiles: Iterable[float], page: str | None = None
     ) -> dict[float, float]:
         """Seconds at each percentile, of one page or of all. Empty if nothing was timed."""
-        merged = _histogram()
+        merged = Histogram(HISTOGRAM_STEPS)
         for name, histogram in self.histograms.items():
             if page in (None, name):
                 merged.add(histogram)
-        found = merged.get_percentile_to_value_dict(list(percentiles))
-        return {percentile: value / NANOSECONDS for percentile, value in found.items()}
+        return {each: merged.percentile(each) for each in percentiles if merged.count}
 
-    def histogram(self, page: str) -> HdrHistogram:
+    def histogram(self, page: str) -> Histogram:
         if page not in self.histograms:
-            self.histograms[page] = _histogram()
+            self.histograms[page] = Histogram(HISTOGRAM_STEPS)
         return self.histograms[page]
 
 
@@ -135,7 +129,8 @@ class _Round:
         self.result.unsent, self.result.late = len(visits) - timings.begun, timings.late
         for position in range(timings.begun, len(visits)):
             page = self.script.page_of[visits[position][0]]
-            self.result.histogram(page).record_value(timings.elapsed - int(position * interval))
+            waited = max(timings.elapsed - position * interval, 0)
+            self.result.histogram(page).record([waited / NANOSECONDS])
 
     def _draw(self, count: int) -> list[Step]:
         return self.script.draw(self.site.keys, self.shares, self.skew, count, self.driver.encode)
@@ -146,7 +141,7 @@ class _Round:
         self.result.generator_seconds += timings.working / NANOSECONDS
         self.result.errors += timings.errors
         for page, latencies in zip(self.script.page_of, timings.latencies, strict=True):
-            for latency, count in Counter(latencies).items():
-                self.result.histogram(page).record_value(latency, count)
+            if latencies:
+                self.result.histogram(page).record([each / NANOSECONDS for each in latencies])
             self.result.completed[page] += len(latencies)
         return timings

@@ -1,12 +1,7 @@
-from importlib.util import find_spec
-
 import pytest
 
 from noria.load.addresses import Embedded, ServerAddress
 from tests import servers
-
-if find_spec("hdrh") is None:  # as on Linux for ARM with no C compiler
-    collect_ignore = ["test_bench_command.py", "test_measurement.py"]
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,7 @@ def test_each_counted_vote_is_in_the_table(address, prepared, rate):
         added = "SELECT COUNT(*), MIN(article) >= 1, MAX(voter) <= 10 FROM votes WHERE id > 250"
         assert loaded.target.query(added) == [(result.completed["vote"], 1, 1)]
     assert not result.errors
-    timed = sum(each.get_total_count() for each in result.histograms.values())
+    timed = sum(each.count for each in result.histograms.values())
     assert timed == result.completed.total() + result.unsent
     assert rate is None or timed == 50
 
@@ -75,14 +75,14 @@ def test_an_open_loop_reports_what_it_never_sent(address, monkeypatch):
         comparison = compare([loaded], Traffic(connections=1, rate=1000), 0.05, 1, warm_up=0)
     total = comparison.outcomes[0].total
     assert total.unsent > 40
-    assert total.histograms["page"].get_total_count() == 50
+    assert total.histograms["page"].count == 50
     assert "fell behind" in report.remarks(comparison)[0]
 
 
 def test_an_open_loop_owns_up_to_its_own_delays(noria_server, monkeypatch):
-    begin = socket_driver.Connection.begin
+    begin = socket_driver.LoadConnection.begin
     monkeypatch.setattr(
-        socket_driver.Connection, "begin", lambda *given: (begin(*given), time.sleep(0.01))
+        socket_driver.LoadConnection, "begin", lambda *given: (begin(*given), time.sleep(0.01))
     )
     with open_site(ServerAddress(HOST, noria_server.port, "root", "p@ss word"), VOTE) as loaded:
         comparison = compare([loaded], Traffic(rate=1000), 0.01, 1, warm_up=0)
