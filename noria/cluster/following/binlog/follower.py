@@ -17,7 +17,7 @@ from noria.cluster.following.binlog.events import Transaction
 from noria.cluster.following.binlog.flavors import Flavor
 from noria.cluster.following.binlog.positions import Position
 from noria.cluster.following.binlog.requirements import check_upstream
-from noria.cluster.following.binlog.rights import UpstreamRights
+from noria.cluster.following.binlog.rights import APPLIER_ACCOUNT, UpstreamRights
 from noria.cluster.following.binlog.router import BinlogRouter
 from noria.cluster.following.binlog.snapshot import InitialCopy
 from noria.cluster.following.binlog.source import Source
@@ -25,7 +25,6 @@ from noria.cluster.following.binlog.stream import Checkpoint, Stream
 from noria.cluster.following.follower import RETRY_SECONDS, Follower
 from noria.cluster.following.forwarding import Forwarder
 from noria.cluster.following.link import UpstreamLink
-from noria.engine.catalog.accounts import ROOT
 from noria.engine.catalog.relations import DatabaseInfo, encode_definition, metadata_key
 from noria.engine.session import Session
 from noria.engine.variables.domains import Clamped
@@ -36,8 +35,6 @@ from noria.values.types import Value
 
 log = logging.getLogger(__name__)
 
-_OWN_ACCOUNT = "follower@"
-"""No upstream has an account with an empty host."""
 _DEFAULTS = (
     "autocommit",
     "cte_max_recursion_depth",
@@ -68,8 +65,8 @@ class BinlogFollower(Follower):
         self.flavor, database = flavor, DatabaseInfo(self.address.database)
         if database.name not in self.database.catalog.databases:
             self.database.commit({}, "", {metadata_key(database): encode_definition(database)})
-        root, applier = self.database.accounts.by_name[ROOT], self._applier
-        self._root, applier.account = root, _OWN_ACCOUNT
+        applier = self._applier
+        applier.account = APPLIER_ACCOUNT
         applier.change_settings(replace(applier.settings, sql_mode=frozenset()))
         applier.variables.values["foreign_key_checks"] = 0
         self.copy = Copy(
@@ -187,7 +184,6 @@ class BinlogFollower(Follower):
     def _take_snapshot(self, stream: Stream) -> None:
         with closing(UpstreamLink(stream.link.address, self._tailer.wait)) as link:
             link.patience = _SNAPSHOT_PATIENCE
-            self.database.accounts.by_name[_OWN_ACCOUNT] = self._root
             source = Source(link, self._applier.tick)
             snapshot = InitialCopy(source, self.flavor, stream, self.copy, self._applier)
             snapshot.take(partial(self._advance, stream))

@@ -14,12 +14,15 @@ from time import monotonic
 
 from noria.cluster.following.forwarding import Forwarder
 from noria.cluster.following.link import UpstreamError, UpstreamLink
-from noria.engine.catalog.accounts import Account
+from noria.engine.catalog.accounts import ROOT, Account
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.state import Shared
 from noria.schema import Table
 from noria.sql.commands.accounts import AccountName
 from noria.sql.names import quote_name
+
+APPLIER_ACCOUNT = "follower@"
+"""It defines the local tables. No upstream has an account with an empty host."""
 
 _SELECT = frozenset({"SELECT"})
 _MAY_USE = frozenset({"SHOW VIEW"})
@@ -54,15 +57,17 @@ class UpstreamRights:
         self._logins: dict[tuple[str, bytes], Login] = {}
         self.version = 0
         """Goes up whenever an account may have lost a right."""
+        root = shared.accounts.by_name[ROOT]
         shared.accounts.by_name.clear()
+        shared.accounts.by_name[APPLIER_ACCOUNT] = root
 
     def forget(self) -> None:
         for login in self._logins.values():
             login.expires, login.grants = -inf, None
         self._logins = {}
         accounts = self._shared.accounts.by_name
-        for name, account in accounts.items():
-            accounts[name] = self._stripped(account)
+        for name in accounts.keys() - {APPLIER_ACCOUNT}:
+            accounts[name] = self._stripped(accounts[name])
         self._note_loss()
 
     def log_in(self, client: Forwarder, scheduler: Scheduler, may_recall: bool = True) -> Login:
