@@ -25,6 +25,7 @@ from mysql_adapter.responder import Responder
 from mysql_adapter.result_sets import RowStream
 from noria.engine.history.subscriptions import is_subscription
 from noria.engine.results import Done, ResultSet
+from noria.engine.router import LOCAL
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.errors.protocol import NO_OPEN_CURSOR, UNKNOWN_COMMAND
@@ -57,11 +58,11 @@ class Commands:
         self._several_statements = bool(self._capabilities & login.MULTI_STATEMENTS)
         self._session.found_rows = bool(self._capabilities & login.FOUND_ROWS)
         self._session.client.sends_files = bool(self._capabilities & login.LOCAL_FILES)
-        self._become(credentials)
+        self._become(credentials, is_new=True)
 
-    def _become(self, credentials: login.Credentials) -> None:
+    def _become(self, credentials: login.Credentials, is_new: bool = False) -> None:
         session = self._session
-        if isinstance(session.router, ChecksPasswords):
+        if session.router is not LOCAL and isinstance(session.router, ChecksPasswords):
             password = ask_for_password(self._channel, self._nonce)
             session.account = session.router.log_in(
                 credentials.user, password, is_encrypted(self._channel)
@@ -71,9 +72,12 @@ class Commands:
             session.account = login.authenticate(
                 self._channel, session.shared.accounts, credentials, self._nonce, session.host
             ).name
-        self._collation = credentials.collation.name
-        session.change_settings(replace(session.settings, database=None))
-        self._start_afresh()
+        self._collation = credentials.collation
+        if is_new and session.variables.inherited is session.shared.variables.of_a_new_session:
+            session.set_client_collation(self._collation)
+        else:
+            session.change_settings(replace(session.settings, database=None))
+            self._start_afresh()
         if credentials.database:
             session.use(credentials.database)
         self._acknowledge()

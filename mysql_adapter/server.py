@@ -80,7 +80,7 @@ class Server:
         self._limits = limits or Limits()
         self._lock = nullcontext() if lock is None else lock
         self._connection_class = ClientConnection if lock is None else LockingConnection
-        database.variables.values.update(address_variables(listeners))
+        database.variables.update(address_variables(listeners))
         self._commits = GroupCommit(loop, database.store)
         self._services = Services(
             database,

@@ -65,7 +65,10 @@ class Context:
         return known
 
     def replies(self, tag: Hashable) -> ReplyCache:
-        return self._replies.setdefault(tag, ReplyCache())
+        if (cache := self._replies.get(tag)) is None:
+            # Kept even if empty: connections pass through a context on their way to another.
+            cache = self._replies[tag] = self._newest_replies = ReplyCache()
+        return cache
 
     def forget(self, test: Callable[[Template], bool]) -> None:
         """A reply outlives its template, so they all go. The answers that they are of stay."""

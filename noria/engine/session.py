@@ -44,8 +44,8 @@ from noria.sql.statements import (
     written_tables,
 )
 from noria.sql.templates import PreparedText, prepare_text
-from noria.values.settings import NO_SELECT_LIMIT, Settings
-from noria.values.text.collations import find_collation
+from noria.values.settings import DEFAULT_SETTINGS, NO_SELECT_LIMIT, Settings, changed_settings
+from noria.values.text.collations import Collation
 from noria.values.types import Row, SqlType, Value
 
 
@@ -172,8 +172,6 @@ class Session(SessionState):
         template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
         read = template.read
         assert read is not None
-        if read.scalar is not None:
-            return read.scalar(parameters)(()), read.select.columns[0].type
         [(value,)] = read.run(self, parameters, False)
         self.shared.graph.settle()
         return value, read.select.columns[0].type
@@ -244,7 +242,7 @@ class Session(SessionState):
     def use(self, database: str) -> None:
         self.router.catch_up()
         database = usable_database(self, self.router.database_named(database))
-        self.change_settings(replace(self.settings, database=database))
+        self.change_settings(changed_settings(self.settings, ("database", database)))
 
     def interrupt(self) -> None:
         if not self.router.interrupt():
@@ -253,11 +251,10 @@ class Session(SessionState):
     def interrupt_here(self) -> None:
         super().interrupt()
 
-    def set_client_collation(self, name: str) -> None:
-        collation = find_collation(name)
+    def set_client_collation(self, collation: Collation) -> None:
         self.variables.values["character_set_results"] = collation.charset
-        changed = replace(self.settings, client_charset=collation.charset, collation=collation.name)
-        self.change_settings(changed)
+        changes = ("client_charset", collation.charset), ("collation", collation.name)
+        self.change_settings(changed_settings(self.settings, *changes))
 
     def change_settings(self, settings: Settings) -> None:
         old, self.context = self.context, self.contexts.enter(settings, self.account)
@@ -270,7 +267,9 @@ class Session(SessionState):
         self._let_go()
         self.start_afresh()
         self.router.start_afresh()
-        self.change_settings(Settings(database=self.settings.database))
+        self.change_settings(
+            changed_settings(DEFAULT_SETTINGS, ("database", self.settings.database))
+        )
         adopt_globals(self)
 
     def close(self) -> None:
@@ -436,8 +435,9 @@ class Session(SessionState):
         return error
 
     def _session_values(self, template: Template) -> list[Value]:
-        values = [session_value(self, wanted) for wanted in template.bound.session_values]
-        if any(table.virtual for table in template.bound.tables):
+        bound = template.bound
+        values = [session_value(self, wanted) for wanted in bound.session_values]
+        if bound.tables and any(table.virtual for table in bound.tables):
             self.depend_on(self._store.last_commit)
         return values
 

@@ -35,7 +35,7 @@ from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
 from noria.values.evaluation import Condition, enter, leave
 from noria.values.rendering import without_marks
-from noria.values.settings import Settings
+from noria.values.settings import DEFAULT_SETTINGS, Settings
 from noria.values.types import Row, SqlType, Value
 
 TIME_SLICE = 0.002
@@ -106,7 +106,7 @@ class SessionState(ABC):
         self._slice_ends = monotonic() + TIME_SLICE
         self._interrupted = False
         self._awaited: Signal | None = None
-        self.settings = Settings()
+        self.settings = DEFAULT_SETTINGS
         self.relations = SessionRelations(shared.catalog, {})
         self.start_afresh()
 

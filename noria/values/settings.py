@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
 from noria.values.expressions import Expr
 from noria.values.temporal.modes import TemporalMode, temporal_mode
@@ -59,3 +61,12 @@ class Settings:
 
     def without_modes(self, *modes: str) -> "Settings":
         return replace(self, sql_mode=self.sql_mode.difference(modes))
+
+
+DEFAULT_SETTINGS = Settings()
+
+
+@lru_cache(maxsize=1024)
+def changed_settings(settings: Settings, *changes: tuple[str, Any]) -> Settings:
+    """A session's, with these fields replaced. Every new connection takes the same few steps."""
+    return replace(settings, **dict(changes))

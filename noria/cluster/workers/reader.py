@@ -148,7 +148,7 @@ class ReaderRole(ClusterRole):
             _upstream_of(session).mailbox.put(message)
 
     def _answer(self, poll: Poll) -> None:
-        self.database.variables.values.update(poll.variables)
+        self.database.variables.update(poll.variables)
         if poll.flush_caches:
             self.database.graph.flush()
         if poll.flush_status:

@@ -54,7 +54,7 @@ class Supervisor:
     ) -> None:
         self._writer, self._listeners, self._spawn = writer, listeners, spawn
         database = writer.database
-        database.variables.values.update(address_variables(listeners))
+        database.variables.update(address_variables(listeners))
         self._loop = asyncio.get_running_loop()
         self._commits = GroupCommit(self._loop, database.store)
         self._maintenance: Fiber = Fiber(

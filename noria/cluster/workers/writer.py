@@ -67,7 +67,9 @@ class WriterRole(ClusterRole):
         return Maintenance(session, caches, used_elsewhere=used_by_readers)
 
     def new_poll(self, flush_caches: bool = False, flush_status: bool = False) -> Poll:
-        return Poll(next(self._serials), self.database.variables.values, flush_caches, flush_status)
+        return Poll(
+            next(self._serials), {**self.database.variables.values}, flush_caches, flush_status
+        )
 
     def poll(
         self, session: SessionState, flush_caches: bool = False, flush_status: bool = False

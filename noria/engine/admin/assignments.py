@@ -1,7 +1,7 @@
 """SET. Every value is computed and checked before any variable changes."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from noria import errors
@@ -19,11 +19,13 @@ from noria.sql.commands.variables import (
     Set,
     SetLiteral,
     SetNames,
+    SetOptions,
     SetSystemVariable,
     SetUserVariable,
     Source,
 )
 from noria.sql.statements import RequiredPrivilege
+from noria.values.settings import changed_settings
 from noria.values.text.collations import CHARSETS, find_charset, find_collation
 from noria.values.types import Value
 
@@ -37,7 +39,8 @@ _SETTINGS = (
     "sql_select_limit",
 )
 # Character sets come from the client's handshake instead.
-_INHERITED = (*_SETTINGS, "sql_mode", "time_zone")
+_INHERITED = frozenset({*_SETTINGS, "sql_mode", "time_zone"})
+_CHECKED_AGAINST_HISTORY = "noria_as_of", "noria_snapshot"
 
 
 _SCRATCH = " value"
@@ -52,30 +55,51 @@ class _Change(NamedTuple):
 
 @run_command.register
 def _set(command: Set, session: SessionState) -> Result:
-    changes: list[_Change] = []
-    for setting in command.settings:
-        if isinstance(setting, SetUserVariable):
-            changes.append(_Change(setting.name, evaluate(session, setting.source), "USER"))
-        elif isinstance(setting, SetNames):
-            changes.extend(_names(session, setting))
-        else:
-            changes.append(_system_change(session, setting))
-    for name, value, scope in changes:
-        if scope == "USER":
-            session.variables.user[name] = value
-        elif scope == "GLOBAL":
-            session.shared.variables.values[name] = value
-        else:
-            _assign(session, name, value, next_only=scope == "NEXT")
+    changes = _constant_changes(command) if isinstance(command, SetOptions) else None
+    _apply(session, changes or list(_evaluated_changes(command, session)))
     return Done()
 
 
 def adopt_globals(session: SessionState) -> None:
     """Give a new or reset session what SET GLOBAL has changed."""
-    for name in _INHERITED:
-        value = session.shared.variables.get(name)
-        if value != VARIABLES[name].default:
-            _assign(session, name, value)
+    globals = session.shared.variables
+    if names := globals.changed & _INHERITED:
+        _apply(session, [_Change(name, globals.get(name), "SESSION") for name in names])
+
+
+@lru_cache(maxsize=256)
+def _constant_changes(command: SetOptions) -> tuple[_Change, ...] | None:
+    """None if they depend on the session. Those that drivers send on connecting seldom do."""
+    changes: list[_Change] = []
+    for setting in command.settings:
+        match setting:
+            case SetNames(str(charset), collation, literals_too=True):
+                changes += _names(charset, collation)
+            case SetSystemVariable(name, SetLiteral(value), "SESSION" | "NEXT" as scope) if (
+                name not in _CHECKED_AGAINST_HISTORY
+            ):
+                variable = _settable(setting)
+                try:
+                    changes.append(_Change(variable.name, _checked(variable, value), scope))
+                except Clamped:
+                    return None
+            case _:
+                return None
+    return tuple(changes)
+
+
+def _evaluated_changes(command: Set, session: SessionState) -> Iterator[_Change]:
+    for setting in command.settings:
+        if isinstance(setting, SetUserVariable):
+            yield _Change(setting.name, evaluate(session, setting.source), "USER")
+        elif isinstance(setting, SetNames):
+            charset = setting.charset or session.shared.variables.get("character_set_client")
+            yield from _names(charset, setting.collation)
+            if not setting.literals_too:
+                of_database = database_collation(session, session.settings.database)
+                yield _Change("collation_connection", of_database, "SESSION")
+        else:
+            yield _system_change(session, setting)
 
 
 def evaluate(session: SessionState, source: Source) -> Value:
@@ -88,33 +112,31 @@ def evaluate(session: SessionState, source: Source) -> Value:
     return session.variables.user.pop(_SCRATCH)
 
 
-def _names(session: SessionState, names: SetNames) -> Iterator[_Change]:
-    charset = find_charset(names.charset or session.shared.variables.get("character_set_client"))
-    collation = find_collation(names.collation or charset.default_collation)
+def _names(charset_name: str, collation_name: str | None) -> Iterator[_Change]:
+    charset = find_charset(charset_name)
+    collation = find_collation(collation_name or charset.default_collation)
     if collation.charset != charset.name:
         raise admin.COLLATION_OF_ANOTHER_CHARSET(collation.name, charset.name)
-    _checked(session, VARIABLES["character_set_client"], charset.name)
-    of_database = database_collation(session, session.settings.database)
+    _checked(VARIABLES["character_set_client"], charset.name)
     yield _Change("character_set_client", charset.name, "SESSION")
     yield _Change("character_set_results", charset.name, "SESSION")
-    yield _Change(
-        "collation_connection", collation.name if names.literals_too else of_database, "SESSION"
-    )
+    yield _Change("collation_connection", collation.name, "SESSION")
 
 
 def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change:
-    variable, is_global = find_variable(setting.name), setting.scope == "GLOBAL"
+    variable, is_global = _settable(setting), setting.scope == "GLOBAL"
     name = variable.name
-    if variable.effect is VariableEffect.READ_ONLY:
-        raise admin.WRONG_VARIABLE_KIND(name, "read only")
-    if variable.scope is (Scope.SESSION if is_global else Scope.GLOBAL):
-        raise (admin.SESSION_VARIABLE if is_global else admin.GLOBAL_VARIABLE)(name)
     if is_global:
         session.shared.accounts.check(session.account, RequiredPrivilege("SUPER", "", ""))
     if setting.source is None:
         value = variable.default if is_global else session.shared.variables.get(name)
     else:
-        value = _checked(session, variable, evaluate(session, setting.source))
+        given = evaluate(session, setting.source)
+        try:
+            value = _checked(variable, given)
+        except Clamped as clamped:
+            session.warn(admin.VALUE_CLAMPED(name, given))
+            value = _checked(variable, clamped.value)
     if name == "noria_as_of":
         value = commit_to_read(session, value)
     elif name == "noria_snapshot" and value is not None:
@@ -122,12 +144,19 @@ def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change
     return _Change(name, value, setting.scope)
 
 
-def _checked(session: SessionState, variable: Variable, given: Value) -> Value:
+def _settable(setting: SetSystemVariable) -> Variable:
+    variable, is_global = find_variable(setting.name), setting.scope == "GLOBAL"
+    if variable.effect is VariableEffect.READ_ONLY:
+        raise admin.WRONG_VARIABLE_KIND(variable.name, "read only")
+    if variable.scope is (Scope.SESSION if is_global else Scope.GLOBAL):
+        raise (admin.SESSION_VARIABLE if is_global else admin.GLOBAL_VARIABLE)(variable.name)
+    return variable
+
+
+def _checked(variable: Variable, given: Value) -> Value:
+    """Raises Clamped for a number that is out of range."""
     try:
         value = variable.domain(given)
-    except Clamped as clamped:
-        session.warn(admin.VALUE_CLAMPED(variable.name, given))
-        value = clamped.value
     except TypeError:
         raise admin.WRONG_VARIABLE_TYPE(variable.name) from None
     except ValueError:
@@ -138,7 +167,23 @@ def _checked(session: SessionState, variable: Variable, given: Value) -> Value:
     return value
 
 
-def _assign(session: SessionState, name: str, value: Value, next_only: bool = False) -> None:
+def _apply(session: SessionState, changes: Iterable[_Change]) -> None:
+    settings: list[tuple[str, Value]] = []
+    try:
+        for name, value, scope in changes:
+            if scope == "USER":
+                session.variables.user[name] = value
+            elif scope == "GLOBAL":
+                session.shared.variables.update({name: value})
+            else:
+                _assign(session, name, value, next_only=scope == "NEXT")
+                settings += _as_settings(name, value)
+    finally:
+        if settings:
+            session.change_settings(changed_settings(session.settings, *settings))
+
+
+def _assign(session: SessionState, name: str, value: Value, next_only: bool) -> None:
     transaction = session.transaction
     match name:
         case "autocommit":
@@ -156,21 +201,20 @@ def _assign(session: SessionState, name: str, value: Value, next_only: bool = Fa
             session.last_insert_id = value
         case _:
             session.variables.values[name] = value
-            if changed := _as_settings(name, value):
-                session.change_settings(replace(session.settings, **changed))
 
 
-def _as_settings(name: str, value: Value) -> dict[str, Value]:
+@lru_cache(maxsize=256)
+def _as_settings(name: str, value: Value) -> tuple[tuple[str, Value], ...]:
     match name:
         case "character_set_client":
-            return {"client_charset": value}
+            return (("client_charset", value),)
         case "character_set_connection":
-            return {"collation": CHARSETS[value].default_collation}
+            return (("collation", CHARSETS[value].default_collation),)
         case "collation_connection":
-            return {"collation": value}
+            return (("collation", value),)
         case "sql_mode":
-            return {name: frozenset(value.split(",")) - {""}}
+            return ((name, frozenset(value.split(",")) - {""}),)
         case "time_zone":
             # One spelling of UTC lets sessions share their cached views.
-            return {name: "+00:00" if value.upper() in ("SYSTEM", "UTC") else value}
-    return {name: value} if name in _SETTINGS else {}
+            return ((name, "+00:00" if value.upper() in ("SYSTEM", "UTC") else value),)
+    return ((name, value),) if name in _SETTINGS else ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from operator import attrgetter
 
 from noria.engine.admin.change_table import ChangeReader
@@ -78,6 +79,7 @@ def _locals(session: SessionState) -> Locals:
     return session.frame.locals
 
 
+@lru_cache(maxsize=256)
 def _resolve(qualified_name: str) -> tuple[Variable, bool]:
     scope, _, name = qualified_name.lower().rpartition(".")
     if scope not in ("", "global", "session", "local"):

@@ -1,6 +1,7 @@
 """The value that a system variable has for a session."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from operator import attrgetter
 
 from noria.engine.admin.catalog_records import database_collation
@@ -9,6 +10,8 @@ from noria.engine.variables.domains import sql_mode_text
 from noria.engine.variables.table import Scope, Variable
 from noria.values.text.collations import COLLATIONS
 from noria.values.types import Value
+
+_sql_mode_text = lru_cache(maxsize=64)(sql_mode_text)
 
 
 def _collation_database(session: SessionState) -> str:
@@ -28,7 +31,7 @@ _KEPT_ELSEWHERE: dict[str, Callable[[SessionState], Value]] = {
     "last_insert_id": attrgetter("last_insert_id"),
     "noria_as_of": attrgetter("as_of"),
     "pseudo_thread_id": attrgetter("id"),
-    "sql_mode": lambda session: sql_mode_text(session.settings.sql_mode),
+    "sql_mode": lambda session: _sql_mode_text(session.settings.sql_mode),
     "transaction_isolation": attrgetter("transaction.isolation"),
     "transaction_read_only": lambda session: int(session.transaction.read_only),
     "warning_count": lambda session: len(session.previous.warnings),

@@ -216,6 +216,7 @@ def _glob(pattern: str) -> str:
     )
 
 
+@lru_cache(maxsize=1024)
 def host_matches(pattern: str, host: str) -> bool:
     if "/" not in pattern:
         names = _LOOPBACK if host in _LOOPBACK else (host.lower(),)
@@ -226,6 +227,7 @@ def host_matches(pattern: str, host: str) -> bool:
         return False
 
 
+@lru_cache(maxsize=256)
 def _vagueness(pattern: str) -> tuple[int, int, str]:
     """A single host comes first, then a network, then patterns, the longest first."""
     kind = 2 if "%" in pattern or "_" in pattern else 1 if "/" in pattern else 0

@@ -10,7 +10,7 @@ from noria.engine.state import SessionState, Shared
 from noria.sql.binding.trees import has_subquery
 from noria.sql.plan import ONE_ROW, Project
 from noria.sql.statements import Bound, Query, Select
-from noria.values.compiler import Compiled, compile_value
+from noria.values.compiler import Compiled, compile_row
 from noria.values.types import Row, Value
 
 
@@ -26,12 +26,13 @@ class Read:
         self.obstacle = self._why_no_view()
 
     @cached_property
-    def scalar(self) -> Compiled[Value] | None:
-        """The value of a query that is one expression and reads no table, which needs no plan."""
+    def _only_row(self) -> Compiled[Row] | None:
+        """The result of a query that is only expressions, which needs no plan."""
         match self.select.query:
-            case Query(Project(input, columns, (value,)), outputs, count=None) if input == ONE_ROW:
-                if columns == outputs and not (has_subquery(value) or self.bound.calls_functions):
-                    return compile_value(value)
+            case Query(Project(input, columns, values), outputs, count=None) if input == ONE_ROW:
+                is_plain = not (any(map(has_subquery, values)) or self.bound.calls_functions)
+                if columns == outputs and is_plain and self.select.locking is None:
+                    return compile_row(values)
         return None
 
     def run(self, session: SessionState, parameters: list[Value], wanted: bool) -> Iterable[Row]:
@@ -39,6 +40,9 @@ class Read:
         transaction = session.transaction
         if self.obstacle is not None:
             reason = self.obstacle
+            if self._only_row is not None:
+                session.frame.served, session.frame.rows_found = reason, 1
+                return [self._only_row(parameters)(())]
             if self.bound.calls_functions:
                 return transaction.enclose(lambda: [*self.stored.run(session, parameters, reason)])
         elif transaction.writes is not None and self.reads_any(transaction.writes.tables):

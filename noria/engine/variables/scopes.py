@@ -1,6 +1,6 @@
 """Where the values of variables are kept. `engine/admin` reads and sets them for SQL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from noria.engine.variables.table import VARIABLES, Scope, Variable
 from noria.errors import admin
@@ -18,15 +18,23 @@ class GlobalVariables:
     """A session starts with these: `admin.assignments.adopt_globals` gives them their effect."""
 
     def __init__(self) -> None:
-        self.values = {name: variable.default for name, variable in VARIABLES.items()}
-        self.get: Callable[[str], Value] = self.values.__getitem__
+        self._values: dict[str, Value] = {}
+        self.values: Mapping[str, Value] = self._values
+        self.get: Callable[[str], Value] = self._values.__getitem__
+        self.update({name: variable.default for name, variable in VARIABLES.items()})
+
+    def update(self, values: Mapping[str, Value]) -> None:
+        self._values.update(values)
+        self.of_a_new_session = {name: self._values[name] for name in _OF_A_SESSION}
+        self.changed = {name for name in _OF_A_SESSION if self.get(name) != VARIABLES[name].default}
 
 
 class Variables:
     """One session's. What its settings and its transaction hold is read from there instead."""
 
     def __init__(self, globals: GlobalVariables) -> None:
-        self.values = {name: globals.values[name] for name in _OF_A_SESSION}
+        self.inherited = globals.of_a_new_session
+        self.values = self.inherited.copy()
         self.get: Callable[[str], Value] = self.values.__getitem__
         self.user: dict[str, Value] = {}
         """Keyed in lower case."""

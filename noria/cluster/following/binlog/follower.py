@@ -218,8 +218,7 @@ class BinlogFollower(Follower):
             "SHOW GLOBAL VARIABLES LIKE 'autocommit'"
         )
         theirs.setdefault("transaction_isolation", theirs.get("tx_isolation", ""))
-        ours = self.database.variables.values
-        ours["version"] = theirs["version"]
+        ours: dict[str, Value] = {"version": theirs["version"]}
         for name in filter(theirs.__contains__, _DEFAULTS):
             text = theirs[name]
             try:
@@ -233,5 +232,6 @@ class BinlogFollower(Follower):
             with suppress(SqlError, ValueError):  # one that only the upstream knows
                 modes.append(VARIABLES["sql_mode"].domain(mode))
         ours["sql_mode"] = VARIABLES["sql_mode"].domain(",".join(filter(None, modes)))
+        self.database.variables.update(ours)
         self.copy.ignores_case = theirs["lower_case_table_names"] != "0"
         self._has_defaults = True
