@@ -74,7 +74,7 @@ class StoredRead:
             shared.counts["Noria_uncached_reads"] += 1
             if point < shared.schema_history.last:
                 shared.schema_history.require_readable(self.bound.tables, point, session.tick)
-                if session.as_of is not None:
+                if session.as_of is not None or transaction.chose_snapshot:
                     rights = PastRights(shared.schema_history, session.account, session.tick)
                     rights.require(self.bound, point, point)
         return shared.store.snapshot(point, session.tick, transaction.writes), point
