@@ -15,7 +15,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/stored-programs.md"])
 def test_the_sql_gives_the_rows_shown(sql, page):
     statements = manual.statements(page)
     assert any(rows for _, rows in statements)

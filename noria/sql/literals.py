@@ -5,6 +5,7 @@ there may be DEFAULT and calls such as NOW(), which would otherwise send them al
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice, pairwise
@@ -95,7 +96,7 @@ class Splitter:
             # A space in a comment's place would turn two minus signs before it into a comment.
             r"|(-)(?=-(?:/\*|\*/|\#|--(?:[\x00-\x20]|\Z)))"
         )
-        self._marks = _compile(rf"{quoted}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|([;?])")
+        self._marks = _compile(rf"{quoted}|{_VERSION_MARK}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|([;?])")
         self.items_and_ends = _compile(rf"[(,\s]*+(\)|{cell})")
         self.strings = _compile(string)
         kept = f"|({long})" if long else ""
@@ -120,7 +121,7 @@ class Splitter:
         return pieces
 
     def split_at(self, mark: bytes, sql: bytes) -> list[bytes]:
-        """At each `;`, or each `?`, that is outside quotes and comments."""
+        """At each `;`, or each `?`, outside quotes and comments. A versioned comment is code."""
         cuts = [match.start() for match in self._marks.finditer(sql) if match[1] == mark]
         return [sql[start + 1 : end] for start, end in pairwise([-1, *cuts, len(sql)])]
 
@@ -147,6 +148,19 @@ class Splitter:
         if unwrapping:
             raise SYNTAX("a comment is not closed", "/*!", 1)
         return stripped
+
+    def with_comments(self, sql: bytes, ending: bytes) -> bytes:
+        """The end of a statement as it was written, given that end without its comments."""
+        unwrapped = self._comments.sub(lambda m: b" " if m[2] or m[3] else m[0], sql)
+        blanked = self._comments.sub(
+            lambda m: m[0] if m[1] or m[5] else b" " * len(m[0]), unwrapped
+        )
+        end, wanted = len(blanked.rstrip(b"; \t\n\r\f\v")), len(b"".join(ending.split()))
+        # The shortest ending that has as many bytes outside spaces and comments.
+        length = bisect_left(
+            range(end + 1), wanted, key=lambda n: len(b"".join(blanked[end - n : end].split()))
+        )
+        return unwrapped[end - length : end]
 
 
 _splitter = cache(Splitter)

@@ -30,13 +30,7 @@ def _pieces_of_definition(pieces: list[bytes], start: int, reader: LiteralReader
         if start + given >= len(pieces):
             return given  # it fails when it is run, and nothing after it runs
         given *= 4
-    count = 0
-    while semicolons >= 0:
-        # A versioned comment may hold some, at which the request was not cut.
-        unwrapped = reader.splitter.strip_comments(pieces[start + count])
-        semicolons -= len(reader.splitter.split_at(b";", unwrapped))
-        count += 1
-    return count
+    return semicolons + 1
 
 
 def _semicolons_in_first(pieces: list[bytes], reader: LiteralReader) -> int | None:

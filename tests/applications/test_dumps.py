@@ -10,6 +10,16 @@ from tests import servers
 
 DATABASES = "shop", "odd name"
 SCHEMA = Path(__file__).with_name("dumped.sql").read_bytes()
+STORED_PROGRAMS = b"""CREATE DATABASE shop; USE shop; CREATE TABLE t (n INT, s TEXT);
+DELIMITER //
+CREATE FUNCTION f(s TEXT) RETURNS VARCHAR(9) DETERMINISTIC COMMENT 'it''s' RETURN CONCAT(s, ';')//
+CREATE TRIGGER b BEFORE INSERT ON t FOR EACH ROW BEGIN /* a note */ SET NEW.s = f(NEW.s); END//
+CREATE TRIGGER a BEFORE INSERT ON t FOR EACH ROW SET NEW.s = CONCAT(NEW.s, NEW.n)//
+SET sql_mode = 'ANSI_QUOTES'//
+CREATE PROCEDURE p(IN "n" INT) SQL SECURITY INVOKER BEGIN -- another
+  INSERT INTO "t" VALUES (n, 'x');
+END//
+CALL p(1)//"""
 
 
 class Programs:
@@ -87,6 +97,17 @@ def test_a_dump_of_all_databases_loads_back(noria, maker, flag):
     assert contents(noria) == before
     assert len(before) > 10
     assert b"`user`" not in dump  # loading that would replace another server's accounts
+
+
+@pytest.mark.parametrize("maker", ["MySQL", "MariaDB"])
+def test_triggers_and_routines_load_back_as_they_were(noria, maker):
+    programs, flags = Programs(maker), ("--routines", "--skip-dump-date", "--databases", "shop")
+    with emptied(noria):
+        programs.load(noria, STORED_PROGRAMS)
+        dump = programs.dump(noria, *flags)
+    programs.load(noria, dump)
+    assert programs.dump(noria, *flags) == dump
+    assert noria.run("CALL shop.p(2)", "SELECT s FROM shop.t ORDER BY n") == (("x;1",), ("x;2",))
 
 
 def test_dumps_pass_between_noria_and_mysql(noria, mysql_server):

@@ -199,3 +199,23 @@ def test_a_call_gives_all_its_results(pair):
         assert cursor.fetchall() == ((1,),)
         with pytest.raises(pymysql.Error, match="1644"):
             cursor.nextset()
+
+
+def test_procedures_functions_and_triggers_run_on_the_writer(pair):
+    a, b = pair
+    a("CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW SET NEW.n = NEW.n + 1")
+    a("CREATE FUNCTION f(n INT) RETURNS INT BEGIN INSERT INTO t (n) VALUES (n); RETURN n; END")
+    a("""CREATE PROCEDURE p(OUT n INT) BEGIN SELECT 1; SELECT 2; SET n = f(5);
+        IF @fails THEN SIGNAL SQLSTATE '45000'; END IF; END""")
+    assert b("SELECT f(0)") == [(0,)]
+    cursor = b.connection.cursor()
+    cursor.execute("CALL p(@n)")
+    assert (cursor.fetchall(), cursor.nextset(), cursor.fetchall()) == (((1,),), True, ((2,),))
+    assert cursor.nextset() and not cursor.nextset()
+    assert b("SET @m = f(@n)", "SELECT n, @m FROM t WHERE id > 2") == [(1, 5), (6, 5), (6, 5)]
+    b("SET @fails = 1")
+    cursor.execute("CALL p(@n)")
+    assert cursor.nextset()
+    with pytest.raises(pymysql.Error, match="1644"):
+        cursor.nextset()
+    assert b("GET DIAGNOSTICS CONDITION 1 @code = MYSQL_ERRNO", "SELECT @code") == [(1644,)]

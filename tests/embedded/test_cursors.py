@@ -165,3 +165,24 @@ def test_a_cached_read_leaves_its_warnings(db):
         for id, codes in ((1, [1365]), (2, [])):
             view(id)
             assert [code for _, code, _ in db.execute("SHOW WARNINGS")] == codes
+
+
+def test_callproc_gives_out_parameters_and_nextset_each_result(db):
+    db.execute("""CREATE PROCEDURE p(n INT, INOUT s TEXT, OUT half DECIMAL(3, 1)) BEGIN
+        SELECT title FROM stories WHERE id = n; SELECT s;
+        IF n = 3 THEN SIGNAL SQLSTATE '45000'; END IF;
+        SET s = CONCAT(s, '?'), half = n / 2; END""")
+    cursor = db.cursor()
+    assert cursor.callproc("p", (1, "it's", None)) == (1, "it's?", 0.5)
+    assert (cursor.fetchall(), cursor.nextset()) == ([("one",)], True)
+    assert (cursor.fetchall(), cursor.nextset()) == ([("it's",)], None)
+    with pytest.raises(noria.DatabaseError, match="user-defined"):
+        cursor.execute("CALL p(3, @s, @half)")
+
+
+def test_a_hit_leaves_no_result_of_an_earlier_call(db):
+    db.execute("CREATE PROCEDURE p() BEGIN SELECT 1; SELECT 2; END")
+    cursor = db.cursor()
+    for sql in ["SELECT * FROM votes"] * 3 + ["CALL p()", "SELECT * FROM votes"]:
+        cursor.execute(sql)
+    assert cursor.nextset() is None

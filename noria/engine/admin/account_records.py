@@ -6,6 +6,7 @@ from noria.engine.admin.catalog_records import Record
 from noria.engine.admin.mysql_layouts import FLAGS, LIMITS
 from noria.engine.catalog.accounts import Account
 from noria.engine.state import SessionState
+from noria.schema import routine_named
 from noria.sql.commands.accounts import GRANT_OPTION, PLUGINS
 
 _SET_MEMBERS = {GRANT_OPTION: "Grant", "CREATE VIEW": "Create View"}
@@ -36,7 +37,7 @@ def database_grants(session: SessionState) -> Iterator[Record]:
 def table_grants(session: SessionState) -> Iterator[Record]:
     for account in _accounts(session):
         for database, table, held in account.each_grant():
-            if table:
+            if table and not routine_named(table):
                 names = filter(held.__contains__, FLAGS)
                 yield {
                     **_grant(account, held),
@@ -45,6 +46,21 @@ def table_grants(session: SessionState) -> Iterator[Record]:
                     "Grantor": "",
                     "Table_priv": ",".join(_SET_MEMBERS.get(n, n.capitalize()) for n in names),
                     "Column_priv": "",
+                }
+
+
+def routine_grants(session: SessionState) -> Iterator[Record]:
+    for account in _accounts(session):
+        for database, table, held in account.each_grant():
+            if routine := routine_named(table):
+                names = filter(held.__contains__, ("EXECUTE", "ALTER ROUTINE", GRANT_OPTION))
+                yield {
+                    **_grant(account, held),
+                    "Db": database,
+                    "Routine_type": routine[0],
+                    "Routine_name": routine[1],
+                    "Grantor": "",
+                    "Proc_priv": ",".join(_SET_MEMBERS.get(n, n.title()) for n in names),
                 }
 
 

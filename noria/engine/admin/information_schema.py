@@ -66,6 +66,7 @@ _SOURCES: dict[str, Source] = {
     "session_variables": partial(performance.variables, is_global=False),
     "user_variables_by_thread": performance.user_variables,
     "db": accounts.database_grants,
+    "procs_priv": accounts.routine_grants,
     "tables_priv": accounts.table_grants,
     "user": accounts.users,
 }

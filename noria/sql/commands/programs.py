@@ -122,8 +122,12 @@ def create_program(parser: Parser, definer: tuple[str, str] | None) -> Command:
         text,
         returns,
         characteristics,
-        parser.text_since(start),
+        _body_since(parser, start),
     )
+
+
+def _body_since(parser: Parser, start: int) -> str:
+    return parser.source.with_comments(parser.text_since(start))
 
 
 def _parameter(parser: Parser, kind: str) -> tuple[str, ColumnDefinition]:
@@ -158,7 +162,7 @@ def _create_trigger(
     word = parser.accept("FOLLOWS", "PRECEDES")
     order, start = (word, parser.name_or_string()) if word else None, parser.position
     BodyParser(parser, "TRIGGER", timing=timing).parse()
-    body = parser.text_since(start)
+    body = _body_since(parser, start)
     return CreateTrigger(name, if_not_exists, definer, timing, event, table, order, body)
 
 

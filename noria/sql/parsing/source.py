@@ -43,6 +43,8 @@ class Source:
         self.sql_mode = reader.sql_mode
         self.constant = constant
         """No literal is a parameter, as in a view."""
+        self.sql = b""
+        """A command as it was sent, with its comments."""
         self.scope: Scope | None = None
         """Set inside a stored program."""
         self.pinned: set[int] = set()
@@ -69,7 +71,9 @@ class Source:
         """For a statement that has no template, so that all its literals are constants."""
         texts, spellings = reader.splitter.split(sql)
         values = [reader.by_first_byte[spelling[0]](spelling) for spelling in spellings]
-        return cls(texts, spellings, values, reader, constant=True)
+        source = cls(texts, spellings, values, reader, constant=True)
+        source.sql = sql
+        return source
 
     @classmethod
     def of_text(
@@ -88,6 +92,11 @@ class Source:
         """A stretch of the statement as the user wrote it."""
         self.spelled.update(self.literals_between(start, end))
         return self.spell(self.pieces(start, end), errors)
+
+    def with_comments(self, ending: str) -> str:
+        """A command's last part, which `original` has given without them."""
+        written = self.reader.splitter.with_comments(self.sql, ending.encode(self.codec, "replace"))
+        return decode_text(written, self.codec, "replace")
 
     def pieces(self, start: int, end: int) -> tuple[str | int, ...]:
         """The texts of a stretch, and between them the numbers of its literals."""
