@@ -15,7 +15,7 @@ from mysql_adapter.packets import (
 )
 from mysql_adapter.result_sets import Layouts, RowStream
 from noria.engine.replies import Reply, ReplyCache, ViewResult
-from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet
+from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet, unchain
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
@@ -135,14 +135,14 @@ class Responder:
             channel.sequence = (sequence + 1) & 255
         channel.send(frames)
 
-    def _answer_call(self, result: Result | SqlError | None, binary: bool, flags: int) -> None:
-        while isinstance(result, ResultSet):
+    def _answer_call(self, first: ResultSet, binary: bool, flags: int) -> None:
+        results, end = unchain(first)
+        for result in results:
             kind = OUT_PARAMETERS if isinstance(result, OutParameters) else 0
-            self.answer(ResultSet(result.columns, result.rows), binary, MORE_RESULTS | kind)
-            result = result.following
-        if isinstance(result, SqlError):
-            raise result
-        self.answer(result or Done(), binary, flags)
+            self.answer(result, binary, MORE_RESULTS | kind)
+        if isinstance(end, SqlError):
+            raise end
+        self.answer(end, binary, flags)
 
     def refuse(self, error: SqlError) -> None:
         # A statement that failed may have committed first, as DDL does.

@@ -19,6 +19,7 @@ from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.sql.commands import caches, sessions, show, transactions, variables
+from noria.sql.commands.diagnostics import GetDiagnostics
 from noria.sql.commands.load_data import LoadData
 from noria.sql.statements import Command
 from noria.values.types import Row, Value
@@ -32,6 +33,7 @@ _OF_THE_SESSION = (
     sessions.Execute,
     sessions.Deallocate,
     show.ShowWarnings,
+    GetDiagnostics,
     caches.ExplainLast,
 )
 _OF_THE_TRANSACTION = (

@@ -11,7 +11,7 @@ from noria.embedded.columns import ColumnDescription, describe, row_class
 from noria.embedded.exceptions import CLOSED, NO_RESULT, InterfaceError, ProgrammingError
 from noria.embedded.link import Link, Stream
 from noria.embedded.statements import Statements
-from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet, chain
+from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet, chain, unchain
 from noria.sql.names import quote_name
 from noria.sql.statements import ResultColumn
 
@@ -87,16 +87,12 @@ class Cursor:
         self._clear()
         name = ".".join(map(quote_name, procname.split(".", 1)))
         sql = f"CALL {name}({', '.join('?' * len(parameters))})"
-        result: Any = self.connection._statements.execute(sql, parameters)
-        values, result_sets = list(parameters), []
-        while isinstance(result, ResultSet):
-            if isinstance(result, OutParameters):
-                for position, value in zip(result.positions, *result.rows, strict=True):
-                    values[position] = value
-            else:
-                result_sets.append(result)
-            result = result.following
-        self._adopt(chain(result_sets, result))
+        results, end = unchain(self.connection._statements.execute(sql, parameters))
+        values = list(parameters)
+        if results and isinstance(outputs := results[-1], OutParameters):
+            for position, value in zip(outputs.positions, *results.pop().rows, strict=True):
+                values[position] = value
+        self._adopt(chain(results, end))
         return tuple(values)
 
     def nextset(self) -> bool | None:

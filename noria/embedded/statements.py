@@ -15,7 +15,7 @@ from noria.engine.admin.session_values import session_value_type
 from noria.engine.contexts import Context
 from noria.engine.history.subscriptions import is_subscription
 from noria.engine.replies import NO_REPLIES, Reply, ViewResult
-from noria.engine.results import STORED, Done, Result, ResultSet
+from noria.engine.results import STORED, Done, Result, ResultSet, chain, unchain
 from noria.engine.session import Prepared
 from noria.engine.template import Template
 from noria.errors import SqlError
@@ -219,16 +219,15 @@ def _check_count(statement: _Statement, arguments: Row) -> None:
         raise ProgrammingError(BAD_PARAMETER, message)
 
 
-def _finished_call(first: ResultSet) -> ResultSet:
+def _finished_call(first: ResultSet) -> Result:
     """An error is raised at once, lest a program that asks for no further result miss it."""
-    result: Result | SqlError | None = first
-    while isinstance(result, ResultSet):
+    results, end = unchain(first)
+    if isinstance(end, SqlError):
+        raise end
+    for result in results:
         if printed := row_printer(result.columns):
             result.rows = tuple(map(printed, result.rows))
-        result = result.following
-    if isinstance(result, SqlError):
-        raise result
-    return first
+    return chain(results, end)
 
 
 def _done(result: Result) -> Done:

@@ -1,7 +1,7 @@
 """What a statement gives back."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, TypeAlias
 
 from noria.errors import SqlError
@@ -50,3 +50,13 @@ def chain(results: Sequence[ResultSet], end: Done | SqlError) -> Result:
         result.following, following = following, result
     assert not isinstance(following, SqlError)
     return following
+
+
+def unchain(first: Result) -> tuple[list[ResultSet], Done | SqlError]:
+    """The reverse of `chain`."""
+    results = []
+    result: Result | SqlError | None = first
+    while isinstance(result, ResultSet):
+        results.append(replace(result, following=None))
+        result = result.following
+    return results, result or Done()

@@ -110,8 +110,10 @@ class Session(SessionState):
         return True
 
     def is_reading(self, table_id: int) -> bool:
-        bound = self.running and self.frame.bound
-        return any(table.id == table_id for table in bound.tables) if bound else False
+        return self.running is not None and table_id in self._tables_in_use()
+
+    def _tables_in_use(self) -> set[int]:
+        return {table.id for each in self.frames() if each.bound for table in each.bound.tables}
 
     def execute(self, sql: bytes) -> Result:
         def find() -> Found:
@@ -221,7 +223,7 @@ class Session(SessionState):
 
     def _refuse_tables_in_use(self, write: Bound) -> None:
         """The statement that has called a function or fired a trigger is in mid-scan."""
-        in_use = {table.id for each in self.frames() if each.bound for table in each.bound.tables}
+        in_use = self._tables_in_use()
         for table in written_tables(write.statement):
             if table.id in in_use:
                 raise TABLE_IN_USE(table.name)

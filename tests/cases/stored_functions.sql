@@ -100,3 +100,8 @@ SELECT ordinal_position, parameter_mode, parameter_name, data_type FROM informat
 ALTER FUNCTION absent COMMENT '';
 --> error 1305
 DROP FUNCTION IF EXISTS absent;
+CREATE FUNCTION missing() RETURNS INT READS SQL DATA
+  BEGIN DECLARE n INT; SELECT id INTO n FROM price WHERE id = 0; RETURN n; END;
+SELECT missing();
+--> NULL
+SHOW WARNINGS;

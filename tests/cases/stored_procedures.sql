@@ -190,3 +190,15 @@ CREATE PROCEDURE p() DROP PROCEDURE q;
 --> error 1357
 DROP PROCEDURE p;
 --> error 1305
+CREATE PROCEDURE truths() BEGIN IF 'abc' THEN SELECT 1; ELSEIF '1x' THEN SELECT 2; END IF; END;
+CALL truths();
+--> 2
+CREATE PROCEDURE counts()
+  BEGIN
+    DECLARE first, found INT;
+    SELECT SQL_CALC_FOUND_ROWS id INTO first FROM t ORDER BY id LIMIT 1;
+    SET found = FOUND_ROWS();
+    SELECT first, found;
+  END;
+CALL counts();
+--> 1 | 6

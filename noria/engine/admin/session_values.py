@@ -32,7 +32,7 @@ _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {
     "CURRENT_USER": (attrgetter("account"), types.varchar(288)),
     "CONNECTION_ID": (attrgetter("id"), types.UNSIGNED_BIGINT),
     "LAST_INSERT_ID": (attrgetter("last_insert_id"), types.UNSIGNED_BIGINT),
-    "FOUND_ROWS": (attrgetter("frame.rows_found"), types.BIGINT),
+    "FOUND_ROWS": (attrgetter("previous.rows_found"), types.BIGINT),
     "ROW_COUNT": (attrgetter("previous.row_count"), types.BIGINT),
 }
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from noria.engine.frames import Frame, NestedFrame
 from noria.engine.programs.diagnostics import get_diagnostics, sqlstate_of
-from noria.engine.results import Result, ResultSet
+from noria.engine.results import ResultSet, unchain
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.errors import programs as errors
@@ -73,14 +73,13 @@ class Interpreter:
             return
         if frame.is_substatement and isinstance(command, DYNAMIC_SQL):
             raise errors.NOT_IN_FUNCTIONS("Dynamic SQL")
-        result: Result | SqlError | None = session.run_nested(step.text, command)
-        while isinstance(result, ResultSet):
+        if isinstance(result := session.run_nested(step.text, command), ResultSet):
             if frame.is_substatement:
                 raise errors.RESULT_SET_IN_FUNCTION("function or trigger")
-            self._results.append(result)
-            result = result.following
-        if isinstance(result, SqlError):
-            raise result
+            results, end = unchain(result)
+            self._results += results
+            if isinstance(end, SqlError):
+                raise end
         if session.previous.warnings and not isinstance(command, ShowWarnings):
             frame.warnings += session.previous.warnings
             frame.error = session.previous.error
@@ -90,6 +89,7 @@ class Interpreter:
         value, type = (None, None) if step.value is None else self._evaluate(step.value, is_local)
         for target in step.targets:
             self._session.assign(target, value, type)
+        self._clear_diagnostics()
 
     def _compound(self, block: syntax.Compound) -> Jump | None:
         for declaration in block.declarations:
@@ -132,6 +132,7 @@ class Interpreter:
 
     def _return(self, step: syntax.Return) -> Jump:
         self._session.assign(-1, *self._evaluate(step.value, True))
+        self._clear_diagnostics()
         return RETURN
 
     def _open(self, step: syntax.OpenCursor) -> None:
@@ -202,6 +203,12 @@ class Interpreter:
         if self._session.previous is handled:
             self._set_diagnostics([], None)
         return jump or (Jump(handlers[depth][0]) if handler.exits else None)
+
+    def _clear_diagnostics(self) -> None:
+        """A handler may still ask about the condition that set it off."""
+        previous = self._session.previous
+        if previous.warnings and previous is not self._frame.handling:
+            self._set_diagnostics([], None)
 
     def _set_diagnostics(self, warnings: list[Condition], error: SqlError | None) -> None:
         session = self._session

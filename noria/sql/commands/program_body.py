@@ -127,6 +127,11 @@ class BodyParser:
     def _expression(self) -> syntax.Expression:
         return syntax.Expression(self._parser.expression_text(), self._scope)
 
+    def _test(self, comparison: str = "") -> syntax.Expression:
+        """A condition, as an expression that gives 1 or 0."""
+        text = f"({comparison}({self._parser.expression_text()})) IS TRUE"
+        return syntax.Expression(text, self._scope)
+
     def _sql(self) -> syntax.Sql:
         parser, start = self._parser, self._parser.position
         if parser.at("DECLARE"):
@@ -178,9 +183,7 @@ class BodyParser:
             parser.expect("WHEN")
         choices: list[tuple[syntax.Expression, Step]] = []
         while not choices or parser.accept(again):
-            test = self._expression()
-            if subject is not None:
-                test = replace(test, text=f"`{CASE_VALUE}` = ({test.text})")
+            test = self._test("" if subject is None else f"`{CASE_VALUE}` = ")
             parser.expect("THEN")
             choices.append((test, syntax.Compound(self._statements(again, "ELSE", "END"))))
         otherwise = syntax.Compound(()) if word == "IF" else None
@@ -208,10 +211,10 @@ class BodyParser:
     def _loop(self, label: int, word: str) -> Step:
         parser, only_while = self._parser, None
         if word == "WHILE":
-            only_while = self._expression()
+            only_while = self._test()
             parser.expect("DO")
         body = syntax.Compound(self._statements("UNTIL" if word == "REPEAT" else "END"))
-        until = self._expression() if parser.accept("UNTIL") else None
+        until = self._test() if parser.accept("UNTIL") else None
         parser.expect(f"END {word}")
         return syntax.Loop(label, body, only_while, until)
 

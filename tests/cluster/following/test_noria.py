@@ -130,3 +130,19 @@ def test_a_follower_relays_temporary_tables_and_locks_and_tells_its_lag():
             client("CREATE TEMPORARY TABLE t SELECT 2 AS b")
             assert (client("SELECT * FROM t"), client("DESCRIBE t")[0][0]) == ([(2,)], "b")
             client.close()
+
+
+def test_a_follower_copies_what_triggers_write_and_sends_calls_upstream(tmp_path):
+    with servers.noria(directory=tmp_path / "upstream") as upstream:
+        upstream.run(
+            "CREATE DATABASE app",
+            "USE app",
+            "CREATE TABLE t (n INT PRIMARY KEY)",
+            "CREATE TRIGGER doubling BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 2 * NEW.n",
+            "CREATE FUNCTION f(n INT) RETURNS INT BEGIN INSERT INTO t VALUES (n); RETURN n; END",
+            "CREATE PROCEDURE p(OUT n INT) SET n = f(2)",
+        )
+        with servers.noria(url(upstream), directory=tmp_path / "follower") as follower:
+            statements = "SELECT f(1)", "CALL p(@n)", "SELECT n, @n FROM t"
+            assert follower.run(*statements, database="app") == ((2, 2), (4, 2))
+            assert read_locally(follower, "app", "SELECT n FROM t") == [((2,), (4,))]

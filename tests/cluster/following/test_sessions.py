@@ -291,6 +291,18 @@ def test_a_call_gives_all_its_results_and_leaves_its_state(primary, follower):
     assert list(transcript(follower)) == list(transcript(primary))
 
 
+def test_a_trigger_fires_only_upstream_where_functions_run_too(primary, follower):
+    primary.run(
+        "CREATE TABLE doubled (n INT PRIMARY KEY)",
+        "CREATE FUNCTION twice(n INT) RETURNS INT DETERMINISTIC RETURN 2 * n",
+        "CREATE TRIGGER doubling BEFORE INSERT ON doubled FOR EACH ROW SET NEW.n = twice(NEW.n)",
+        database="shop",
+    )
+    follower.run("INSERT INTO shop.doubled VALUES (1)")
+    assert read_locally(follower, "shop", "SELECT n FROM doubled") == [((2,),)]
+    assert follower.run("SELECT twice(n) FROM doubled", database="shop") == ((4,),)
+
+
 def test_kill_query_ends_a_write_upstream_and_keeps_the_transaction(primary, follower):
     primary.run("INSERT INTO shop.items (name, n) VALUES ('killed', 0)")
     row = "FROM shop.items WHERE name = 'killed'"
