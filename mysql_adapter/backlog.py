@@ -14,21 +14,21 @@ from mysql_adapter.scheduling import Fiber
 LONGEST_WAIT = 0.001
 LONGEST_RUN, MOST_IN_A_RUN = 0.003, 16
 """After either, the replies so far are sent and hits get their turn."""
-_TELLING_BYTES = 48
+_SORTED_BYTES = 48
 
 
 class Waiting(Protocol):
     request: bytes
 
     def run_request(self) -> None:
-        """Its reply is kept back until `release_output`."""
+        """Its reply is deferred until `release_output`."""
 
     def release_output(self) -> None: ...
 
 
 def _text(connection: Waiting) -> bytes:
     """Sorting by it brings like statements together."""
-    return connection.request[HEADER.size : _TELLING_BYTES]
+    return connection.request[HEADER.size : _SORTED_BYTES]
 
 
 class Backlog:
@@ -41,7 +41,7 @@ class Backlog:
         self.has_seen_hit = False
 
     def is_alone(self, connection: Waiting) -> bool:
-        """The last such request was its own too, so another is unlikely to come to run with it."""
+        """Whether the last uncached request was its own too, so that waiting would gain nothing."""
         before, self._latest = self._latest, id(connection)
         return before == self._latest and not (self._waiting or self._running)
 

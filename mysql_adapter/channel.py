@@ -18,8 +18,8 @@ _ASK_FOR_FILE = b"\xfb"
 class Hangup(BaseException):
     """The connection is over. Like GeneratorExit, it passes through handlers of errors."""
 
-    def __init__(self, last_words: SqlError | None = None) -> None:
-        self.last_words = last_words
+    def __init__(self, final_error: SqlError | None = None) -> None:
+        self.final_error = final_error
 
 
 class Quit(Hangup):
@@ -39,7 +39,7 @@ class Channel(asyncio.Protocol):
         self._wanted = HEADER.size
         """How many unread bytes the fiber is waiting for. The first ones start it."""
         self.reading = True
-        self.kept_back: bytes | None = None
+        self.deferred_output: bytes | None = None
         """Unless this is None, the next frames to be sent wait here for `release_output`."""
         self._uploading = False
 
@@ -122,21 +122,21 @@ class Channel(asyncio.Protocol):
         if self.closed:
             raise Hangup
         self.bytes_sent += len(frames)
-        if self.kept_back is None:
+        if self.deferred_output is None:
             self.write(frames)
-        elif self.kept_back:
+        elif self.deferred_output:
             self.release_output()
             self.write(frames)
         else:
-            self.kept_back = frames
+            self.deferred_output = frames
         if self.congested:
-            patience = self.limits.stalled_client_seconds
-            self.fiber.suspend_until(lambda: self.closed or not self.congested, patience)
+            timeout = self.limits.stalled_client_seconds
+            self.fiber.suspend_until(lambda: self.closed or not self.congested, timeout)
             if self.congested:
                 raise Hangup
 
     def release_output(self) -> None:
-        frames, self.kept_back = self.kept_back, None
+        frames, self.deferred_output = self.deferred_output, None
         if frames and not self.closed:
             self.write(frames)
 

@@ -110,7 +110,7 @@ class ClientConnection(Channel, Client):
 
     def run_request(self) -> None:
         if self.request:
-            self.kept_back = b""
+            self.deferred_output = b""
             self.fiber.enter()
 
     def pause_writing(self) -> None:
@@ -156,7 +156,7 @@ class ClientConnection(Channel, Client):
         self._backlog.wait_until_started(self.fiber)
 
     def _run(self) -> None:
-        last_words = None
+        final_error = None
         aborted = "Aborted_connects"
         try:
             packet = self.read_packet(LOGIN_PACKET_BYTES)
@@ -170,17 +170,17 @@ class ClientConnection(Channel, Client):
             aborted = "Aborted_clients"
             self._serve(commands, responder)
         except Hangup as hangup:
-            last_words = hangup.last_words
+            final_error = hangup.final_error
             if isinstance(hangup, Quit):
                 aborted = ""
         except SqlError as error:
-            last_words = error
+            final_error = error
         except Exception as error:
-            last_words = unexpected(error)
+            final_error = unexpected(error)
         finally:
             if aborted:
                 self.session.shared.counts[aborted] += 1
-            self._finish(last_words)
+            self._finish(final_error)
 
     def _serve(self, commands: Commands, responder: Responder) -> None:
         turn_started = monotonic()
@@ -216,20 +216,20 @@ class ClientConnection(Channel, Client):
         self.unread[:0] = data
         return None
 
-    def _finish(self, last_words: SqlError | None) -> None:
+    def _finish(self, final_error: SqlError | None) -> None:
         try:
             self.session.close()
         except Exception:
             log.exception("A session could not be closed")
         if self.transport is not None and not self.closed:
             self.release_output()
-            if last_words is not None:
-                self.write(frame(error_payload(last_words), self.sequence)[0])
+            if final_error is not None:
+                self.write(frame(error_payload(final_error), self.sequence)[0])
             self.transport.close()
             if is_encrypted(self) or self.transport.get_write_buffer_size():
                 # Closing waits for the output to be read, which a stalled client never does.
-                patience = 0 if self.congested else self.limits.drain_seconds
-                self.fiber.suspend_until(lambda: self.closed, patience)
+                timeout = 0 if self.congested else self.limits.drain_seconds
+                self.fiber.suspend_until(lambda: self.closed, timeout)
         self.abort()
         self.unread.clear()
         self._services.on_close(self)

@@ -15,16 +15,16 @@ FAST_SYNC = 0.0005
 """A sync shorter than this costs less on the loop than the trip to a thread and back."""
 
 GIL_INTERVAL = 0.001
-DOUBTFUL_SYNC = 3 * GIL_INTERVAL
+MAYBE_FAST_SYNC = 3 * GIL_INTERVAL
 """On the thread, a sync this short may be a fast one that then waited for the GIL."""
 
 RETRY_INLINE_AFTER = 1.0
 
-ANSWERS_A_PASS = 8
-GATHERING = 0.003
+REPLIES_PER_PASS = 8
+SYNC_DELAY = 0.003
 BUSY_SHARE = 0.7
-PROMPT_SYNCS = 200
-"""How many are not put off, after the loop has twice in a row been idle while one was."""
+UNDELAYED_SYNCS = 200
+"""So many syncs start at once, after two delays in a row in which the loop had no work."""
 
 
 class GroupCommit:
@@ -37,8 +37,8 @@ class GroupCommit:
         self._slow_syncs = 0
         """How many in a row. One alone is more likely the operating system than the disk."""
         self._last_inline = 0.0
-        self._prompt_syncs = PROMPT_SYNCS
-        self._gathered_well = False
+        self._undelayed_syncs = UNDELAYED_SYNCS
+        self._delay_paid_off = False
         self._thread = ThreadPoolExecutor(1, "noria-sync")
         self._gil_timer: TimerHandle | None = None
 
@@ -51,11 +51,11 @@ class GroupCommit:
         self._waiting.append((commit, fiber))
         if not self._busy:
             self._busy = True
-            if self._prompt_syncs:
-                self._prompt_syncs -= 1
+            if self._undelayed_syncs:
+                self._undelayed_syncs -= 1
                 self._loop.call_soon(self._start)
             else:
-                self._loop.call_later(GATHERING, self._gathered, monotonic(), thread_time())
+                self._loop.call_later(SYNC_DELAY, self._start_delayed, monotonic(), thread_time())
         while self._disk.synced < commit and fiber not in self._failures:
             fiber.leave()
         if fiber in self._failures:
@@ -64,11 +64,11 @@ class GroupCommit:
     def close(self) -> None:
         self._thread.shutdown()
 
-    def _gathered(self, since: float, worked_before: float) -> None:
+    def _start_delayed(self, since: float, worked_before: float) -> None:
         was_busy = thread_time() - worked_before >= BUSY_SHARE * (monotonic() - since)
-        if not (was_busy or self._gathered_well):
-            self._prompt_syncs = PROMPT_SYNCS
-        self._gathered_well = was_busy
+        if not (was_busy or self._delay_paid_off):
+            self._undelayed_syncs = UNDELAYED_SYNCS
+        self._delay_paid_off = was_busy
         self._start()
 
     def _start(self) -> None:
@@ -96,7 +96,7 @@ class GroupCommit:
         if self._gil_timer is not None:
             self._gil_timer.cancel()
         seconds, failure = syncing.result()
-        if seconds < DOUBTFUL_SYNC and monotonic() - self._last_inline > RETRY_INLINE_AFTER:
+        if seconds < MAYBE_FAST_SYNC and monotonic() - self._last_inline > RETRY_INLINE_AFTER:
             self._slow_syncs = 0
         self._finish(seconds, failure)
 
@@ -118,7 +118,7 @@ class GroupCommit:
 
     def _answer(self, fibers: list[Fiber]) -> None:
         """A few in each pass: their next writes then come in a few at a time, between reads."""
-        if len(fibers) > ANSWERS_A_PASS:
-            self._loop.call_soon(self._answer, fibers[ANSWERS_A_PASS:])
-        for fiber in fibers[:ANSWERS_A_PASS]:
+        if len(fibers) > REPLIES_PER_PASS:
+            self._loop.call_soon(self._answer, fibers[REPLIES_PER_PASS:])
+        for fiber in fibers[:REPLIES_PER_PASS]:
             fiber.wake()

@@ -45,7 +45,7 @@ class _TurnAway(asyncio.Protocol):
         transport.close()
 
 
-def keep_up(database: Database, fiber: Fiber) -> None:
+def run_maintenance(database: Database, fiber: Fiber) -> None:
     while True:
         try:
             database.background(fiber)
@@ -94,7 +94,7 @@ class Server:
             self._note_login,
             self._forget,
         )
-        self._maintenance = Fiber(loop, self._lock, self._keep_up) if background else None
+        self._maintenance = Fiber(loop, self._lock, self._run_maintenance) if background else None
         self._connections: set[ClientConnection] = set()
         self._logins: dict[ClientConnection, float] = {}
         """Those in progress, oldest first, and when each runs out of time. One timer serves all."""
@@ -179,6 +179,6 @@ class Server:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._emptied.wait(), self._limits.drain_seconds)
 
-    def _keep_up(self) -> None:
+    def _run_maintenance(self) -> None:
         assert self._maintenance is not None
-        keep_up(self._database, self._maintenance)
+        run_maintenance(self._database, self._maintenance)

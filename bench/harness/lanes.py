@@ -38,7 +38,7 @@ def logged_in(server: Server) -> Iterator[socket.socket]:
 
 
 def query_packet(sql: str) -> bytes:
-    return _packet(_QUERY + sql.encode())
+    return wire.packet(_QUERY + sql.encode())
 
 
 def text_lane(link: socket.socket) -> Lane:
@@ -88,14 +88,10 @@ def _execute(identifier: bytes, arguments: Arguments) -> bytes:
         payload += bytes((len(arguments) + 7) // 8) + b"\x01"
         payload += b"".join(_BIGINT if isinstance(each, int) else _STRING for each in arguments)
         payload += b"".join(map(_value, arguments))
-    return _packet(payload)
+    return wire.packet(payload)
 
 
 def _value(argument: int | str) -> bytes:
     if isinstance(argument, int):
         return struct.pack("<q", argument)
     return bytes([len(argument.encode())]) + argument.encode()
-
-
-def _packet(payload: bytes) -> bytes:
-    return struct.pack("<I", len(payload)) + payload

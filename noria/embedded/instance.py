@@ -20,7 +20,7 @@ from noria.errors import INTERRUPTED
 log = logging.getLogger(__name__)
 
 RECURSION_LIMIT = 10_000
-_UPKEEP_SECONDS = 0.05
+_MAINTENANCE_SECONDS = 0.05
 
 
 class Closable(Protocol):
@@ -45,7 +45,7 @@ class Instance:
         self._syncing = Lock()
         self._abandoned: SimpleQueue[Closable | None] = SimpleQueue()
         self._maintenance = self.database.maintenance(_UntilClosed(self))
-        self._thread = Thread(target=self._keep_up, name="noria-upkeep", daemon=True)
+        self._thread = Thread(target=self._run_maintenance, name="noria-maintenance", daemon=True)
         self._thread.start()
 
     @classmethod
@@ -89,11 +89,11 @@ class Instance:
         if current_thread() is not self._thread:
             self._thread.join()
 
-    def _keep_up(self) -> None:
+    def _run_maintenance(self) -> None:
         while not self.closed:
             try:
                 with suppress(Empty):
-                    if session := self._abandoned.get(timeout=_UPKEEP_SECONDS):
+                    if session := self._abandoned.get(timeout=_MAINTENANCE_SECONDS):
                         self._end(session)
                 if self._maintenance.is_due(now := monotonic()):
                     with self.lock:

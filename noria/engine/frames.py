@@ -12,6 +12,7 @@ from noria.errors import SqlError
 from noria.schema import StoredProgram
 from noria.sql.statements import Bound
 from noria.values.evaluation import Condition, Evaluation, enter
+from noria.values.types import Value
 
 
 class Outcome(Protocol):
@@ -34,6 +35,8 @@ class Frame(Evaluation):
 
     # The defaults are the class's, so that a statement pays only for the fields that it sets.
     bound: Bound | None = None
+    parameters: Sequence[Value] = ()
+    """Those of a command's template."""
     deadline: float | None = None
     now: datetime | None = None
     """What the clock said when the statement first read it."""

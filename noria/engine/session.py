@@ -385,6 +385,7 @@ class Session(SessionState):
             assert template.command is not None
             if isinstance(template.command, Kill) and template.command.query_only:
                 self.client.start_earlier_requests()
+            self.frame.parameters = parameters
             result = run_command(template.command, self)
             if isinstance(result, ResultSet) and not isinstance(template.command, ShowWarnings):
                 self.depend_on(self._store.last_commit)

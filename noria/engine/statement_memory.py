@@ -21,10 +21,10 @@ from noria.errors.reads import OUT_OF_MEMORY
 SHARE_OF_MACHINE = 1 / 4
 LEAST_DEFAULT = 512 << 20
 """A plain scan is charged for filling the storage's caches, which must not pass the limit."""
-GLANCE_SECONDS = 0.01
+SAMPLE_SECONDS = 0.01
 UNMETERED_SHARE = 1 / 16
-"""Of the limit. Until the process has grown by this, a statement only glances at its size."""
-OVERDRAFT = 1.5
+"""Of the limit. Until the process has grown by this, a statement only samples its size."""
+HARD_LIMIT = 1.5
 """The largest holder may be waiting, where it cannot fail. Past this much of the limit, any may."""
 
 
@@ -81,7 +81,7 @@ class Footprint:
 
     def __init__(self, meter: MemoryMeter, started: float) -> None:
         self._meter = meter
-        self._next_glance = started + GLANCE_SECONDS
+        self._next_sample = started + SAMPLE_SECONDS
         self._is_metered = False
         self._least_size = maxsize
         self.held = 0
@@ -92,7 +92,7 @@ class Footprint:
 
     def end_turn(self) -> None:
         meter = self._meter
-        if not self._is_metered and monotonic() < self._next_glance:
+        if not self._is_metered and monotonic() < self._next_sample:
             return
         growth = meter.read()
         self._least_size = min(self._least_size, meter.size)
@@ -104,10 +104,10 @@ class Footprint:
             self._is_metered = True
             meter.footprints.add(self)
         else:
-            self._next_glance = monotonic() + GLANCE_SECONDS
+            self._next_sample = monotonic() + SAMPLE_SECONDS
 
     def check(self) -> None:
         if self.held:
             holdings, limit = [each.held for each in self._meter.footprints], self._meter.limit
-            if sum(holdings) > limit * (1 if self.held == max(holdings) else OVERDRAFT):
+            if sum(holdings) > limit * (1 if self.held == max(holdings) else HARD_LIMIT):
                 raise OUT_OF_MEMORY(self.held >> 20, limit >> 20)

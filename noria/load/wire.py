@@ -26,7 +26,7 @@ class ErrorReply(Exception):
 
 def query_packets(statement: Statement, keys: Iterable[tuple[int, ...]]) -> Iterable[bytes]:
     template = _QUERY + statement.template.encode()
-    return map(_packet, map(template.__mod__, keys))
+    return map(packet, map(template.__mod__, keys))
 
 
 def prepare(
@@ -42,7 +42,7 @@ def prepare(
             raise ErrorReply(content)
         return content
 
-    send(_packet(_PREPARE + statement.parameterised.encode()))
+    send(packet(_PREPARE + statement.parameterised.encode()))
     identifier, columns, parameters = struct.unpack_from("<x4sHH", payload())
     for definitions in parameters, columns:
         for _ in range(definitions + 1 if definitions else 0):
@@ -50,7 +50,7 @@ def prepare(
     start = _EXECUTE + identifier + b"\x00\x01\x00\x00\x00"
     if parameters:
         start += bytes((parameters + 7) // 8) + b"\x01" + _BIGINT * parameters
-    return _packet(start + bytes(8 * parameters))[: _HEADER + len(start)]
+    return packet(start + bytes(8 * parameters))[: _HEADER + len(start)]
 
 
 def execute_tails(statement: Statement, keys: Iterable[tuple[int, ...]]) -> Iterable[bytes]:
@@ -118,5 +118,5 @@ def _past_end(data: bytes, position: int, first: bool = False) -> int:
     return -position
 
 
-def _packet(payload: bytes) -> bytes:
+def packet(payload: bytes) -> bytes:
     return len(payload).to_bytes(_HEADER, "little") + payload

@@ -1,8 +1,8 @@
 """Finds the template of a statement, so that statements that differ in literals are bound once.
 
 A *shape* is the text between the literals, and the literals' types. Within a shape, templates
-differ in the few literals that the binder looked at, in how their switches fall, and in the types
-of the user variables they read.
+differ in the few literals that the binder looked at, in the outcomes of their tests of literals
+(`Switch`), and in the types of the variables they read.
 """
 
 import re
@@ -35,6 +35,7 @@ StatementKind: TypeAlias = Literal["query", "write", "command"]
 _BOUND = re.compile(
     rb"\s*(?:\(|(?:select|with|values|table|(?P<write>insert|replace|update|delete))\b)", re.I
 )
+_CALL = re.compile(rb"\s*call\b", re.I)
 _MAX_COMMANDS = 256
 _MAX_COMMAND_SIZE = 256
 _LONG_STATEMENT = 128 << 10
@@ -125,7 +126,11 @@ class Templates(Generic[T]):
                 self._recent.move_to_end(entry)
                 return entry.template, values
         reader = self._reader
-        if not _BOUND.match(sql) and not _BOUND.match(reader.splitter.strip_comments(sql)):
+        if not (
+            _BOUND.match(sql)
+            or _BOUND.match(reader.splitter.strip_comments(sql))
+            or (_CALL.match(sql) and _is_plain_call(reader.splitter.split(sql)[0]))
+        ):
             return self._command(sql), []
         texts, spellings = reader.splitter.split(sql)
         if len(sql) > _LONG_STATEMENT and tick is not None:
@@ -147,7 +152,7 @@ class Templates(Generic[T]):
         self, prepared: PreparedText, arguments: Sequence[Value], variable_type: VariableType
     ) -> tuple[T, list[Value]]:
         values = prepared.fill(arguments)
-        if _is_command(prepared):
+        if _is_command(prepared) and not _is_plain_call(prepared.texts):
             sql = self._reader.splitter.strip_comments(prepared.sql) if arguments else prepared.sql
             return self.lookup(with_literals(sql, arguments, self._settings), variable_type)
         entry = self._find(prepared.texts, prepared.spellings, values, variable_type)
@@ -220,7 +225,10 @@ class Templates(Generic[T]):
         return None
 
     def _add(self, shape: Hashable, source: Source, variable_type: VariableType) -> _Entry[T]:
-        bound = bind_source(source, self._relations, self._settings, variable_type)
+        if source.text.lstrip()[:4].upper() == "CALL":
+            bound = Bound(parse_command_source(source), source.text.strip())
+        else:
+            bound = bind_source(source, self._relations, self._settings, variable_type)
         variables = tuple(v for v in bound.session_values if _may_change_type(v, source.scope))
         spelled, pinned = tuple(sorted(source.spelled)), tuple(sorted(source.pinned))
         if source.constant:
@@ -275,6 +283,16 @@ def _may_change_type(value: SessionValue, scope: Scope | None) -> bool:
     if value.source == "local_variable":
         return scope is not None and value.slot == scope.slots.get(CASE_VALUE)
     return value.source == "user_variable"
+
+
+def _is_plain_call(texts: Sequence[bytes]) -> bool:
+    """Each of its literals is a whole argument, and so can be a parameter of its template."""
+    return (
+        _CALL.match(texts[0]) is not None
+        and b"".join(texts).count(b"(") == 1
+        and all(text.rstrip().endswith((b"(", b",")) for text in texts[:-1])
+        and all(text.lstrip().startswith((b")", b",")) for text in texts[1:])
+    )
 
 
 def _is_command(prepared: PreparedText) -> bool:

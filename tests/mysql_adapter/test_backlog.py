@@ -175,7 +175,7 @@ def test_packets_keep_their_order_wherever_they_are_cut(held, server, cut):
         assert [values(wire) for _ in range(3)] == [[b"0"], [b"1"], [b"2"]]
 
 
-def test_a_reply_that_is_kept_back_goes_out_before_the_connection_closes(server):
+def test_a_reply_that_is_deferred_output_goes_out_before_the_connection_closes(server):
     with client(server) as wire:
         wire.socket.sendall(frame(PING, 0)[0] + frame(QUIT, 0)[0])
         assert is_ok(wire.read())
@@ -243,7 +243,7 @@ def test_replies_that_congest_the_connection_all_arrive_in_order(server):
             assert values(wire) == [letter * size]
 
 
-def test_the_request_for_a_local_file_is_not_kept_back(server, tmp_path):
+def test_the_request_for_a_local_file_is_not_deferred_output(server, tmp_path):
     (tmp_path / "rows").write_text("1\n2\n")
     with server.connect("d", local_infile=True) as connection, connection.cursor() as cursor:
         assert cursor.execute(f"LOAD DATA LOCAL INFILE '{tmp_path}/rows' INTO TABLE t") == 2

@@ -28,7 +28,7 @@ from noria.cluster.workers.messages import (
 from noria.cluster.workers.router import sets_globals
 from noria.engine.clients import Client
 from noria.engine.database import Database
-from noria.engine.results import STORED, Done, Result, ResultSet
+from noria.engine.results import STORED, Done, Result, ResultSet, unchain
 from noria.engine.router import RoutedStatement, Router
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
@@ -221,13 +221,9 @@ def _plain(error: SqlError) -> SqlError:
     return SqlError(error.code, error.sqlstate, error.message)
 
 
-def _call_results(result: Result | SqlError | None) -> CallResults:
-    results = []
-    while isinstance(result, ResultSet):
-        results.append(replace(result, following=None))
-        result = result.following
-    assert result is not None
-    return CallResults(results, _plain(result) if isinstance(result, SqlError) else result)
+def _call_results(first: ResultSet) -> CallResults:
+    results, end = unchain(first)
+    return CallResults(results, _plain(end) if isinstance(end, SqlError) else end)
 
 
 def _pickled(columns: tuple[ResultColumn, ...]) -> bytes:

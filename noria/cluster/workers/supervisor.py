@@ -14,7 +14,7 @@ from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
-from mysql_adapter.server import NO_ROOM, admits, keep_up
+from mysql_adapter.server import NO_ROOM, admits, run_maintenance
 from noria.cluster.workers.writer import ReaderProcess, WriterRole
 from noria.engine.history.watches import stop_subscriptions
 
@@ -58,7 +58,7 @@ class Supervisor:
         self._loop = asyncio.get_running_loop()
         self._commits = GroupCommit(self._loop, database.store)
         self._maintenance: Fiber = Fiber(
-            self._loop, nullcontext(), lambda: keep_up(database, self._maintenance)
+            self._loop, nullcontext(), lambda: run_maintenance(database, self._maintenance)
         )
         self._workers: dict[int, _Worker] = {}
         self._monitors: list[asyncio.Task[None]] = []

@@ -63,7 +63,9 @@ def _call(command: CallProcedure, session: SessionState) -> Result:
         raise NO_DATABASE()
     routine = session.shared.catalog.routine("PROCEDURE", database, name)
     if routine is None and (built_in := BUILT_IN.get((database, name.lower()))):
-        result = built_in(session, [evaluate(session, each.source) for each in command.arguments])
+        result = built_in(
+            session, [_argument(session, each.source)[0] for each in command.arguments]
+        )
         return chain([result], Done()) if isinstance(result, ResultSet) else result
     need = routine_privilege("EXECUTE", "PROCEDURE", database, name)
     session.shared.accounts.check(session.account, need)
@@ -112,7 +114,9 @@ def _run_procedure(
     return Done(max(last.row_count, 0))
 
 
-def _argument(session: SessionState, source: Source) -> tuple[Value, SqlType | None]:
+def _argument(session: SessionState, source: Source | int) -> tuple[Value, SqlType | None]:
+    if isinstance(source, int):
+        return session.frame.parameters[source], None
     if isinstance(source, Computed):
         return session.evaluate(source.text)
     return evaluate(session, source), None

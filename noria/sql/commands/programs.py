@@ -75,7 +75,8 @@ class ShowCreateProgram(Command):
 
 @dataclass(frozen=True, slots=True)
 class Argument:
-    source: Source
+    source: Source | int
+    """A number is the position of one of the template's parameters."""
     target: Target | None
     """Set if it is a variable, and so can take the value of an OUT parameter."""
 
@@ -203,6 +204,8 @@ def _call(parser: Parser) -> Command:
 
 
 def _argument(parser: Parser) -> Argument:
+    if not parser.source.constant and parser.at("?"):
+        return Argument(parser.literal().index, None)
     start, scope = parser.position, parser.source.scope
     target = parser.user_variable() if parser.at("@") else parser.accept_local_variable()
     if not parser.at(",", ")") or (scope is not None and target in scope.read_only):

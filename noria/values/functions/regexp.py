@@ -26,7 +26,7 @@ TIME_LIMIT = 0.75
 
 
 def _timed_out(*search: object) -> SqlError:
-    """A statement may evaluate a failed expression again, for a view and then alone."""
+    """A query that fails in its view runs again from storage, and must not time out twice."""
     current().timeouts.add(hash(search))
     return errors.REGEXP_TIMEOUT()
 

@@ -56,6 +56,14 @@ def test_a_query_in_a_procedure_is_served_by_a_view_and_follows_the_schema(sql):
     assert sql("CALL p(1)") == [(1, 5)]
 
 
+def test_calls_that_differ_in_their_arguments_are_parsed_once(sql, monkeypatch):
+    sql("CREATE PROCEDURE p(n INT, s TEXT, OUT o TEXT) SET o = CONCAT(n, s)")
+    sql("CALL p(1, 'a', @o)")
+    monkeypatch.delattr("noria.sql.templates.parse_command_source")
+    sql("CALL p(2, 'b', @o)")
+    assert sql("SELECT @o") == [("2b",)]
+
+
 def test_a_routine_runs_with_its_definers_rights_unless_it_says_otherwise(a, ann):
     a("CREATE PROCEDURE p() SELECT n, CURRENT_USER(), USER() FROM secret")
     a("CREATE FUNCTION f() RETURNS INT RETURN (SELECT n FROM secret)")
