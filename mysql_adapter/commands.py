@@ -1,6 +1,6 @@
 """What each command of the protocol does. These run in the connection's fiber, and may block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -25,12 +25,13 @@ from mysql_adapter.responder import Responder
 from mysql_adapter.result_sets import RowStream
 from noria.engine.history.subscriptions import is_subscription
 from noria.engine.results import Done, ResultSet
-from noria.engine.router import LOCAL
+from noria.engine.router import LOCAL, Found
 from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.errors.protocol import NO_OPEN_CURSOR, UNKNOWN_COMMAND
 from noria.sql.literal_values import decode_text
 from noria.sql.scripts import statements_in
+from noria.values.types import Value
 
 AFTER_COMMAND = 5
 _WANTS_CURSOR = 1
@@ -52,6 +53,8 @@ class Commands:
         self._statements = ClientStatements(channel.limits.packet_bytes)
         self._capabilities = 0
         self._several_statements = False
+        self.found: Found | None = None
+        """The template and parameters of the next query, if they have been looked up already."""
 
     def log_in(self, packet: bytes) -> None:
         self._capabilities, credentials = login.parse_response(packet)
@@ -93,17 +96,20 @@ class Commands:
 
     def query(self, packet: bytes) -> None:
         session, responder = self._session, self._responder
-        cache = responder.caches.queries
+        cache, found, self.found = responder.caches.queries, self.found, None
         if packet in cache and (known := cache.serve(session, packet)) is not None:
             responder.answer(known, False, 0, cache, packet)
             return
         sql = packet[AFTER_COMMAND:]
-        if self._several_statements and _SEMICOLON in sql:
+        if self.may_be_several(sql):
             statements = statements_in(sql, session.settings)
             if len(statements) > 1:
                 self._run_several(statements)
                 return
-        responder.answer(session.execute(sql), False, 0, cache, packet)
+        responder.answer(session.execute(sql, found), False, 0, cache, packet)
+
+    def may_be_several(self, sql: bytes) -> bool:
+        return self._several_statements and _SEMICOLON in sql
 
     def _run_several(self, statements: list[bytes]) -> None:
         turn_started = monotonic()
@@ -124,32 +130,42 @@ class Commands:
         session, responder = self._session, self._responder
         statement = self._statements.find(packet, "EXECUTE")
         request = packet[AFTER_ID:]
-        executes = responder.caches.executes
-        cache = executes.get(statement.execute_prefix)
+        cache = responder.caches.executes.get(statement.execute_prefix)
         if cache is not None and (known := cache.serve(session, request)) is not None:
             responder.answer(known, True, 0, cache, request)
-            return
-        if (
-            statement.long_data
-            or statement.long_data_error
-            or statement.cursor
-            or (request and request[0] & _WANTS_CURSOR)
-        ):
+        elif self.plain_statement(packet) is None:
             self._execute_uncached(statement, packet)
-            return
-        types = statement.types
+        else:
+            arguments = self._arguments(statement, packet)
+            cache = responder.caches.executes.get(statement.execute_prefix)
+            responder.answer(session.run(statement.prepared, arguments), True, 0, cache, request)
+
+    def plain_statement(self, packet: bytes) -> ClientStatement | None:
+        """The one that a packet executes, unless it has long data or a cursor."""
+        statement = self._statements.get(packet)
+        if statement is None or statement.long_data or statement.long_data_error:
+            return None
+        wants_cursor = len(packet) > AFTER_ID and packet[AFTER_ID] & _WANTS_CURSOR
+        return None if statement.cursor or wants_cursor else statement
+
+    def look_up_execution(self, statement: ClientStatement, packet: bytes) -> Found | None:
+        return self._session.look_up_prepared(
+            statement.prepared, self._arguments(statement, packet)
+        )
+
+    def _arguments(self, statement: ClientStatement, packet: bytes) -> Sequence[Value]:
+        """It also gives the statement the reply cache that suits their types."""
+        responder, types, prepared = self._responder, statement.types, statement.prepared
         try:
             arguments = statement.arguments(packet, responder.string_codec)
         finally:
             if statement.types is not types:
                 responder.forget_executes(statement.execute_prefix)
-                cache = None
-        prepared = statement.prepared
-        if cache is None and prepared.columns:
-            status = responder.caches.status
-            tag = responder.charset, status, prepared.database, prepared.sql, statement.types
-            cache = executes[statement.execute_prefix] = session.context.replies(tag)
-        responder.answer(session.run(prepared, arguments), True, 0, cache, request)
+        caches = responder.caches
+        if prepared.columns and statement.execute_prefix not in caches.executes:
+            tag = responder.charset, caches.status, prepared.database, prepared.sql, statement.types
+            caches.executes[statement.execute_prefix] = self._session.context.replies(tag)
+        return arguments
 
     def _execute_uncached(self, statement: ClientStatement, packet: bytes) -> None:
         responder, channel = self._responder, self._channel

@@ -1,7 +1,8 @@
 """One client, from its login to its last command.
 
 A request whose reply is cached is answered in `data_received`. Every other request goes through
-the backlog to the connection's fiber, where the engine may block.
+the backlog. It is then served at once if it is short, and otherwise by the connection's fiber,
+where the engine may block.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from enum import Enum
 from time import monotonic
 
+from mysql_adapter.at_once import AtOnce
 from mysql_adapter.backlog import Backlog
 from mysql_adapter.channel import Channel, Hangup, Quit
 from mysql_adapter.commands import Commands
@@ -27,6 +29,7 @@ from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.clients import Client
 from noria.engine.database import Database
 from noria.engine.replies import NO_REPLIES
+from noria.engine.router import LOCAL
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import MALFORMED_PACKET
 from noria.sql.literal_values import client_codec
@@ -80,6 +83,13 @@ class ClientConnection(Channel, Client):
         self._backlog = services.backlog
         self.request = b""
         """What came while the fiber was idle. The fiber takes it when it next runs."""
+        self._store = services.database.store
+        self._responder: Responder
+        self._at_once: AtOnce | None = None
+        self._unsent = b""
+        """The reply to a write that was served at once, while it waits for the disk."""
+        self._failure: Exception | None = None
+        """The error of such a write, for the fiber to send."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
@@ -102,7 +112,7 @@ class ClientConnection(Channel, Client):
         elif self._state is _IDLE:
             self.request, self._caches, self._state = data, _NO_CACHES, _BUSY
             if self._backlog.is_alone(self):
-                self.fiber.enter()
+                self._start()
             else:
                 self._backlog.add(self)
         else:
@@ -111,7 +121,42 @@ class ClientConnection(Channel, Client):
     def run_request(self) -> None:
         if self.request:
             self.deferred_output = b""
+            self._start()
+
+    def _start(self) -> None:
+        frames = None
+        if self._at_once is not None and self._state is _BUSY and not self.congested:
+            try:
+                frames = self._at_once.serve(self.request)
+            except Exception as error:
+                self.request, self._failure = b"", error
+        if frames is None:
             self.fiber.enter()
+            return
+        self.request = b""
+        if (commit := self.session.unsynced_commit()) > self._store.synced:
+            self._unsent = frames
+            self._services.commits.wake_when_synced(self, commit)
+        else:
+            self._finish_request(frames)
+
+    def wake(self) -> None:
+        """The write that was served at once is on disk, or cannot be."""
+        with self._services.lock:
+            frames, self._unsent = self._unsent, b""
+            self._failure = self._services.commits.failure_of(self)
+            self._finish_request(b"" if self._failure else frames)
+
+    def _finish_request(self, frames: bytes) -> None:
+        self.bytes_sent += len(frames)
+        if self.deferred_output is not None:
+            self.deferred_output += frames
+        elif frames and not self.closed:
+            self.write(frames)
+        if self._state is _BUSY and frames and not (self.unread or self.congested):
+            self._caches, self._state = self._responder.caches, _IDLE
+        else:
+            self.fiber.wake()
 
     def pause_writing(self) -> None:
         super().pause_writing()
@@ -163,11 +208,13 @@ class ClientConnection(Channel, Client):
             if self._services.tls is not None and asks_for_tls(packet):
                 self.start_tls(self._services.tls)
                 packet = self.read_packet(LOGIN_PACKET_BYTES)
-            responder = Responder(self, self.session, self._services.layouts)
+            responder = self._responder = Responder(self, self.session, self._services.layouts)
             commands = Commands(self, self.session, responder, self._nonce)
             commands.log_in(packet)
             self._services.on_login(self)
             aborted = "Aborted_clients"
+            if self.session.router is LOCAL:
+                self._at_once = AtOnce(self.session, commands, responder)
             self._serve(commands, responder)
         except Hangup as hangup:
             final_error = hangup.final_error
@@ -208,9 +255,14 @@ class ClientConnection(Channel, Client):
             self.resume_reading()
         self._caches, self._state, self.sequence = caches, _IDLE, 1
         self.fiber.leave()
+        while self._unsent and not self.closed:
+            self.fiber.leave()
         data, self.request, self._caches = self.request, b"", _NO_CACHES
         if self._state is _IDLE:  # it was woken with no request
             self._state = _BUSY
+        if (failure := self._failure) is not None:
+            self._failure = None
+            raise failure
         if len(data) > 4 and _read_header(data)[0] == len(data) - 4:
             return data
         self.unread[:0] = data

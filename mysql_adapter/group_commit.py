@@ -7,6 +7,7 @@ So a sync is put off for a moment, for as long as the loop is found to have othe
 from asyncio import AbstractEventLoop, Future, TimerHandle
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic, sleep, thread_time
+from typing import Protocol
 
 from mysql_adapter.scheduling import Fiber
 from noria.storage.store import Store
@@ -27,11 +28,15 @@ UNDELAYED_SYNCS = 200
 """So many syncs start at once, after two delays in a row in which the loop had no work."""
 
 
+class Waiter(Protocol):
+    def wake(self) -> None: ...
+
+
 class GroupCommit:
     def __init__(self, loop: AbstractEventLoop, disk: Store) -> None:
         self._loop, self._disk = loop, disk
-        self._waiting: list[tuple[int, Fiber]] = []
-        self._failures: dict[Fiber, Exception] = {}
+        self._waiting: list[tuple[int, Waiter]] = []
+        self._failures: dict[Waiter, Exception] = {}
         self._busy = False
         """A sync is scheduled or running."""
         self._slow_syncs = 0
@@ -48,7 +53,18 @@ class GroupCommit:
             fiber.before_waiting()
         if self._disk.synced >= commit:
             return
-        self._waiting.append((commit, fiber))
+        self.wake_when_synced(fiber, commit)
+        while self._disk.synced < commit and fiber not in self._failures:
+            fiber.leave()
+        if (failure := self.failure_of(fiber)) is not None:
+            raise failure
+
+    def failure_of(self, waiter: Waiter) -> Exception | None:
+        return self._failures.pop(waiter, None)
+
+    def wake_when_synced(self, waiter: Waiter, commit: int) -> None:
+        """Or when the sync has failed."""
+        self._waiting.append((commit, waiter))
         if not self._busy:
             self._busy = True
             if self._undelayed_syncs:
@@ -56,10 +72,6 @@ class GroupCommit:
                 self._loop.call_soon(self._start)
             else:
                 self._loop.call_later(SYNC_DELAY, self._start_delayed, monotonic(), thread_time())
-        while self._disk.synced < commit and fiber not in self._failures:
-            fiber.leave()
-        if fiber in self._failures:
-            raise self._failures.pop(fiber)
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -104,21 +116,21 @@ class GroupCommit:
         self._slow_syncs = 0 if seconds < FAST_SYNC else self._slow_syncs + 1
         waiting, self._waiting = self._waiting, []
         done = []
-        for commit, fiber in waiting:
+        for commit, waiter in waiting:
             if commit > self._disk.synced and failure is None:
-                self._waiting.append((commit, fiber))
+                self._waiting.append((commit, waiter))
                 continue
             if commit > self._disk.synced and failure is not None:
-                self._failures[fiber] = failure
-            done.append(fiber)
+                self._failures[waiter] = failure
+            done.append(waiter)
         self._answer(done)
         self._busy = bool(self._waiting)
         if self._busy:
             self._loop.call_soon(self._start)
 
-    def _answer(self, fibers: list[Fiber]) -> None:
+    def _answer(self, waiters: list[Waiter]) -> None:
         """A few in each pass: their next writes then come in a few at a time, between reads."""
-        if len(fibers) > REPLIES_PER_PASS:
-            self._loop.call_soon(self._answer, fibers[REPLIES_PER_PASS:])
-        for fiber in fibers[:REPLIES_PER_PASS]:
-            fiber.wake()
+        if len(waiters) > REPLIES_PER_PASS:
+            self._loop.call_soon(self._answer, waiters[REPLIES_PER_PASS:])
+        for waiter in waiters[:REPLIES_PER_PASS]:
+            waiter.wake()

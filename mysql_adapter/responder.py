@@ -9,7 +9,6 @@ from mysql_adapter.packets import (
     MORE_RESULTS,
     NO_BACKSLASH_ESCAPES,
     OUT_PARAMETERS,
-    eof_packet,
     error_payload,
     ok_packet,
 )
@@ -103,16 +102,12 @@ class Responder:
             self._answer_call(result, binary, flags)
             return
         layout = self.layouts.find(result.columns, self.charset, binary)
-        head, sequence = layout.head(status, sequence)
         rows = result.rows
         if is_short:
             assert isinstance(rows, STORED)
-            body, sequence = layout.encode(rows, sequence)
-            frames = b"".join(
-                (head, body, eof_packet(status, len(session.frame.warnings), sequence))
-            )
+            frames, sequence = layout.whole(rows, status, len(session.frame.warnings), sequence)
         else:
-            stream = RowStream(channel, layout, head, sequence)
+            stream = RowStream(channel, layout, *layout.head(status, sequence))
             if isinstance(rows, STORED):
                 stream.add_stored(rows)
             else:

@@ -1,6 +1,6 @@
 """Result sets: what is worked out once for their columns, and how long ones are streamed."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import islice
 
 from mysql_mimic.types import uint_len
@@ -44,6 +44,14 @@ class ResultLayout:
         if sequence == 1:
             self._heads[status] = head
         return head
+
+    def whole(
+        self, rows: Sequence[Row], status: int, warnings: int, sequence: int
+    ) -> tuple[bytes, int]:
+        """A result set in one piece, and the number of its last frame."""
+        head, sequence = (sequence == 1 and self._heads.get(status)) or self.head(status, sequence)
+        body, sequence = self.encode(rows, sequence)
+        return b"".join((head, body, eof_packet(status, warnings, sequence))), sequence
 
 
 class Layouts:

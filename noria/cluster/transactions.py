@@ -20,7 +20,7 @@ class LeavingTransaction(Transaction):
         """Whether the next plain read is to see what all others of its transaction see."""
         if self.active:
             return self._level == REPEATABLE_READ
-        isolation = (self._next and self._next[0]) or self.isolation
+        isolation = (self.next and self.next[0]) or self.isolation
         return not self.autocommit and isolation == REPEATABLE_READ
 
     def options(self, starts_one: bool) -> TransactionOptions | None:
@@ -32,8 +32,8 @@ class LeavingTransaction(Transaction):
             return TransactionOptions(
                 True, self._level, self._refuses_writes, self._snapshot, tuple(self._savepoints)
             )
-        if starts_one and self._next is not None:
-            characteristics, self._next = self._next, None
+        if starts_one and self.next is not None:
+            characteristics, self.next = self.next, None
             return TransactionOptions(False, *characteristics)
         return None
 
@@ -55,7 +55,7 @@ class LeavingTransaction(Transaction):
 
 class ArrivingTransaction(Transaction):
     def resume(self, options: TransactionOptions) -> None:
-        self._next = options.isolation, options.read_only
+        self.next = options.isolation, options.read_only
         if options.begun:
             if options.snapshot is not None:
                 self._store.hold(options.snapshot)
@@ -66,4 +66,4 @@ class ArrivingTransaction(Transaction):
 
     def forget_characteristics(self) -> None:
         """Those that a statement did not use must not wait for a later one."""
-        self._next = None
+        self.next = None

@@ -19,7 +19,7 @@ from noria.sql.binder import VariableType
 from noria.sql.private_templates import PrivateTemplates
 from noria.sql.statements import Bound, Command, ResultColumn, Select, written_tables
 from noria.sql.templates import PreparedText, Templates, prepare_text
-from noria.values.settings import Settings
+from noria.values.settings import NO_SELECT_LIMIT, Settings
 from noria.values.types import Value
 
 _IDLE_CONTEXTS = 64
@@ -91,10 +91,16 @@ class Context:
             case Select():
                 origin = ViewOrigin.of(bound, self.settings, self.account)
                 template.read = Read(statement, bound, origin, owner.views, owner.shared)
+                template.named_at = template.read.stored.named_at
+                is_cut = self.settings.sql_select_limit < NO_SELECT_LIMIT
+                varies = template.read.obstacle or bound.session_values or statement.into
+                template.may_run_at_once = not (varies or (is_cut and not statement.query.count))
             case _:
                 template.write = prepare_write(statement, owner.shared, self.settings)
                 if bound.calls_functions or any(t.triggers for t in written_tables(statement)):
                     template.write = partial(_enclosed, template.write)
+                else:
+                    template.may_run_at_once = not any(table.virtual for table in bound.tables)
                 template.is_strict = self.settings.strict and not statement.ignore
         template.size = _TEMPLATE_BYTES + _BYTES_PER_CHARACTER * len(bound.text)
         owner.shared.graph.memory.add_plan(template.size)

@@ -35,8 +35,8 @@ class Reply:
     """It is replaced and never changed, but for `until`, since threads read it with no lock."""
 
     __slots__ = (
-        "answer", "cache", "columns", "payload", "request", "rows_found", "stamp", "template",
-        "until", "warnings",
+        "answer", "cache", "columns", "payload", "request", "rows_found", "size", "stamp",
+        "template", "until", "warnings",
     )  # fmt: skip
     served, row_count = "hit", -1
     error: SqlError | None = None
@@ -46,17 +46,13 @@ class Reply:
         self.answer = answer = result.answer
         self.template, self.columns = result.template, result.columns
         self.rows_found, self.warnings = answer.rows_found, answer.warnings
-        assert self.template.read is not None
-        self.stamp, self.until = max(answer.stamp, self.template.read.stored.named_at), answer.until
+        self.size = _REPLY_BYTES + len(request) + len(payload)
+        self.stamp, self.until = max(answer.stamp, result.template.named_at), answer.until
         """It is right from the commit `stamp` on, and before the commit `until`."""
 
     @property
     def bound(self) -> Bound:
         return self.template.bound
-
-    @property
-    def size(self) -> int:
-        return _REPLY_BYTES + len(self.request) + len(self.payload)
 
     def is_kept(self) -> bool:
         """False once it is replaced, or a change of schema or rights has emptied its cache."""
@@ -89,16 +85,20 @@ class ReplyCache(dict[Any, Reply]):
             return reply
         return session.refresh(reply) if session.can_refresh(reply) else None
 
-    def keep(self, session: _Session, request: object, payload: object, result: ViewResult) -> None:
+    def keep(
+        self, session: _Session, request: object, payload: object, result: ViewResult
+    ) -> Reply | None:
         """Cache a result's reply, unless something has changed since its statement began."""
         answer, shared = result.answer, session.shared
-        if answer.size and result.commit == shared.store.last_commit:
-            reply = self[request] = Reply(self, request, payload, result)
-            others = [old for old in answer.copies if old.is_kept()] if answer.copies else []
-            if len(others) >= _MOST_REPLIES:
-                others.pop(0).discard()
-            answer.set_copies((*others, reply))
-            shared.graph.settle()
+        if not answer.size or result.commit != shared.store.last_commit:
+            return None
+        reply = self[request] = Reply(self, request, payload, result)
+        others = [old for old in answer.copies if old.is_kept()] if answer.copies else []
+        if len(others) >= _MOST_REPLIES:
+            others.pop(0).discard()
+        answer.set_copies((*others, reply))
+        shared.graph.settle()
+        return reply
 
 
 NO_REPLIES = ReplyCache()

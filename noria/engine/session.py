@@ -90,9 +90,28 @@ class Session(SessionState):
         if self.router is not LOCAL and not self.router.admits(reply):
             return False
         transaction = self.transaction
+        if (
+            transaction.active
+            or not transaction.autocommit
+            or transaction.next
+            or self.as_of is not None
+        ):
+            if self._locked_tables or not self._is_right_in_transaction(reply):
+                return False
+        elif not reply.stamp <= self._store.published < reply.until or self._locked_tables:
+            return False
+        answer = reply.answer
+        answer.uses += 1
+        answer.view.hits += 1
+        self.cached_replies += 1
+        self.previous = reply
+        return True
+
+    def _is_right_in_transaction(self, reply: Reply) -> bool:
+        transaction = self.transaction
         fixed = transaction.fixed_point()
         point = self._store.published if fixed is None else fixed
-        if not reply.stamp <= point < reply.until or self._locked_tables:
+        if not reply.stamp <= point < reply.until:
             return False
         if transaction.writes is not None and not reply.answer.view.table_ids.isdisjoint(
             transaction.writes.tables
@@ -102,11 +121,6 @@ class Session(SessionState):
             if transaction.locks_reads():
                 return False
             transaction.read_point(point)
-        answer = reply.answer
-        answer.uses += 1
-        answer.view.hits += 1
-        self.cached_replies += 1
-        self.previous = reply
         return True
 
     def is_reading(self, table_id: int) -> bool:
@@ -115,9 +129,22 @@ class Session(SessionState):
     def _tables_in_use(self) -> set[int]:
         return {table.id for each in self.frames() if each.bound for table in each.bound.tables}
 
-    def execute(self, sql: bytes) -> Result:
+    def look_up(self, sql: bytes) -> Found:
+        return self.context.templates.lookup(sql, self._type_of)
+
+    def look_up_prepared(self, prepared: Prepared, arguments: Sequence[Value]) -> Found | None:
+        """None if it was prepared in another database."""
+        if prepared.database not in (self.settings.database, None):
+            return None
+        return self.context.templates.lookup_prepared(prepared.text, arguments, self._type_of)
+
+    def execute(self, sql: bytes, found: Found | None = None) -> Result:
+        """`found` is what `look_up` has just given."""
+
         def find() -> Found:
-            return self.context.templates.lookup(sql, self._type_of, self.tick)
+            nonlocal found
+            first, found = found, None
+            return first or self.context.templates.lookup(sql, self._type_of, self.tick)
 
         return self._statement(sql, None, find, False, self.router)
 

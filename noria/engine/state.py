@@ -240,10 +240,17 @@ class SessionState(ABC):
 
     def sync(self) -> None:
         """Return once all that the session has made or seen is on disk. Then answer its client."""
-        if self.last_commit != self._synced_commit:
-            # Set first: a failed sync is reported once, and the session's reads then go on.
-            self._synced_commit = self.last_commit
-            self.wait_for_sync(self.last_commit)
+        if commit := self.unsynced_commit():
+            self.wait_for_sync(commit)
+
+    def unsynced_commit(self) -> int:
+        """What its client's answer must wait for, or 0. Each commit is given only once, so that a
+        failed sync is reported once and the session's reads then go on.
+        """
+        if self.last_commit == self._synced_commit:
+            return 0
+        self._synced_commit = self.last_commit
+        return self.last_commit
 
     def wait_for_sync(self, commit: int) -> None:
         self.client.wait_for_sync(self.shared.store, commit)

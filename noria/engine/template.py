@@ -16,13 +16,27 @@ Write: TypeAlias = Callable[[SessionState, list[Value]], Done]
 class Template:
     """A statement that is resolved, allowed and ready to run. Exactly one way to run it is set."""
 
-    __slots__ = ("bound", "command", "counter", "is_strict", "read", "size", "write")
+    __slots__ = (
+        "bound",
+        "command",
+        "counter",
+        "is_strict",
+        "may_run_at_once",
+        "named_at",
+        "read",
+        "size",
+        "write",
+    )
 
     def __init__(self, bound: Bound) -> None:
         self.bound, self.counter = bound, counter_of(bound.statement)
         self.read: Read | None = None
         self.write: Write | None = None
         self.command: Command | None = None
+        self.may_run_at_once = False
+        """A query whose result is its view's answer, or a write that runs no program."""
         self.is_strict = False
         """It is a write in which an expression's warning is an error."""
+        self.named_at = 0
+        """Of a query: in an earlier snapshot, one of its tables' names meant another table."""
         self.size = 0

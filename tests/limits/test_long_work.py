@@ -24,7 +24,7 @@ QUERIES = {
     "list of keys": (f"SELECT a FROM big WHERE id IN ({listed('-{i}', ROWS)})", "_stretches"),
     "cross join": (
         "SELECT COUNT(*) FROM big x, big y WHERE x.id < 99 AND y.id < 99",
-        "<generated>",
+        "generated",
     ),
     "sort": ("SELECT id FROM big ORDER BY s, a", "_merged_runs"),
     "aggregate": ("SELECT a, COUNT(*) FROM big GROUP BY a", "_stretches"),
@@ -37,7 +37,7 @@ QUERIES = {
     ),
     "subquery": (
         "SELECT (SELECT a FROM big y WHERE y.id > x.id LIMIT 1) FROM big x WHERE id < 999",
-        "<generated>",
+        "generated",
     ),
 }
 WRITES = {

@@ -13,7 +13,7 @@ from noria.engine.results import Done, Result, ResultSet
 from noria.engine.session import Session
 from noria.engine.state import run_command
 from noria.errors import admin
-from noria.execution.compiler import OperatorCounters
+from noria.execution.compiler import CompiledPlan, OperatorCounters
 from noria.execution.context import ExecutionContext
 from noria.execution.operators.aggregates import HashAggregate
 from noria.execution.operators.recursion import Recursion
@@ -38,6 +38,9 @@ _RECOMPUTED_FOR: dict[type[PhysicalPlan], str] = {
 @run_command.register
 def _explain(command: Explain, session: Session) -> Result:
     read, parameters = _query(command.statement, session)
+    if command.format == "CODE":
+        plans = _with_upqueries(_compiled(read, parameters, session))
+        return ResultSet(_TEXT, [(compiled.source,) for compiled in plans])
     rows = list((_analyzed if command.analyze else _planned)(read, parameters, session))
     if command.format == "TREE":
         lines = (f"{name} ({': '.join(filter(None, notes))})" for name, *notes in rows)
@@ -63,14 +66,36 @@ def _query(statement: str, session: Session) -> tuple[Read, list[Value]]:
     return template.read, parameters
 
 
-def _planned(read: Read, parameters: list[Value], session: Session) -> Iterator[Row]:
+def _compiled(read: Read, parameters: list[Value], session: Session) -> CompiledPlan:
     if read.obstacle is not None:
-        yield "Query", "uncached", f"It runs at each read: {read.obstacle}."
-        yield from _lines(read.stored.executable.plan_for(parameters).plan, "uncached")
-        return
+        return read.stored.executable.plan_for(parameters)
     # A graph of its own, so that explaining a query does not give it a view.
     graph = Graph(session.shared.store, Upqueries(session.shared.statistics))
-    plan = read.cached.variants(parameters).plan(parameters, graph).answer_plan.plan
+    return read.cached.variants(parameters).plan(parameters, graph).answer_plan
+
+
+def _upquery(plan: PhysicalPlan) -> CompiledPlan | None:
+    """What a lookup in the graph's state runs at a hole."""
+    match plan:
+        case ReaderLookup():
+            return plan.open_reader().parent_plan
+        case StateLookup():
+            return plan.node.parent_plan
+    return plan.upquery if isinstance(plan, UpqueryCall) else None
+
+
+def _with_upqueries(compiled: CompiledPlan) -> Iterator[CompiledPlan]:
+    yield compiled
+    for upquery in filter(None, map(_upquery, compiled.plan.walk())):
+        yield from _with_upqueries(upquery)
+
+
+def _planned(read: Read, parameters: list[Value], session: Session) -> Iterator[Row]:
+    plan = _compiled(read, parameters, session).plan
+    if read.obstacle is not None:
+        yield "Query", "uncached", f"It runs at each read: {read.obstacle}."
+        yield from _lines(plan, "uncached")
+        return
     if reasons := sorted({_RECOMPUTED_FOR[k] for k in _on_read(plan) if k in _RECOMPUTED_FOR}):
         detail = f"It runs again over cached inputs when one changes: {'; '.join(reasons)}."
         yield "Query", "recomputed", detail
@@ -118,15 +143,9 @@ def _lines(
     counters: Mapping[PhysicalPlan, OperatorCounters] | None = None,
     depth: int = 1,
 ) -> Iterator[Row]:
-    """Under a lookup in the graph's state comes the upquery that fills a hole there."""
     name, detail = plan.describe()
-    inputs = plan.inputs()
-    if isinstance(plan, ReaderLookup):
-        maintenance, inputs = "deltas", [plan.open_reader().parent_plan.plan]
-    elif isinstance(plan, StateLookup):
-        inputs = [plan.node.parent_plan.plan]
-    elif isinstance(plan, UpqueryCall):
-        inputs = [plan.upquery.plan]
+    inputs = [upquery.plan] if (upquery := _upquery(plan)) else plan.inputs()
+    maintenance = "deltas" if isinstance(plan, ReaderLookup) else maintenance
     rows, cost, _, setup, *_ = plan.estimate
     notes = [detail, f"estimated rows: {max(rows, 1):.0f}", f"cost: {cost + setup:.0f}"]
     if counters is not None:

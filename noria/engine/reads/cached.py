@@ -22,7 +22,7 @@ from noria.values.types import Kind, Parameters, Row, Value
 
 _MOST_NOTED_KEYS = 256
 _WRITERS_PATIENCE = 0.02
-_QUICK_SYNC = _QUICK_MISS = 0.0005
+_QUICK_SYNC, _QUICK_MISS = 0.0005, 0.001
 _CHANGED = "its tables have changed since the snapshot"
 _COSTLY = "its view cost more than it saved"
 _NOT_ON_DISK = "a change to its rows is not yet on disk"
@@ -38,6 +38,8 @@ class CachedRead:
         self._stored, self._origin, self._views, self._shared = stored, origin, views, shared
         self._store, self._fills, self._attempt = shared.store, shared.fills, views.attempt
         self._counts = stored.select.counts_all_rows
+        self._was_slow = False
+        """The last miss was, so an attempt at the next would probably be wasted."""
         self._first_seen: list[Value] | None = None
         self._variants: Variants | None = None
         self._too_large: set[Row] = set()
@@ -155,7 +157,7 @@ class CachedRead:
 
     def _try_fill(self, view: View, key: Row, parameters: Parameters, point: int) -> Answer | None:
         """None if it needs a pause, or is better left to a statement for any other reason."""
-        if view.miss_seconds > _QUICK_MISS * (view.misses + 1) or self._fills.paused:
+        if self._was_slow or self._fills.paused:
             return None
         context = self._attempt
         context.started = started = monotonic()
@@ -247,7 +249,8 @@ class CachedRead:
     def _count_miss(self, view: View, context: GraphContext, started: float) -> None:
         self._views.upqueries += context.upqueries
         view.misses += 1
-        view.miss_seconds += monotonic() - started
+        view.miss_seconds += (seconds := monotonic() - started)
+        self._was_slow = seconds > _QUICK_MISS
 
     def _is_worth_a_sync(self, view: View, key: Row) -> bool:
         """Whether to wait for the disk, or to run the query again over the published rows."""

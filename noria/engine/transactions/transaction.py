@@ -6,7 +6,7 @@ from math import inf
 from time import monotonic
 from typing import TypeVar
 
-from noria.engine.scheduling import Replan
+from noria.engine.scheduling import MayWait, Replan
 from noria.engine.transactions.hosts import Host
 from noria.engine.transactions.lock_waits import wait_for_lock
 from noria.engine.transactions.locks import Blocked, LockOwner, Mode
@@ -38,7 +38,9 @@ class Transaction:
         self.isolation: str = session.variables.get("transaction_isolation")
         self.read_only = bool(session.variables.get("transaction_read_only"))
         self.writes: Writes | None = None
-        self._next: tuple[str | None, bool | None] | None = None
+        self.may_wait = True
+        """Off while a statement runs outside its session's fiber."""
+        self.next: tuple[str | None, bool | None] | None = None
         """What SET TRANSACTION asked of the next transaction alone."""
         self._level = REPEATABLE_READ
         """The isolation level of the open transaction."""
@@ -71,9 +73,9 @@ class Transaction:
             isolation = isolation.upper().replace(" ", "-")
         if next_only and self.active:
             raise errors.CHARACTERISTICS_IN_TRANSACTION()
-        next_isolation, next_read_only = self._next or (None, None)
+        next_isolation, next_read_only = self.next or (None, None)
         if next_only:
-            self._next = (
+            self.next = (
                 isolation or next_isolation,
                 next_read_only if read_only is None else read_only,
             )
@@ -82,7 +84,7 @@ class Transaction:
             self.isolation, next_isolation = isolation, None
         if read_only is not None:
             self.read_only, next_read_only = read_only, None
-        self._next = self._next and (next_isolation, next_read_only)
+        self.next = self.next and (next_isolation, next_read_only)
 
     def begin(self, read_only: bool | None = None) -> None:
         if self.active:
@@ -100,7 +102,7 @@ class Transaction:
         was_active = self.active
         end()
         if was_active:
-            self._next = like
+            self.next = like
         self.begin()
 
     def commit(self) -> None:
@@ -158,8 +160,22 @@ class Transaction:
         elif self.autocommit:
             return False
         else:
-            level = (self._next and self._next[0]) or self.isolation
+            level = (self.next and self.next[0]) or self.isolation
         return level == SERIALIZABLE and self._session.as_of is None
+
+    @property
+    def is_idle(self) -> bool:
+        """The next statement will be a transaction of its own."""
+        return self.autocommit and not self.active
+
+    def sees_newest(self, table_ids: Iterable[int]) -> bool:
+        """Whether a plain read of these tables would see their published rows, and no others."""
+        if self.writes is not None and not self.writes.tables.keys().isdisjoint(table_ids):
+            return False
+        fixed = self.fixed_point()
+        if fixed is not None and max(map(self._store.changed_at, table_ids)) > fixed:
+            return False
+        return not (self._expired or self.locks_reads())
 
     def fixed_point(self) -> int | None:
         """The commit that plain reads see, if they can no longer choose one."""
@@ -179,7 +195,7 @@ class Transaction:
             point = self.newest_point()
         if not self.active:
             if self.autocommit:
-                self._next = None
+                self.next = None
                 return point
             self._open()
             self.active = True
@@ -229,34 +245,35 @@ class Transaction:
 
         Where no other transaction could notice, it takes no locks and commits as it stands.
         """
-        session, shared = self._session, self._shared
-        if (
-            self.active
-            or not self.autocommit
-            or self.read_only
-            or self._next
-            or self._table_locks
-            or session.as_of is not None
-            or tables[0].temporary
-        ):
+        session, newest = self._session, self._store.last_commit
+        if self.is_idle:
+            session.wait_for_fills(tables)
+            if self._store.last_commit != newest:
+                raise Replan
+        if (direct := self.direct(tables)) is None:
             return self.write(tables[:1], step)
-        newest = self._store.last_commit
-        session.wait_for_fills(tables)
-        if self._store.last_commit != newest:
-            raise Replan
-        locks = shared.locks
-        if locks.against_writes or (locks.tables and any(t.id in locks.tables for t in tables)):
-            return self.write(tables[:1], step)
-        direct = self._direct
-        direct.changes = None
         session.last_commit = newest  # even an error, such as a duplicate key, tells of it
         result = step(direct)
         if direct.changes is not None:
             session.commit(direct.changes)
         return result
 
+    def direct(self, tables: Sequence[Table]) -> Direct | None:
+        """Where to change one row with no locks, if no other transaction could notice."""
+        if self.active or not self.autocommit or self.read_only or self.next or self._table_locks:
+            return None
+        locks = self._shared.locks
+        if self._session.as_of is not None or tables[0].temporary or locks.against_writes:
+            return None
+        if locks.tables and any(table.id in locks.tables for table in tables):
+            return None
+        self._direct.changes = None
+        return self._direct
+
     def write(self, tables: Sequence[Table], step: Callable[[Workspace], T]) -> T:
         """Run a statement that changes these tables: all of it, or none."""
+        if not self.may_wait:
+            raise MayWait
         self._check_in_present()
         self._join()
         self._check_writable(tables)
@@ -468,8 +485,8 @@ class Transaction:
             self.unlock_server(against_writes=False)
 
     def _open(self) -> None:
-        isolation, read_only = self._next or (None, None)
-        self._next = None
+        isolation, read_only = self.next or (None, None)
+        self.next = None
         self._level = isolation or self.isolation
         self._refuses_writes = self.read_only if read_only is None else read_only
         self._opened = monotonic()

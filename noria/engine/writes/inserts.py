@@ -8,6 +8,7 @@ from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Work
 from noria.engine.writes.assignments import Assignments
+from noria.engine.writes.compiled_inserts import CompiledInsert, compile_insert
 from noria.engine.writes.insertion import Build, Insertion, InsertPlan
 from noria.engine.writes.rows import Field
 from noria.engine.writes.sources import QuerySource
@@ -16,6 +17,8 @@ from noria.sql.literal_values import RowExpression
 from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Query
 from noria.values.settings import Settings
 from noria.values.types import Parameters, Row, Value
+
+RUNS_BEFORE_COMPILING = 8
 
 
 class PreparedInsert:
@@ -41,6 +44,9 @@ class PreparedInsert:
         self._query = QuerySource(source, (), shared) if isinstance(source, Query) else None
         self._rows: list[Assignments] = []
         self._build: Build = _compute
+        self._compile: Callable[[], CompiledInsert | None] | None = None
+        self._compiled: CompiledInsert | None = None
+        self._runs = 0
         assignments = [plan.on_duplicate] if plan.on_duplicate else []
         self._upsert_names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
         if isinstance(source, ExpressionRows):
@@ -59,6 +65,8 @@ class PreparedInsert:
                     for at, text, value in expressions
                 }
                 self._build = partial(_fill_and_compute, fields, cells)
+            elif isinstance(source, LiteralRows) and fields and view is None:
+                self._compile = partial(compile_insert, plan, fields, shared.store)
         self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self._rows)
         self._never_pauses = plan.changes_one_row and not any(
             each.may_pause for each in (*assignments, *self._rows, view) if each
@@ -70,6 +78,8 @@ class PreparedInsert:
             return self._insert_query(self._query, session, parameters)
         if self._rows_parameter is not None:
             items: Sequence[Any] = parameters[self._rows_parameter]
+            if len(items) == 1 and (done := self._run_compiled(session, items[0])) is not None:
+                return done
         else:
             items = self._rows
         insertion = self._insertion(plan, session, parameters, self._build, items)
@@ -83,6 +93,23 @@ class PreparedInsert:
         else:
             session.transaction.write((plan.table,), insertion.run)
         return self._done(insertion, "")
+
+    def _run_compiled(self, session: SessionState, values: Row) -> Done | None:
+        if self._compile is not None:
+            self._runs += 1
+            if self._runs >= RUNS_BEFORE_COMPILING:
+                self._compiled, self._compile = self._compile(), None
+        if (compiled := self._compiled) is None:
+            return None
+        direct = session.transaction.direct(self._plan.keys.tables)
+        if direct is None or session.shared.fills.paused:
+            return None
+        done = compiled(session, values, direct)
+        if direct.changes is None:
+            session.warnings.clear()  # the statement will give them again
+        else:
+            session.commit(direct.changes)
+        return done
 
     def _insert_query(
         self, query: QuerySource, session: SessionState, parameters: Parameters

@@ -103,7 +103,7 @@ def _explain(parser: Parser) -> Command:
     if parser.accept("LAST STATEMENT"):
         return ExplainLast()
     analyze = bool(parser.accept("ANALYZE"))
-    format = parser.accept("FORMAT =") and parser.expect("TRADITIONAL", "TREE", "JSON")
+    format = parser.accept("FORMAT =") and parser.expect("TRADITIONAL", "TREE", "JSON", "CODE")
     if parser.accept("FOR CONNECTION"):
         raise errors.NOT_SUPPORTED("EXPLAIN FOR CONNECTION")
     format = format or ("TREE" if analyze else "TRADITIONAL")

@@ -37,3 +37,9 @@ def test_explain_analyze_sees_the_transactions_own_writes(blog):
     blog("BEGIN")
     blog("DELETE FROM tag WHERE post > 7")
     assert "; rows: 1; loops: 1" in blog(f"EXPLAIN ANALYZE {QUERY}")[0][0].splitlines()[1]
+
+
+def test_explain_shows_the_generated_code_and_no_value_in_it(blog):
+    answer, upquery = (source for (source,) in blog(f"EXPLAIN FORMAT=CODE {QUERY}"))
+    assert upquery.count("context.read(") == 2
+    assert "t7" not in answer + upquery

@@ -1,0 +1,92 @@
+"""Misses and one-row writes that are served with no fiber do all that a statement would."""
+
+from math import inf
+
+import pymysql
+import pytest
+
+from mysql_adapter.scheduling import Fiber
+from noria.engine.database import Database
+from noria.engine.reads import cached
+from tests.mysql_adapter.wire import QUERY, Wire, error_code, is_ok, threaded_server
+
+READ = "SELECT name FROM t WHERE id = %s"
+INSERT = "INSERT INTO t (name) VALUES (%s)"
+
+
+@pytest.fixture
+def server(tmp_path):
+    with threaded_server(Database(tmp_path / "data")) as server:
+        server.run("CREATE DATABASE d", "USE d", "CREATE TABLE t (id SERIAL, name CHAR(3) UNIQUE)")
+        yield server
+
+
+@pytest.fixture
+def cursor(server):
+    with server.connect("d") as connection, connection.cursor() as cursor:
+        for number in range(1, 21):
+            cursor.execute(INSERT, [f"n{number}"])
+            cursor.execute(READ, [number // 2])
+        yield cursor
+
+
+def value(cursor, sql, *arguments):
+    cursor.execute(sql, arguments or None)
+    return cursor.fetchone()[0]
+
+
+def test_a_miss_and_a_write_do_not_enter_the_fiber(server, monkeypatch):
+    entries, make = [], Fiber.__init__
+
+    def counting(fiber, *arguments):
+        make(fiber, *arguments)
+        enter = fiber.enter
+        fiber.enter = lambda: (entries.append(fiber), enter())
+
+    monkeypatch.setattr(Fiber, "__init__", counting)
+    monkeypatch.setattr(cached, "_QUICK_MISS", inf)  # on a busy machine, any miss may be slow
+    with server.connect("d") as connection, connection.cursor() as cursor:
+        for number in range(1, 7):
+            before = len(entries)
+            cursor.execute(INSERT, [f"n{number}"])
+            assert value(cursor, READ, number) == f"n{number}"
+        assert len(entries) == before
+
+
+def test_the_next_statement_can_ask_what_they_did(cursor):
+    assert value(cursor, READ, 15) == "n15"
+    assert value(cursor, "EXPLAIN LAST STATEMENT") == "view miss"
+    cursor.execute(READ, [99])
+    assert value(cursor, "SELECT FOUND_ROWS()") == 0
+    assert (cursor.execute(INSERT, ["new"]), cursor.lastrowid) == (1, 21)
+    assert value(cursor, "SELECT CONCAT(ROW_COUNT(), ' ', LAST_INSERT_ID())") == "1 21"
+
+
+@pytest.mark.parametrize(("name", "code", "next_id"), [("n1", 1062, 22), ("long", 1406, 21)])
+def test_a_write_that_fails_fails_once(cursor, name, code, next_id):
+    with pytest.raises(pymysql.Error) as caught:
+        cursor.execute(INSERT, [name])
+    assert caught.value.args[0] == code
+    cursor.execute("SHOW WARNINGS")
+    assert [row[1] for row in cursor.fetchall()] == [code]
+    cursor.execute(INSERT, ["new"])
+    assert cursor.lastrowid == next_id
+
+
+def test_a_write_that_meets_a_lock_waits_for_it(server, cursor):
+    cursor.execute("BEGIN")
+    cursor.execute(INSERT, ["new"])
+    with Wire(server) as other:
+        assert is_ok(other.log_in())
+        other.send(QUERY + b"INSERT INTO d.t (name) VALUES ('new')")
+        cursor.execute("COMMIT")
+        assert error_code(other.read()) == 1062
+
+
+def test_a_miss_in_a_transaction_sees_its_snapshot_and_its_writes(server, cursor):
+    cursor.execute("BEGIN")
+    assert value(cursor, READ, 15) == "n15"
+    server.run("UPDATE d.t SET name = 'new' WHERE id = 16")
+    assert value(cursor, READ, 16) == "n16"
+    cursor.execute("UPDATE t SET name = 'own' WHERE id = 17")
+    assert value(cursor, READ, 17) == "own"
