@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from time import process_time
+from time import process_time, sleep
 
 import igraph
 import numpy as np
@@ -92,10 +92,11 @@ def _load(client: ServerTarget, graph: CompactGraph) -> None:
         rows = zip(*(column[start : start + 10_000].tolist() for column in columns), strict=True)
         client.query(f"INSERT INTO follows VALUES {','.join(map(str, rows))}")
     client.query("CALL noria.pagerank('SELECT 1, 2', 'loads_numpy')")
-    client.query("SELECT SUM(weight) FROM follows")
 
 
 def _call(server: Server, reader: ServerTarget, edges: int, computing: float) -> list[str]:
+    _wait_until_idle(server)
+    reader.query("SELECT SUM(weight * RAND()) FROM follows")  # a scan that no view serves
     for sql in READS * 3:
         reader.query(sql)
     Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # resets the peak size
@@ -111,3 +112,11 @@ def _call(server: Server, reader: ServerTarget, edges: int, computing: float) ->
         f"{grown:.1f}, {target(f'{WANTED_BYTES} or less', grown <= WANTED_BYTES)}",
         f"{duration(p99)}, {under(p99, WANTED_P99)}",
     ]
+
+
+def _wait_until_idle(server: Server) -> None:
+    """Storage goes on compacting after a load, which would be counted as the call's work."""
+    before = -1.0
+    while (now := servers.cpu_seconds(server)) - before > 0.02:
+        before = now
+        sleep(0.5)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -16,8 +16,12 @@ from noria.errors.graphs import NOT_A_VERTEX
 
 Array: TypeAlias = NDArray[Any]
 
-CHUNK = 1 << 19
+CHUNK = 1 << 18
 """Edges are worked on so many at a time, where NumPy would otherwise make a copy of them all."""
+
+
+def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 class Ends:
@@ -29,8 +33,8 @@ class Ends:
     @cached_property
     def degrees(self) -> Array:
         counts = np.zeros(self._size, np.int64)
-        for start in range(0, len(self.vertices), CHUNK):
-            np.add.at(counts, self.vertices[start : start + CHUNK], 1)
+        for chunk in chunks(len(self.vertices)):
+            np.add.at(counts, self.vertices[chunk], 1)
         return counts
 
     def edges_of(self, vertices: Array) -> Array:

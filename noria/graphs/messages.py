@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import coo_array
 
-from noria.graphs.compact import Array, CompactGraph, Ends
+from noria.graphs.compact import Array, CompactGraph, Ends, chunks
 
 Reduction: TypeAlias = Literal["sum", "min", "max"]
 Combiner: TypeAlias = Literal[Reduction, "mode"]
@@ -55,8 +55,8 @@ class EdgeMessages:
         senders = None if self.vertex_mask is None else np.flatnonzero(self.vertex_mask)
         if senders is not None and self.senders.degrees[senders].sum() < count * _FEW_EDGES:
             edges = self.senders.edges_of(senders)
-            return (self._along(edges[at : at + size]) for at in range(0, len(edges), size))
-        return (self._along(slice(at, at + size)) for at in range(0, count, size))
+            return (self._along(edges[chunk]) for chunk in chunks(len(edges), size))
+        return map(self._along, chunks(count, size))
 
     def to(self, first: int, stop: int) -> Part:
         return self._along(self.receivers.edges_of(np.arange(first, stop)))

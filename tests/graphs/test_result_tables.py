@@ -4,7 +4,7 @@ import pytest
 
 import noria
 from noria.engine.graphs import result_tables
-from noria.graphs import ConnectedComponents, PageRank, ShortestPaths
+from noria.graphs import ConnectedComponents, LabelPropagation, PageRank, ShortestPaths
 
 
 @pytest.fixture(params=["a transaction", "a rewrite"])
@@ -51,6 +51,19 @@ def test_a_run_starts_from_the_last_result_and_writes_only_what_changed(db, ring
     assert last_commit(db) == before
     db.execute("UPDATE ranks SET value = -1 WHERE id = 2")
     assert ring.run(PageRank(), into="ranks") == pytest.approx(ranks)
+
+
+@pytest.mark.parametrize("ids", [(0, 1, 2), (-5, 1, 900), (1, 2, 2**40)])
+def test_the_last_result_may_have_ids_that_the_graph_has_lost(db, ids):
+    db.execute("CREATE TABLE e (source BIGINT, target BIGINT)")
+    db.executemany("INSERT INTO e VALUES (?, ?)", [ids[:2], ids[1:]] * 3)
+    graph = db.graph("e")
+    graph.run(LabelPropagation(), into="labels")
+    db.execute("INSERT INTO labels VALUES (-9, -9), (77, 77), (?, 1)", [2**50])
+    graph.delete_vertex(ids[0])
+    assert graph.run(LabelPropagation(), into="labels") == dict.fromkeys(ids[1:], ids[1])
+    graph.delete_vertex(ids[1])
+    assert graph.run(LabelPropagation(), into="labels") == table(db, "labels") == {}
 
 
 def test_text_ids_are_matched_by_their_collation(db, either_way):

@@ -13,7 +13,8 @@ from noria.engine.results import ResultSet
 from noria.engine.state import SessionState
 from noria.errors.graphs import WRONG_SHAPE
 from noria.graphs import programs
-from noria.graphs.building import GraphBuilder, StringCodes
+from noria.graphs.building import GraphBuilder
+from noria.graphs.numbering import StringCodes
 from noria.sql.names import TableName
 from noria.sql.statements import ResultColumn, Select
 from noria.values.coercion.domains import canonical, comparison_type
