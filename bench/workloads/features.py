@@ -33,8 +33,11 @@ def schema(shops: int) -> Iterator[str]:
         UNIQUE (name), INDEX (region))"""
     rows = (f"({n}, 'Corner shop {n}', {n % 100})" for n in range(shops))
     yield "INSERT INTO shops VALUES " + ",".join(rows)
-    for name in "notes", "batches", "readings":
+    for name in "notes", "batches", "readings", "loans", "loan_log":
         yield f"CREATE TABLE {name} (id INT PRIMARY KEY, owner INT, amount INT, INDEX (owner))"
+    yield """CREATE TRIGGER note_loan AFTER INSERT ON loans FOR EACH ROW
+        INSERT INTO loan_log VALUES (NEW.id, NEW.owner, NEW.amount)"""
+    yield "CREATE PROCEDURE log_loan(n INT) INSERT INTO loan_log VALUES (-1 - n, n, 0)"
 
 
 def _hot(n: int) -> Arguments:
@@ -138,6 +141,8 @@ WRITES = [
         10,
     ),
     Feature("DELETE of 100 rows", "DELETE FROM batches WHERE owner = ?", lambda n: (n,), 10),
+    Feature("INSERT with a trigger", "INSERT INTO loans VALUES (?, ?, 0)", lambda n: (n, n), 40),
+    Feature("CALL of an INSERT", "CALL log_loan(?)", lambda n: (n,), 40),
     *_under_views(0, 1),
     *_under_views(1, 100),
     *_under_views(100, 1000),

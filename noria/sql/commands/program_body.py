@@ -111,7 +111,7 @@ class BodyParser:
             case "SIGNAL" | "RESIGNAL":
                 command = diagnostics.signal(parser, self._names.conditions)
                 return syntax.Sql(parser.text_since(start), self._scope, command)
-            case "SET" if not parser.at(*_OTHER_KINDS_OF_SET) or self._is_variable():
+            case "SET" if not parser.at(*_OTHER_KINDS_OF_SET) or parser.at_local_variable:
                 steps = parser.separated(self._assignment)
                 return steps[0] if len(steps) == 1 else syntax.Compound(steps)
         parser.position = start
@@ -150,12 +150,6 @@ class BodyParser:
         scope = None if isinstance(parsed, DYNAMIC_SQL) else self._scope
         command = parsed if isinstance(parsed, Command) else None
         return syntax.Sql(parser.text_since(start), scope, command)
-
-    def _is_variable(self) -> bool:
-        start = self._parser.position
-        found = self._parser.accept_local_variable() is not None
-        self._parser.position = start
-        return found
 
     def _assignment(self) -> Step:
         parser, start = self._parser, self._parser.position

@@ -135,7 +135,7 @@ def setting(parser: Parser, scope: str) -> Setting:
     parser.expect("=", ":=")
     if parser.accept("DEFAULT"):
         return SetSystemVariable(name, None, scope)
-    if _is_alone(parser) and _at_word(parser):
+    if _is_alone(parser) and _at_word(parser) and not parser.at_local_variable:
         return SetSystemVariable(name, SetLiteral(parser.identifier()), scope)
     return SetSystemVariable(name, value_source(parser), scope)
 
@@ -156,8 +156,6 @@ def _is_alone(parser: Parser) -> bool:
 
 def _at_word(parser: Parser) -> bool:
     """A word such as OFF or utf8mb4 stands for its own text."""
-    if parser.at_name and parser.source.scope is not None:
-        return parser.tokens_ahead()[0].text.lower() not in parser.source.scope.slots
     return parser.at_name or (parser.keyword in RESERVED and parser.keyword not in _VALUE_WORDS)
 
 

@@ -217,6 +217,12 @@ class BaseParser(SqlglotParser, ABC):
             self.position = start
         return slot
 
+    @property
+    def at_local_variable(self) -> bool:
+        start, slot = self._index, self.accept_local_variable()
+        self.position = start
+        return slot is not None
+
     def local_variable(self) -> int:
         if self.peek(1) == "." or (slot := self.accept_local_variable()) is None:
             raise UNDECLARED_VARIABLE(self.name())
