@@ -142,7 +142,7 @@ class GraphHandle:
             db.close()
             raise
         past._owns_connection = True
-        link.subscriptions.add(db)
+        link.dependents.add(db)
         return past
 
     def versions(self, id: Any) -> list[VertexVersion]:

@@ -41,7 +41,8 @@ class Link:
         """The cached replies that may be returned with no lock and no further check but their
         stamp. It is empty unless the session is between transactions and reads the present."""
         self.closed = self.killed = self._in_step = False
-        self.subscriptions: WeakSet[Closable] = WeakSet()
+        self.dependents: WeakSet[Closable] = WeakSet()
+        """Subscriptions and past graphs. Each has its own session, which ends with this one."""
         self._busy = Lock()
         """Threads that share the connection take turns, also while a statement pauses."""
         self._stream: tuple[ref[Stream], Generator[Row, None, None]] | None = None
@@ -89,8 +90,8 @@ class Link:
             self._close_stream()
 
     def close(self) -> None:
-        for subscription in list(self.subscriptions):
-            subscription.close()
+        for dependent in list(self.dependents):
+            dependent.close()
         if self.instance.closed:
             self.closed, self.replies = True, NO_REPLIES
             return

@@ -76,7 +76,7 @@ class Subscription:
             raise (translated(error) if isinstance(error, SqlError) else error) from None
         self._row = row_class(source.columns) if named_rows else tuple
         self._printed = row_printer(source.columns) or tuple
-        link.subscriptions.add(self)
+        link.dependents.add(self)
 
     def __iter__(self) -> Self:
         return self

@@ -14,6 +14,8 @@ from noria.graphs.compact import Array, CompactGraph, chunks
 from noria.graphs.numbering import Numbering, StringCodes
 from noria.values.types import Row, Value
 
+LARGEST_NUMBER = 1e100
+"""Sums and squares of weights and coordinates then never overflow."""
 _SMALL, _LARGE = 1 << 16, 1 << 23
 """An array that outgrows the first size leaps to the second, whose pages the system gives only as
 they fill, and takes back whole. Growing by steps would leave holes in the heap."""
@@ -106,8 +108,9 @@ class GraphBuilder:
         ids = numbering.codes
         if strings is not None:
             ids = np.array(strings.ids, object)[order[ids]]
+        weights = _in_range(self._weights.take())
         features, key = self._feature_rows(ids, vertices), None if strings is None else strings.key
-        graph = CompactGraph(ids, sources, targets, self._weights.take(), features, key)
+        graph = CompactGraph(ids, sources, targets, weights, features, key)
 
         last_values = self._last_numbers.take()
         if len(named := numbering.apply(sortable(self._last_vertices))):
@@ -128,5 +131,12 @@ class GraphBuilder:
         if self._feature_count:
             for repeated in np.flatnonzero(np.bincount(vertices) > 1)[:1]:
                 raise errors.REPEATED_VERTEX(ids.item(repeated))
-            features[vertices] = self._features.take().reshape(-1, self._feature_count)
+            features[vertices] = _in_range(self._features.take()).reshape(-1, self._feature_count)
         return features
+
+
+def _in_range(numbers: Array) -> Array:
+    largest = max(np.nanmax(numbers, initial=0), -np.nanmin(numbers, initial=0))
+    if largest > LARGEST_NUMBER:
+        raise errors.NUMBER_TOO_LARGE(largest, LARGEST_NUMBER)
+    return numbers

@@ -70,8 +70,10 @@ class Stages(VertexProgram):
 class Superstep:
     """What a program sees. Each array has an item for each vertex."""
 
-    def __init__(self, graph: CompactGraph, values: Array, last_result: Array) -> None:
-        self.graph, self.values = graph, values
+    def __init__(
+        self, graph: CompactGraph, values: Array, last_result: Array, report: Callable[[int], None]
+    ) -> None:
+        self.graph, self.values, self._report = graph, values, report
         self.last_result = last_result
         """The values in the table that the result will replace, and NaN where it has none."""
         self.number = 0
@@ -143,14 +145,15 @@ class Superstep:
         """End the program after this superstep, whatever the vertices have voted."""
         self._halted = True
 
-    def _run(self, program: VertexProgram, memory: int, report: Callable[[int], None]) -> None:
-        def tick() -> None:
-            report(self.number)
+    def tick(self) -> None:
+        """In a procedure, KILL takes effect here. Call it in any long loop."""
+        self._report(self.number)
 
+    def _run(self, program: VertexProgram, memory: int) -> None:
         for self.number in count():
             sent, self._sent = self._sent, []
             self.messages, self.received = deliver(
-                sent, program.combiner, self.values, memory, tick
+                sent, program.combiner, self.values, memory, self.tick
             )
             self.active = (self.active & ~self._votes) | self.received
             self._votes[:] = False
@@ -158,7 +161,7 @@ class Superstep:
                 return
             if self.number == program.max_supersteps:
                 raise NOT_CONVERGED(type(program).__name__, self.number)
-            tick()
+            self.tick()
             program.compute(self)
             self.values = _one_each(self.values, self.graph.size, "step.values", copy=None)
             self.aggregated, self._aggregating = self.aggregated | self._aggregating, {}
@@ -180,8 +183,8 @@ def run(
     stages = _stages_of(program)
     values: Array = np.zeros(graph.size, _dtype(stages[0]))
     for stage in stages:
-        step = Superstep(graph, values, last_result)
-        step._run(stage, memory, report)
+        step = Superstep(graph, values, last_result, report)
+        step._run(stage, memory)
         values = step.values
     if values.ndim != 1:
         raise ValueError("A program must end with one number for each vertex")

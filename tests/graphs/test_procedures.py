@@ -58,6 +58,7 @@ def test_each_algorithm_is_a_procedure(db, ring, name, query, more, expected):
         ("SELECT NULLIF(source, 2), target FROM follows", "{}", 1138, "the source is NULL"),
         ("SELECT 1, 2, NULL", "{}", 1138, "the weight is NULL in the edge from 1 to 2"),
         ("SELECT source, target, 3 - weight FROM follows", "{}", 1264, "4 to 1 has a negative"),
+        ("SELECT 1, 2, 1e308", "{}", 1264, "out of range: 1e.308"),
         ("SELECT -1, 18446744073709551615", "{}", 1264, "negative, and others BIGINT UNSIGNED"),
         (f"{EDGES} LIMIT 3", '{"max_supersteps": 2}', 3636, "PageRank did not converge in 2"),
         (EDGES, '{"damping": 2}', 1210, "damping must be from 0 to 1"),
