@@ -42,14 +42,18 @@ def visible_databases(session: SessionState) -> list[str]:
     return sorted(name for name in names if sees_all or account.sees(name))
 
 
-def visible_relations(session: SessionState, database: str) -> list[Relation]:
+def visible_relations(
+    session: SessionState, database: str, with_grant_tables: bool = False
+) -> list[Relation]:
     if database.lower() in READ_ONLY_SCHEMAS:
         return [table for table in TABLES.values() if table.database == database.lower()]
     account = session.shared.accounts.rights_of(session.account)
     relations = session.shared.catalog.relations(database)
     if database == ACCOUNTS_DATABASE:
-        logs = {name: TABLES[database, name] for name in _LOG_TABLES}
-        relations = logs | relations
+        names = (
+            [name for db, name in TABLES if db == database] if with_grant_tables else _LOG_TABLES
+        )
+        relations = {name: TABLES[database, name] for name in names} | relations
     sees_all = account.sees_all_of(database)
     return [
         relations[name] for name in sorted(relations) if sees_all or account.sees(database, name)

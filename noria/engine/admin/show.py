@@ -239,7 +239,9 @@ def _records(command: ShowList, session: SessionState) -> Iterable[Record]:
     if source in ("TABLES", "TRIGGERS", "EVENTS"):
         database = usable_database(session, _database(session, command.database))
         if source == "TABLES":
-            relations = catalog.visible_relations(session, database)
+            # Dump programs list the database that they are in, or read information_schema.
+            is_named = command.subject == "TABLES" and command.database is not None
+            relations = catalog.visible_relations(session, database, with_grant_tables=is_named)
             if command.subject == "TABLES":
                 return map(catalog.table_kind, relations)
             return [record for each in relations for record in catalog.tables(session, each)]

@@ -38,6 +38,11 @@ def test_the_tables_follow_the_account_statements(root, ann):
     assert root.column("DESCRIBE user")[:3] == ["Host", "User", "Select_priv"]
 
 
+def test_they_are_listed_only_where_the_database_is_named(root):
+    assert {("db",), ("user",)} < set(root("SHOW TABLES FROM mysql"))
+    assert root("USE mysql", "SHOW TABLES") == [("general_log",), ("slow_log",)]
+
+
 def test_reading_them_takes_the_right_to(root, ann):
     assert "mysql" in root.column("SHOW DATABASES")
     assert "mysql" not in ann.column("SHOW DATABASES")
