@@ -15,6 +15,7 @@ from noria.planner.conditions import columns_in, equality, operands, parameters_
 from noria.planner.facts import equated, free_columns, is_dependent, is_unique_on, kinds_in
 from noria.planner.lower import with_nodes
 from noria.planner.optimize import finish, key_order, optimize
+from noria.planner.rewrites.fold_for_like import fold_for_like
 from noria.planner.rewrites.lift import Wanted, empty_results, lift, lift_through_aggregate
 from noria.sql.plan import (
     ONE_ROW,
@@ -70,7 +71,8 @@ def _over_nodes(optimized: Query, kept: int | None, graph: Graph) -> Plan:
     order = optimized.order or (() if optimized.count else key_order(plan))
     if kept is not None and not is_unique_on(plan, set()):
         plan = Limit(plan, order, Constant(kept, BIGINT))
-    finished = finish(replace(optimized, plan=_lift_keys(plan), order=order))
+    plan = fold_for_like(_lift_keys(plan), _is_maintained)
+    finished = finish(replace(optimized, plan=plan, order=order))
     # A reader's rows are in no order, so the result's sort comes after it.
     last_steps = [finished, *(n for n in trees.children(finished) if isinstance(n, Limit))]
 

@@ -320,28 +320,45 @@ def like(site: CallSite) -> Expr:
     call = Call("LIKE", site.arguments, truth_type(site.arguments), site.options)
     if len(patterns.escape_of(call)) > 1:
         raise WRONG_ARGUMENTS("ESCAPE")
-    _like_domain(call)
+    like_domain(call)
     return call
 
 
 @inlined("LIKE")
 def emit_like(emitter: Emitter, call: Call) -> Code:
     text, pattern = call.arguments
-    domain, escape = _like_domain(call), patterns.escape_of(call)
-
-    def as_string(expression: Expr) -> Converter | None:
-        if expression.type.kind in STRINGS:
-            return widener(expression, domain)
-        return converter(expression.type, domain)
-
-    subject = emitter.operand(text, as_string(text))
+    domain, escape = like_domain(call), patterns.escape_of(call)
+    subject = emitter.operand(text, _as_string(text, domain))
+    as_string = _as_string(pattern, domain)
     matches = emitter.operand(
-        pattern,
-        chain(as_string(pattern), lambda value: patterns.matcher(value, escape, domain.collation)),
+        pattern, chain(as_string, lambda value: patterns.matcher(value, escape, domain.collation))
     )
     return Code(f"{matches.text}({subject.text})", guards_of([subject, matches]), boolean=True)
 
 
-def _like_domain(call: Call) -> SqlType:
+@inlined("FOLD FOR LIKE")
+def emit_fold_for_like(emitter: Emitter, call: Call) -> Code:
+    return emitter.apply(patterns.folder(str(call.arguments[0].type.collation)), call.arguments)
+
+
+@inlined("LIKE FOLDED")
+def emit_like_folded(emitter: Emitter, call: Call) -> Code:
+    """LIKE over what FOLD FOR LIKE gave. Its options are the escape and the collation."""
+    (folded, pattern), (escape, collation) = call.arguments, map(str, call.options)
+    as_string = _as_string(pattern, types.varchar(collation=collation))
+    subject = emitter.operand(folded)
+    matches = emitter.operand(
+        pattern, chain(as_string, lambda value: patterns.folded_matcher(value, escape, collation))
+    )
+    return Code(f"{matches.text}({subject.text})", guards_of([subject, matches]), boolean=True)
+
+
+def _as_string(expression: Expr, domain: SqlType) -> Converter | None:
+    if expression.type.kind in STRINGS:
+        return widener(expression, domain)
+    return converter(expression.type, domain)
+
+
+def like_domain(call: Call) -> SqlType:
     sources = [argument.type for argument in call.arguments]
     return casts.string_type(sources, Settings(), "like", compared=True)

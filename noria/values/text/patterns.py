@@ -16,6 +16,8 @@ _ASCII = bytes(range(128))
 _LONG_TEXT = 256
 _FEW_OTHERS = 16
 """Text is mostly ASCII if at most one of this many bytes is not."""
+_UNFOLDED = b"\xff"
+"""No text starts with this in UTF-8."""
 
 
 class Wildcard(enum.Enum):
@@ -100,6 +102,38 @@ def _matcher(pattern: str, escape: str, collation: str | None) -> Test:
 
 
 _remembered_matcher = lru_cache(maxsize=256)(_matcher)
+
+
+def folder(collation: str) -> Callable[[str], bytes]:
+    """Prepares text for `folded_matcher`. Text that is slow to fold is only marked."""
+    folding = _folding(collation)
+
+    def prepare(text: str) -> bytes:
+        folded = folding.fold(text) if len(text) < _LONG_TEXT else folding.fold_sparse(text)
+        return _UNFOLDED + _utf8(text) if folded is None else _utf8(folded)
+
+    return prepare
+
+
+def folded_matcher(pattern: str, escape: str, collation: str) -> Callable[[bytes], object]:
+    fold = _folding(collation).fold
+    parts = [p if isinstance(p, Wildcard) else fold(p) for p in parse_pattern(pattern, escape)]
+    test, test_unfolded = _test(parts), matcher(pattern, escape, collation)
+
+    def matches(data: bytes) -> object:
+        if data[:1] == _UNFOLDED:
+            return test_unfolded(data[1:].decode("utf-8", "surrogatepass"))
+        return test(data.decode("utf-8", "surrogatepass"))
+
+    match _segments(parts):
+        case [[], middle, []] if Wildcard.ONE not in middle:
+            word = _utf8("".join(map(str, middle)))
+            return lambda data: matches(data) if data[:1] == _UNFOLDED else word in data
+    return matches
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
 
 
 def _segments(parts: list[str | Wildcard]) -> list[list[str | Wildcard]]:
