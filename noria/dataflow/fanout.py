@@ -38,6 +38,6 @@ class Fanout:
             return self._all
         found = self._always.copy()
         for key_of, tables, children in self._groups:
-            for key in {key_of(row) for row, _ in delta}:
-                found += compress(children, map(dict.__contains__, tables, repeat(key)))
+            for row, _ in delta:
+                found += compress(children, map(dict.__contains__, tables, repeat(key_of(row))))
         return found

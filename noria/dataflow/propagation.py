@@ -78,7 +78,7 @@ class Propagation:
             node = queued[heappop(serials)]
             if node in emptied:
                 continue
-            self._deltas = deltas = list(map(emitted.get, node.parents, _NO_CHANGES))
+            self._deltas = deltas = [*map(emitted.get, node.parents, _NO_CHANGES)]
             self._spent = 0
             try:
                 if delta := node.push(deltas, context):

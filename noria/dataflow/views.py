@@ -213,7 +213,10 @@ class View:
         self.answers.clear()
 
     def _run(self, parameters: Parameters, context: GraphContext) -> tuple[tuple[Row, ...], int]:
-        stream = iter(self.answer_plan.bind(parameters)(context))
+        result = self.answer_plan.bind(parameters)(context)
+        if type(result) is tuple and self._borrows_values and not context.bypassed:
+            return result, _ANSWER_BYTES  # a reader's own rows
+        stream = iter(result)
         chunk = rows = tuple(islice(stream, _CHUNK))
         if len(rows) < _CHUNK and self._borrows_values and not context.bypassed:
             return rows, _ANSWER_BYTES + len(rows) * (getsizeof(rows[0]) + 8 if rows else 0)

@@ -16,7 +16,7 @@ from noria.values.types import BOOLEAN, Key, Row, SqlType
 EXISTS = AggregateCall("EXISTS", (), BOOLEAN)
 """Whether the group has a row."""
 
-_CHUNK = 4096
+_CHUNK, _FEW_ROWS = 4096, 1024
 
 
 class Spellings:
@@ -83,9 +83,8 @@ class Grouping:
         self._types = types
         self.has_spellings = any(canonical(types[column]) is not None for column in groups)
         self._rank_of = compile_sort_key(ties)(()) if ties else picker(())
-        self.only_counts = not self.has_spellings and all(
-            call.function == "COUNT" and not call.arguments for call in calls
-        )
+        self._all_calls_count = all(c.function == "COUNT" and not c.arguments for c in calls)
+        self.only_counts = self._all_calls_count and not self.has_spellings
         folded = [call for call in calls if call.arguments]
         self._makers = [accumulator(call) for call in folded]
         self._items = [
@@ -102,19 +101,26 @@ class Grouping:
                     group.row for group in self.gather(chain(few, rows), True, context).values()
                 ]
             rows = few
-        if not rows and self.groups:
-            return []
-        first = rows[0] if rows else ()
-        if self.only_counts:
-            return [self.values_of(first) + (len(rows),) * len(self.calls)]
-        group = self.new_group(first)
-        self._add(group, rows)
-        return [self.row_of(group)]
+        return [self._folded(rows)] if rows or not self.groups else []
 
     def all_groups(self, rows: Iterable[Row], context: ExecutionContext) -> list[Row]:
         if not self.calls:
             return self._distinct(rows, context)
-        return [group.row for group in self.gather(rows, False, context).values()]
+        few = list(islice(rows := iter(rows), _FEW_ROWS))
+        if len(few) < _FEW_ROWS and self.groups:
+            return [self._folded(members) for _, members in self._batches(iter(few), False)]
+        return [group.row for group in self.gather(chain(few, rows), False, context).values()]
+
+    def _folded(self, rows: list[Row]) -> Row:
+        """The row of a group that is all here. Nothing need be kept for later changes."""
+        values = self.values_of(rows[0]) if rows else ()
+        if self.has_spellings and len({*map(self.values_of, rows)}) > 1:
+            values = min(zip(map(self._rank_of, rows), map(self.values_of, rows), strict=True))[1]
+        if self._all_calls_count:
+            return values + (len(rows),) * len(self.calls)
+        group = Group(values, [make() for make in self._makers])
+        self._add(group, rows)
+        return self.row_of(group)
 
     def run_by_run(
         self, rows: Iterable[Row], run_of: Callable[[Row], Key], context: ExecutionContext

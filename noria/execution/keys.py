@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from noria.execution.plan import Writer
-from noria.values.codegen import Code, Emitter, as_tuple, guards_of
+from noria.values.codegen import Code, Emitter, as_tuple
 from noria.values.compiler import compile_key
 from noria.values.expressions import Call, Column, Expr
 from noria.values.functions.registry import Implementation, implements, inlined
@@ -24,9 +24,15 @@ def key_getter(types: Sequence[SqlType], columns: Sequence[int]) -> Callable[[Ro
 
 def keyed(code: Writer, key: Sequence[tuple[Expr, bool]], lookup: Callable[[str], str]) -> str:
     """The code of a lookup. A part that is NULL finds no rows, unless its flag says that it may."""
-    parts = [(code.key(value), matches_null) for value, matches_null in key]
-    rows = lookup(as_tuple([part.value if nullable else part.text for part, nullable in parts]))
-    guards = guards_of(part for part, nullable in parts if not nullable)
+    parts, guards = [], list[str]()
+    for value, matches_null in key:
+        if matches_null and canonical(value.type) is None:
+            parts.append(code.value(value))
+            continue
+        part = code.key(value)
+        parts.append(part.value if matches_null else part.text)
+        guards += () if matches_null else part.guards
+    rows = lookup(as_tuple(parts))
     return f"({rows} if {' and '.join(guards)} else ())" if guards else rows
 
 

@@ -43,7 +43,7 @@ class Ranking:
         self, presorted: int, start: int, end: int, rows: Iterable[Row], context: ExecutionContext
     ) -> list[Row]:
         """The rows come sorted by the first `presorted` items of the order."""
-        if isinstance(rows, list) and len(rows) <= _CHUNK:
+        if isinstance(rows, list | tuple) and len(rows) <= _CHUNK:
             return arranged(rows, self.sort_key, context)[start:end]
         return self.first_with_ties(presorted, end, iter(rows), context)[start:end]
 
@@ -103,11 +103,11 @@ def merged(
 
 
 def arranged(
-    rows: list[Row], sort_key: Callable[[Row], Any], context: ExecutionContext
+    rows: Sequence[Row], sort_key: Callable[[Row], Any], context: ExecutionContext
 ) -> list[Row]:
     """A sorted copy. Rows that tie are ordered by their text, and not by which came first."""
     if len(rows) < 2:
-        return rows[:]
+        return [*rows]
     if len(rows) <= RUN:
         by_rank = dict(zip(map(sort_key, rows), rows, strict=True))
         if len(by_rank) == len(rows):

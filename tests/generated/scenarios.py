@@ -18,6 +18,7 @@ AMPLE_MEMORY = 1 << 30
 # With these lowered, a dozen rows take the paths that are otherwise only for large tables.
 LOW_LIMITS = {
     "noria.execution.grouping._CHUNK": 2,
+    "noria.execution.grouping._FEW_ROWS": 2,
     "noria.dataflow.nodes.reader.MOST_ENTRIES": 3,
     "noria.planner.physical.state_rules.MOST_ROWS": 8,
     "noria.planner.physical.state_rules.MOST_ROWS_TO_NARROW": 3,

@@ -1,6 +1,7 @@
 """GROUP BY, DISTINCT and EXISTS."""
 
 from collections.abc import Iterable
+from itertools import chain, islice
 
 from noria.dataflow import state
 from noria.dataflow.context import GraphContext
@@ -60,7 +61,10 @@ class AggregateNode(Stateful[_Groups]):
         if not self._keyed_by_group:
             return self._grouping.all_groups(rows, context)
         noticed = current().noticed
-        groups = self._grouping.gather(rows, False, context)
+        few = list(islice(rows := iter(rows), state.FEW_ROWS))
+        if len(few) < state.FEW_ROWS:
+            return self._grouping.all_groups(few, context)
+        groups = self._grouping.gather(chain(few, rows), False, context)
         output = [group.row for group in groups.values()]
         if current().noticed == noticed:
             for key, group in paced(list(groups.items()), context.tick):

@@ -74,10 +74,11 @@ class JoinNode(Node):
         return self._columns_on[parent].get(column)
 
     def push(self, deltas: Sequence[Delta], context: GraphContext) -> Delta:
-        right_delta = self.wanted(RIGHT, deltas[RIGHT]) if deltas[RIGHT] else []
+        left_delta, right_delta = deltas
+        right_delta = right_delta and self.wanted(RIGHT, right_delta)
         emitted: Delta = []
-        if deltas[LEFT] and (left_delta := self.wanted(LEFT, deltas[LEFT])):
-            emitted += self._left_changed(left_delta, right_delta, context)
+        if left_delta and (left_delta := self.wanted(LEFT, left_delta)):
+            emitted = self._left_changed(left_delta, right_delta, context)
         if right_delta:
             emitted += self._right_changed(right_delta, context)
         return consolidate(emitted)

@@ -36,9 +36,9 @@ class ReaderEntry(Entry):
 
     __slots__ = ("bytes", "holders", "rows", "watchers")
 
-    def __init__(self, rows: list[Row] | Counter[Row] | None, bytes: int = 0) -> None:
+    def __init__(self, rows: tuple[Row, ...] | Counter[Row] | None, bytes: int = 0) -> None:
         self.rows = rows
-        """A list while it is short, as a list is smaller and quicker to read."""
+        """A tuple until it is long and changes. An answer may be that very tuple."""
         self.bytes = bytes
         self.holders = self.size = self.stamp = 0
         self.watchers: Watcher | set[Watcher] | None = None
@@ -120,7 +120,7 @@ class Reader(Stateful[ReaderEntry]):
             return self.fetch_parent(context, key) if or_fetch else None
         if entry.stamp > context.stamp:
             context.stamp = entry.stamp
-        return rows if isinstance(rows, list) else rows.elements()
+        return rows if isinstance(rows, tuple) else rows.elements()
 
     def _fill_hole(self, context: GraphContext, key: Key) -> ReaderEntry:
         if not self.asked:
@@ -145,7 +145,7 @@ class Reader(Stateful[ReaderEntry]):
             self._owner.emptied.add(self)
 
     def build(self, rows: Iterable[Row], context: GraphContext) -> ReaderEntry:
-        first = list(islice(rows, self.capacity + 1))
+        first = tuple(islice(rows, self.capacity + 1))
         size = sum(map(self.row_bytes, first))
         fits = len(first) <= self.capacity and self.memory.has_room_for(size)
         return ReaderEntry(first, size) if fits else ReaderEntry(None)
@@ -153,26 +153,28 @@ class Reader(Stateful[ReaderEntry]):
     def measure(self, entry: ReaderEntry) -> int:
         if entry.rows is None:
             return 0
-        return entry.bytes + 90 + len(entry.rows) * (8 if isinstance(entry.rows, list) else 50)
+        return entry.bytes + 60 + len(entry.rows) * (8 if isinstance(entry.rows, tuple) else 50)
 
     def apply(self, entry: ReaderEntry, delta: Delta, context: GraphContext) -> Delta:
         entry.notify(context.commit)
         rows = entry.rows
         if rows is None:
             return []
-        if isinstance(rows, list) and len(rows) + len(delta) > _SHORT:
-            rows = entry.rows = Counter(rows)
-        for row, weight in delta:
-            entry.bytes += weight * self.row_bytes(row)
-            if not isinstance(rows, list):
+        if isinstance(rows, tuple) and len(rows) + len(delta) <= _SHORT:
+            changed = [*rows]
+            for row, weight in delta:
+                entry.bytes += weight * self.row_bytes(row)
+                changed += [row] * weight
+                for _ in range(-weight):
+                    changed.remove(row)
+            entry.rows = rows = tuple(changed)
+        else:
+            entry.rows = rows = Counter(rows) if isinstance(rows, tuple) else rows
+            for row, weight in delta:
+                entry.bytes += weight * self.row_bytes(row)
                 rows[row] += weight
                 if not rows[row]:
                     del rows[row]
-            elif weight > 0:
-                rows += [row] * weight
-            else:
-                for _ in range(-weight):
-                    rows.remove(row)
         if len(rows) > 2 * self.capacity or not self.memory.has_room_for(entry.bytes):
             entry.rows = None
         return []

@@ -40,7 +40,7 @@ class ScanNode(Node):
                 delta.append((project(old), -1))
             if new is not None:
                 delta.append((project(new), 1))
-        return consolidate(delta)
+        return consolidate(delta) if len(delta) > 1 else delta
 
     def _keys(self, table: Table) -> set[frozenset[int]]:
         """The unique keys that tell its rows apart."""
