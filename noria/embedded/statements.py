@@ -21,7 +21,9 @@ from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.sql.commands.load_data import LoadData
 from noria.sql.commands.programs import CallProcedure
+from noria.sql.commands.sessions import Do
 from noria.sql.commands.transactions import Savepoint
+from noria.sql.commands.variables import Set, SetUserVariable
 from noria.sql.literal_values import PLACEHOLDER, client_codec
 from noria.sql.prepared import PreparedText, prepare_text
 from noria.sql.statements import Insert, LiteralRows
@@ -44,11 +46,13 @@ class _Request(tuple[Any, ...]):
 
 
 class _Statement:
-    __slots__ = ("opens_transaction", "prepared", "sql")
+    __slots__ = ("may_only_read", "opens_transaction", "prepared", "sql")
 
     def __init__(self, sql: str, text: PreparedText) -> None:
         self.sql, self.prepared = sql, Prepared(text, (), None)
         self.opens_transaction: bool | None = None
+        self.may_only_read = False
+        """It writes only if a stored function does, and leaves a transaction open only then."""
 
 
 class Statements:
@@ -110,8 +114,12 @@ class Statements:
         transaction = self._session.transaction
         may_open = not self._link.autocommit and transaction.autocommit and not transaction.active
         if may_open and self._opens(statement, arguments):
-            with self._in_transaction():
-                return self._run(statement, arguments, wants_view)
+            try:
+                with self._in_transaction():
+                    return self._run(statement, arguments, wants_view)
+            finally:
+                if statement.may_only_read and not transaction.holds_locks:
+                    transaction.rollback()
         if arguments or wants_view:
             return self._session.run(statement.prepared, arguments)
         # Text with no parameters may be a one-off, so it gets a view only when it is seen again.
@@ -177,11 +185,13 @@ class Statements:
     def _opens(self, statement: _Statement, arguments: Row) -> bool:
         if statement.opens_transaction is None:
             template = self._template(statement, arguments)
-            statement.opens_transaction = (
+            writes = (
                 template.write is not None
                 or isinstance(template.command, LoadData | Savepoint | CallProcedure)
                 or (template.read is not None and template.read.select.locking is not None)
             )
+            statement.may_only_read = not writes and _may_call_functions(template)
+            statement.opens_transaction = writes or statement.may_only_read
         return statement.opens_transaction
 
     def _template(self, statement: _Statement, arguments: Row) -> Template:
@@ -217,6 +227,12 @@ def _check_count(statement: _Statement, arguments: Row) -> None:
     if (wanted := statement.prepared.text.parameter_count) != len(arguments):
         message = f"The statement takes {wanted} parameters, one for each '?', not {len(arguments)}"
         raise ProgrammingError(BAD_PARAMETER, message)
+
+
+def _may_call_functions(template: Template) -> bool:
+    if isinstance(template.command, Set):
+        return all(isinstance(each, SetUserVariable) for each in template.command.settings)
+    return isinstance(template.command, Do) or template.bound.calls_functions
 
 
 def _finished_call(first: ResultSet) -> Result:

@@ -147,3 +147,16 @@ def test_files_are_loaded_only_if_that_was_allowed(db, tmp_path):
 def test_importing_a_layer_does_not_import_the_engine():
     script = "import sys; from noria import errors; print('noria.engine' in sys.modules)"
     assert python(script) == ["False"]
+
+
+@pytest.mark.parametrize("sql", ["SELECT vote(?)", "DO vote(?)", "SET @a = vote(?)"])
+def test_a_stored_function_opens_a_transaction_only_when_it_writes(db, sql):
+    db.execute("""CREATE FUNCTION vote(n INT) RETURNS INT BEGIN
+        IF n THEN INSERT INTO votes VALUES (n, 3); END IF;
+        RETURN (SELECT COUNT(*) FROM votes); END""")
+    db.autocommit = False
+    db.execute(sql, (0,))
+    assert not db.in_transaction
+    db.execute(sql, (1,))
+    db.rollback()
+    assert db.execute("SELECT * FROM votes WHERE story = 3").fetchall() == []

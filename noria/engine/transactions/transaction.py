@@ -456,6 +456,10 @@ class Transaction:
         self._shared.locks.lock_for_writing(self._owner, written)
 
     @property
+    def holds_locks(self) -> bool:
+        return bool(self._owner.holdings)
+
+    @property
     def holds_table_locks(self) -> bool:
         return bool(self._table_locks)
 
