@@ -12,6 +12,7 @@ from functools import partial
 
 from noria.cluster.transactions import LeavingTransaction
 from noria.cluster.upstream import ForwardedState, ForwardedStatement, StatementStatus, Upstream
+from noria.engine.admin.flush_caches import FlushCaches
 from noria.engine.replies import Reply
 from noria.engine.results import STORED, Result, ResultSet
 from noria.engine.router import RoutedStatement, Router
@@ -49,7 +50,7 @@ _OF_THE_SERVER = (
     show.ShowCreateTable,
     show.ShowCreateDatabase,
     caches.Explain,
-    caches.FlushCaches,
+    FlushCaches,
     caches.ShowCaches,
     caches.ShowGraph,
     sessions.Kill,

@@ -26,6 +26,7 @@ from noria.cluster.workers.messages import (
     Upload,
 )
 from noria.cluster.workers.router import sets_globals
+from noria.engine.admin.flush_caches import FlushCaches
 from noria.engine.clients import Client
 from noria.engine.database import Database
 from noria.engine.results import STORED, Done, Result, ResultSet, unchain
@@ -33,7 +34,6 @@ from noria.engine.router import RoutedStatement, Router
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
 from noria.errors import SqlError
-from noria.sql.commands.caches import FlushCaches
 from noria.sql.commands.sessions import Flush, Kill
 from noria.sql.commands.show import ShowList, ShowVariables
 from noria.sql.statements import Bound, ResultColumn

@@ -19,6 +19,7 @@ from noria.cluster.workers.messages import (
     StatementOutcome,
     Upload,
 )
+from noria.engine.admin.flush_caches import FlushCaches
 from noria.engine.caches.pins import metadata_key
 from noria.engine.database import Database
 from noria.engine.replies import Reply
@@ -27,7 +28,7 @@ from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.storage import DEFINITION_CHANGED
-from noria.sql.commands.caches import DropCache, FlushCaches
+from noria.sql.commands.caches import DropCache
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowCreateTable, ShowList, ShowVariables
 from noria.sql.commands.variables import Set, SetSystemVariable

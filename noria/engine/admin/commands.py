@@ -1,5 +1,9 @@
-"""Importing this registers how each of this package's commands runs."""
+"""Importing this imports every module of the package, each of which registers its commands."""
 
-from noria.engine.admin import assignments, checksums, grants, replication_status, sessions, show
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["assignments", "checksums", "grants", "replication_status", "sessions", "show"]
+from noria.engine import admin
+
+for _module in iter_modules(admin.__path__):
+    import_module(f"{admin.__name__}.{_module.name}")

@@ -9,7 +9,7 @@ from noria import errors
 from noria.dataflow.graph import Graph
 from noria.dataflow.operators import ReaderLookup, StateLookup, UpqueryCall
 from noria.engine.reads.select import Read
-from noria.engine.results import Done, Result, ResultSet
+from noria.engine.results import Result, ResultSet
 from noria.engine.session import Session
 from noria.engine.state import run_command
 from noria.errors import admin
@@ -20,8 +20,8 @@ from noria.execution.operators.recursion import Recursion
 from noria.execution.operators.sorts import WindowAggregate
 from noria.execution.plan import PhysicalPlan
 from noria.planner.upqueries import Upqueries
-from noria.sql.commands.caches import Explain, ExplainLast, FlushCaches
-from noria.sql.statements import RequiredPrivilege, ResultColumn
+from noria.sql.commands.caches import Explain, ExplainLast
+from noria.sql.statements import ResultColumn
 from noria.values.types import Row, Value, varchar
 
 _PLAN = tuple(ResultColumn(name, varchar(1024)) for name in ("operator", "maintenance", "detail"))
@@ -121,13 +121,6 @@ def _explain_last(command: ExplainLast, session: Session) -> Result:
     if served in ("hit", "miss"):
         return ResultSet(_LAST, [(f"view {served}", "", text)])
     return ResultSet(_LAST, [("uncached", served, text) if served else ("not a read", "", text)])
-
-
-@run_command.register
-def _flush(command: FlushCaches, session: Session) -> Result:
-    session.shared.accounts.check(session.account, RequiredPrivilege("RELOAD", "", ""))
-    session.shared.graph.flush()
-    return Done()
 
 
 def _on_read(plan: PhysicalPlan) -> Iterator[type[PhysicalPlan]]:

@@ -39,11 +39,6 @@ class ShowGraph(Command):
 
 
 @dataclass(frozen=True, slots=True)
-class FlushCaches(Command):
-    pass
-
-
-@dataclass(frozen=True, slots=True)
 class Explain(Command):
     statement: str
     format: str = "TRADITIONAL"
@@ -65,7 +60,6 @@ class Subscribe(Command):
 
 parses("SHOW CACHES")(lambda _: ShowCaches())
 parses("SHOW GRAPH")(lambda _: ShowGraph())
-parses("FLUSH CACHES")(lambda _: FlushCaches())
 
 
 @parses("DROP CACHE")
