@@ -90,3 +90,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), anchor
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    for name in re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text()):
+        assert (manual.ROOT / name).exists() or (manual.ROOT / "noria" / name).exists(), name
