@@ -264,7 +264,8 @@ class SessionState(ABC):
             self.frame.check_memory()
             self.scheduler.pause()
             # A client that waits for each reply gets one a pause, so a quiet server pauses often.
-            self._resume(min(max(monotonic() - paused, SHORTEST_SLICE), TIME_SLICE))
+            shortest = SHORTEST_SLICE if len(self.shared.sessions) > 1 else TIME_SLICE
+            self._resume(min(max(monotonic() - paused, shortest), TIME_SLICE))
 
     def wait(self, signal: Signal, timeout: float | None = None) -> bool:
         """Let others run until the signal is set. False if the time ran out first."""

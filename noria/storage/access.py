@@ -41,6 +41,8 @@ class Access:
         self.table, self.index, self.key_length = table, index, key_length
         self.slots, self.reverse = tuple(slots), reverse
         self.table_id = table.id
+        self.usual_rows = 0
+        """If its reads have lately gone to the end of a middling range: a chunk that holds one."""
         self.project = picker(self.slots)
         self._rows = self.prefix = keyspace.rows(table.id)
         fields = fields_of(table)

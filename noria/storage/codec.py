@@ -36,6 +36,18 @@ def _plain_bytes(value: object) -> bytes:
 encode = Encoder(enc_hook=_plain_bytes).encode
 
 
+def array_header(length: int) -> bytes:
+    """What `encode` puts before the items of an array."""
+    if length < 16:
+        return bytes([0x90 + length])
+    return b"\xdc" + length.to_bytes(2) if length < 1 << 16 else b"\xdd" + length.to_bytes(4)
+
+
+def array_length(array: msgspec.Raw) -> int:
+    first, *rest = memoryview(array)[:5]
+    return first - 0x90 if first < 0xA0 else int.from_bytes(rest[:2] if first == 0xDC else rest)
+
+
 def letter(type: SqlType) -> str:
     """What a decoder must know about a type."""
     return _LETTERS.get(type.kind, PLAIN)

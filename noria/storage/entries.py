@@ -157,15 +157,16 @@ class TableWriter:
         """Returns how many rows the table gains. The rows have `width` slots."""
         if self._words:
             self._write_words(batch, changes)
+        keys = [self.primary_key(new or old or ()) for old, new in changes]
         if width >= self._width and len(changes) < _MANY_CHANGES:
-            return self._write(batch, changes, self._entries, True)
+            return self._write(batch, changes, keys, self._entries, True)
         for index in self._entries:
             padded = changes
             if width < self._width:
                 pad = index.padded
                 padded = [(old and pad(old), new and pad(new)) for old, new in changes]
-            self._write(batch, padded, (index,), False)
-        return self._write(batch, changes, (), True)
+            self._write(batch, padded, keys, (index,), False)
+        return self._write(batch, changes, keys, (), True)
 
     def _write_words(self, batch: Batch, changes: Sequence[Any]) -> None:
         for index in self._words:
@@ -174,20 +175,22 @@ class TableWriter:
                 index.change(batch, old and index.padded(old), new and index.padded(new), key)
 
     def _write(
-        self, batch: Batch, changes: Sequence[Any], indexes: Sequence[IndexEntries], rows: bool
+        self,
+        batch: Batch,
+        changes: Sequence[Any],
+        keys: Sequence[bytes],
+        indexes: Sequence[IndexEntries],
+        rows: bool,
     ) -> int:
-        prefix, primary_key = self.prefix, self.primary_key
-        gained = 0
-        for old, new in changes:
+        prefix, gained = self.prefix, 0
+        for (old, new), key in zip(changes, keys):  # noqa: B905 - `strict` would slow each commit
             if new is None:
                 gained -= 1
-                key = primary_key(old)
                 if rows:
                     del batch[prefix + key]
                 for index in indexes:
                     del batch[index.head(old) + key]
                 continue
-            key = primary_key(new)
             if rows:
                 batch[prefix + key] = encode(new)
             if old is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from sys import maxsize
 from time import time_ns
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Raw, Struct
 from msgspec.msgpack import Decoder
@@ -20,8 +20,8 @@ from noria.storage.layout import Layout
 Metadata: TypeAlias = dict[str, bytes | None]
 Counters: TypeAlias = tuple[int, int, int, int]
 """A table's row count, last AUTO_INCREMENT value, last row id, and last commit that changed it."""
-TableChanges: TypeAlias = dict[int, tuple[str, Sequence[Change]]]
-"""By table id: the codec's letter for each slot, and the changes."""
+TableChanges: TypeAlias = dict[int, tuple[str, Any]]
+"""By table id: the codec's letter for each slot, and the changes. Many may be encoded already."""
 _Recent: TypeAlias = Mapping[int, tuple[str, Sequence[Change]] | None]
 """The tables that a recent commit changed, and their changes if its record is small."""
 

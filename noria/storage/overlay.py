@@ -1,7 +1,7 @@
 """Rows laid over the stored ones: a transaction's writes, or the past of a snapshot."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, repeat
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -18,6 +18,9 @@ Changes: TypeAlias = dict[Table, list[Change]]
 Heads: TypeAlias = Callable[[Row], Iterable[bytes]]
 
 _BYTES_PER_WRITE = 300
+_STEP_ROWS = 4096
+_FEW_ROWS = 128
+"""So few are quicker to look through than to keep in order."""
 _primary_keys: WeakKeyDictionary[Table, Callable[[Row], bytes]] = WeakKeyDictionary()
 
 
@@ -46,11 +49,31 @@ class Overlay:
                     order[head + key] = key
         self.rows[key] = row
 
+    def set_all(self, keys: Sequence[bytes], rows: Sequence[Row]) -> None:
+        if self._orders:
+            for key, row in zip(keys, rows, strict=True):
+                self.set(key, row)
+        else:
+            self.rows.update(zip(keys, rows, strict=True))
+
     def forget(self, key: bytes) -> None:
         self.set(key, None)
         del self.rows[key]
 
+    def few_between(self, access: Access, start: bytes, stop: bytes) -> list[bytes] | None:
+        """The keys that it has in a range of the primary key. None unless that is quick to say."""
+        if access.secondary is not None or len(self.rows) > _FEW_ROWS:
+            return None
+        low, high = start[len(access.prefix) :], stop[len(access.prefix) :]
+        return [key for key in self.rows if low <= key < high]
+
     def entries(self, access: Access, start: bytes, stop: bytes, limit: int) -> list[Entry]:
+        if (keys := self.few_between(access, start, stop)) is not None:
+            return [
+                (access.prefix + key, key, access.project(row))
+                for key in sorted(keys, reverse=access.reverse)
+                if (row := self.rows[key]) is not None
+            ][:limit]
         if access.prefix not in self._orders:
             self._begin_order(access, self.rows.items())
         order = self._orders[access.prefix][1]
@@ -91,11 +114,7 @@ class Writes:
 
     def put(self, table: Table, old: Row | None, new: Row | None) -> None:
         """`old` is the row as this transaction sees it now, under its lock."""
-        written = self.tables.get(table.id)
-        if written is None:
-            written = self.tables[table.id] = _Written(table)
-            written.originals, written.kept_size = {}, 0
-            self.has_temporary |= table.temporary
+        written = self.tables.get(table.id) or self._begin(table)
         row = new or old
         assert row is not None
         key = written.primary_key(row)
@@ -105,6 +124,27 @@ class Writes:
         self._journal.append((table.id, key, first, written.rows.get(key), self.size))
         self.size += _BYTES_PER_WRITE + len(encode(row))
         written.set(key, new)
+
+    def put_new(self, table: Table, rows: Sequence[Row], most_bytes: int) -> bool:
+        """Add rows with distinct keys, unless one of those has been written or they do not fit."""
+        size = self.size + _BYTES_PER_WRITE * len(rows) + len(encode(rows))
+        if size > most_bytes:
+            return False
+        written = self.tables.get(table.id) or self._begin(table)
+        keys = list(map(written.primary_key, rows))
+        if not written.rows.keys().isdisjoint(keys):
+            return False
+        written.originals.update(zip(keys, repeat(None)))
+        self._journal += zip(repeat(table.id), keys, repeat(True), repeat(None), repeat(self.size))
+        self.size = size
+        written.set_all(keys, rows)
+        return True
+
+    def _begin(self, table: Table) -> _Written:
+        written = self.tables[table.id] = _Written(table)
+        written.originals, written.kept_size = {}, 0
+        self.has_temporary |= table.temporary
+        return written
 
     def mark(self) -> int:
         return len(self._journal)
@@ -122,7 +162,7 @@ class Writes:
             if not written.rows:
                 del self.tables[table_id]
 
-    def changes(self) -> Changes:
+    def changes(self, tick: Callable[[], None] = lambda: None) -> Changes:
         """The net effect: one change for each row that differs from the committed one."""
         changes: Changes = {}
         for written in self.tables.values():
@@ -130,7 +170,11 @@ class Writes:
                 continue
             # Keys enter and leave both dictionaries together, so they are in the same order.
             pairs = zip(written.originals.values(), written.rows.values(), strict=True)
-            if net := [pair for pair in pairs if pair[0] != pair[1]]:
+            net: list[Change] = []
+            for _ in range(len(written.rows) // _STEP_ROWS):
+                tick()
+                net += [pair for pair in islice(pairs, _STEP_ROWS) if pair[0] != pair[1]]
+            if net := net + [pair for pair in pairs if pair[0] != pair[1]]:
                 changes[written.table] = net
         return changes
 

@@ -40,18 +40,22 @@ class Latest:
         start, stop = access.span(key, low, high)
         if start >= stop:
             return []
+        limit = access.usual_rows or _FIRST_CHUNK
         try:
-            rows, last = self._chunk(access, start, stop, _FIRST_CHUNK)
+            rows, last = self._chunk(access, start, stop, limit)
         except ManyTombstones:
-            return chain.from_iterable(self._rest(access, start, stop, None))
+            return chain.from_iterable(self._rest(access, start, stop, None, 0))
+        if limit > _FIRST_CHUNK and not _FIRST_CHUNK <= len(rows) < limit:
+            access.usual_rows = 0
         if last is None:
             return rows
-        return chain(rows, chain.from_iterable(self._rest(access, start, stop, last)))
+        return chain(rows, chain.from_iterable(self._rest(access, start, stop, last, len(rows))))
 
     def _rest(
-        self, access: Access, start: bytes, stop: bytes, last: bytes | None
+        self, access: Access, start: bytes, stop: bytes, last: bytes | None, count: int
     ) -> Iterator[list[Row]]:
-        limit = 2 * _FIRST_CHUNK
+        """`count` rows have been read, up to the key `last`."""
+        limit, quick = 2 * _FIRST_CHUNK, False
         while True:
             self._tick()
             if last is not None:
@@ -70,7 +74,10 @@ class Latest:
                 quick = perf_counter() - started < _CHUNK_SECONDS
                 limit = min(2 * limit, _LARGEST_CHUNK) if quick else max(limit // 2, _FIRST_CHUNK)
                 yield rows
+            count += len(rows)
             if last is None:
+                if quick and count <= _LARGEST_CHUNK // 2:
+                    access.usual_rows = 2 * count
                 return
 
     def _row(self, access: Access, key: Key, location: bytes = b"") -> Iterable[Row]:
@@ -151,7 +158,7 @@ class Snapshot(Latest):
     def _chunk(
         self, access: Access, start: bytes, stop: bytes, limit: int
     ) -> tuple[list[Row], bytes | None]:
-        overlays = self._overlays(access)
+        overlays = [o for o in self._overlays(access) if o.few_between(access, start, stop) != []]
         if not overlays or access.prefix in self._tables.dropped:
             return Latest._chunk(self, access, start, stop, limit)
         entries = access.entries(self._backend, start, stop, limit)

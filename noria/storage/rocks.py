@@ -16,6 +16,7 @@ from noria.storage.backend import Backend, Effect
 from noria.storage.compactor import Compactor, Job
 from noria.storage.reserve import STEP_BYTES, Reserve
 from noria.storage.rocks_files import fault, open_database
+from noria.storage.rocks_ingestion import FileBatch, remove_leftovers
 from noria.storage.rocks_reading import RocksReader
 
 log = logging.getLogger(__name__)
@@ -70,6 +71,7 @@ class RocksBackend(RocksReader):
             check(self)
         if read_only:
             return
+        remove_leftovers(self._path)
         try:
             self._make_room(0, _NO_ROWS)
         except SqlError as error:
@@ -80,13 +82,27 @@ class RocksBackend(RocksReader):
 
     # Writing
 
-    def write(self, batch: WriteBatch, refusable: bool = False, effect: Effect = _NO_ROWS) -> None:
+    def file_batch(self) -> FileBatch:
+        """Writing it will need a flush, so most of that begins now, in the background."""
+        self._make_room(0, _ADDS_ROWS)
+        try:
+            self._database.flush(wait=False)
+            return FileBatch(self._path)
+        except Exception as error:
+            raise self._note_failure(error) from None
+
+    def write(
+        self, batch: WriteBatch | FileBatch, refusable: bool = False, effect: Effect = _NO_ROWS
+    ) -> None:
         size = batch.size_in_bytes()
         self._allowance -= size
         try:
             is_short = (self._allowance < 0 or effect is _NO_ROWS) and self._make_room(size, effect)
             try:
-                self._database.write(batch)
+                if isinstance(batch, FileBatch):
+                    batch.ingest(self._database)
+                else:
+                    self._database.write(batch)
             except Exception as error:
                 raise self._note_failure(error) from None
         except SqlError as error:

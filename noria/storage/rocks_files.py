@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rocksdict import AccessType, Cache, Options, Rdict
+from rocksdict import AccessType, Cache, DBCompressionType, Options, Rdict, SstFileWriter
 
 from noria.errors import SqlError
 from noria.errors import storage as errors
@@ -42,6 +42,15 @@ def open_secondary(path: Path, notes: Path) -> Rdict:
     options.set_max_open_files(-1)
     folder = directory.tables_folder(path).resolve()
     return Rdict(str(folder), options, families, AccessType.secondary(str(notes)))
+
+
+def create_table_file(path: str, compressed: bool) -> SstFileWriter:
+    options = _options(0)[1]["default"]
+    if not compressed:
+        options.set_compression_type(DBCompressionType.none())
+    file = SstFileWriter(options)
+    file.open(path)
+    return file
 
 
 def table_files(path: Path) -> list[Path]:

@@ -154,11 +154,16 @@ class SecondaryBackend(RocksReader):
 
     def __init__(self, path: Path, notes: Path) -> None:
         super().__init__(path)
+        self._notes = notes
+        self.open()
+
+    def open(self) -> None:
         try:
-            notes.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._database = open_secondary(path, notes)
+            self._notes.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._idle_cursors = []
+            self._database = open_secondary(self._path, self._notes)
         except Exception as error:
-            raise fault(path, error) from None
+            raise fault(self._path, error) from None
 
     def catch_up(self) -> None:
         try:

@@ -15,6 +15,7 @@ from noria.storage.layout import Layout, fields_of, parts_of
 from noria.storage.log import MAX_BYTES, Log, Metadata, Record
 from noria.storage.overlay import Changes
 from noria.storage.rocks_reading import SecondaryBackend
+from noria.storage.staging import may_have_skipped_the_wal
 from noria.storage.store import Store
 from noria.storage.undo import Undos
 from noria.values.types import Key
@@ -42,6 +43,8 @@ class SecondaryStore(Store):
         super().__init__(path, self._secondary)
         self.log: _SecondaryLog = _SecondaryLog(self._secondary, MAX_BYTES)
         self.undos = Undos(self.log)
+        self._must_reopen = False
+        """RocksDB keeps what it has read of the WAL, and would find it before an ingested file."""
 
     def advance(self, at_least: int) -> list[Record]:
         """Move to the newest commit, and give the records passed, but for a rewrite's copies.
@@ -52,6 +55,9 @@ class SecondaryStore(Store):
         records: list[Record] = []
         for attempt in range(_ATTEMPTS):
             try:
+                if self._must_reopen:
+                    self._secondary.open()
+                    self._must_reopen = False
                 self._secondary.catch_up()
             except SqlError:  # as when a file goes between being listed and being opened
                 if attempt == _ATTEMPTS - 1:
@@ -59,7 +65,8 @@ class SecondaryStore(Store):
                 sleep(_RETRY_SECONDS)
                 continue
             known = len(records)
-            if self._take_records(records) and self.last_commit >= at_least:
+            is_whole = self._take_records(records)
+            if is_whole and self.last_commit >= at_least and not self._must_reopen:
                 # Missing index entries leave no gap in the log, but metadata always follows them.
                 if not any(record.metadata for record in records[known:]):
                     return records
@@ -88,6 +95,7 @@ class SecondaryStore(Store):
         for table_id, counters in record.body.counters.items():
             self._tables[table_id].counters = counters
         self._tables.unlogged.clear()
+        self._must_reopen |= may_have_skipped_the_wal(record)
         self.log.move_to(record)
         self.last_commit = self.synced = record.commit
 

@@ -1,6 +1,6 @@
 """The store: the one object through which tables are read and changed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
@@ -15,9 +15,9 @@ from msgspec.msgpack import decode
 from noria.errors import SqlError
 from noria.errors import storage as errors
 from noria.schema import TEMPORARY_IDS, Index, Table
-from noria.storage import building, keyspace, migration
+from noria.storage import building, keyspace, migration, staging
 from noria.storage.access import Access, Rows
-from noria.storage.backend import Backend, Batch, Effect, all_items, past
+from noria.storage.backend import Backend, Batch, Effect, ManyTombstones, all_items, past
 from noria.storage.changed_keys import ChangedKeys, NotingChanges
 from noria.storage.codec import Change, encode
 from noria.storage.log import (
@@ -85,12 +85,24 @@ class Store:
 
     # Committing
 
+    def stage(self, changes: Changes, tick: Callable[[], None]) -> Changes:
+        """The same changes, made quicker to commit if they are many. Their rows must be locked."""
+        if sum(map(len, changes.values())) <= staging.STEP_ROWS:
+            return changes
+        for table in changes:
+            self._require_layout(table)
+        return staging.stage(changes, self._tables, self._backend, tick)
+
     def commit(self, changes: Changes, user: str, metadata: Metadata | None = None) -> int:
         """Write one atomic batch. It is durable once `synced` reaches the number returned."""
         return self._commit(changes, user, metadata, False)
 
     def _commit(self, changes: Changes, user: str, metadata: Metadata | None, loaded: bool) -> int:
-        commit, tables, batch = self.last_commit + 1, self._tables, self._backend.batch()
+        commit, tables = self.last_commit + 1, self._tables
+        if type(changes) is staging.StagedChanges and changes.is_current():
+            batch, staged = changes.batch, changes.staged
+        else:
+            batch, staged = self._backend.batch(), None
         logged: TableChanges = {}
         counters: dict[int, Counters] = {}
         effect = _NO_ROWS
@@ -101,12 +113,16 @@ class Store:
             if stored.version is not table:
                 self._require_layout(table).note_version(table)
             # The stored layout decides the indexes: `table` may be older than the newest of them.
-            count = stored.rows + stored.writer.write(batch, rows, table.width)
+            if staged is None:
+                count = stored.rows + stored.writer.write(batch, rows, table.width)
+                logged[table.id] = stored.letters, tuple(rows)
+            else:
+                count = stored.rows + staged[table.id].gained
+                logged[table.id] = stored.letters, staged[table.id].logged
             if effect is not _ADDS_ROWS:
                 effect = _DELETES_ROWS if count + len(rows) == stored.rows else _ADDS_ROWS
             counters[table.id] = moved = count, stored.last_auto_id, stored.last_row_id, commit
             batch[stored.counters_key] = encode(moved)
-            logged[table.id] = stored.letters, tuple(rows)
             if stored.watchers:
                 for written in stored.watchers.values():
                     written.extend(new for _, new in rows if new is not None)
@@ -236,6 +252,17 @@ class Store:
     def noting_changes(self, rows: Rows, since: int, note: Callable[[int], None]) -> Rows:
         """The same rows. `note` is told of each commit after `since` that changed any read."""
         return NotingChanges(rows, self._changed_keys, self._tables, since, note)
+
+    def has_any(self, access: Access, keys: Sequence[Key]) -> bool:
+        """Of the newest rows. Keys that come in order, as a dump's do, take one seek in all."""
+        if not keys:
+            return False
+        start, stop = access.locate(min(keys)), past_key(access.locate(max(keys)))
+        with suppress(ManyTombstones):
+            if not self._backend.items(start, stop, 1, brief=True):
+                return False
+        read = self.latest(lambda: None).read
+        return any(any(read(access, key)) for key in keys)
 
     def distinct_keys(self, access: Access, key_of: Callable[[Row], Key]) -> Iterator[Key]:
         """In order, at one seek each. `key_of` gives the key of a row that the access reads."""

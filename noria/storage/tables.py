@@ -203,6 +203,10 @@ class Tables(dict[int, StoredTable]):
             self._refused.add(table_id)
             self.unlogged[table_id] = layout
 
+    @property
+    def has_put_off_changes(self) -> bool:
+        return not self._refused.isdisjoint(self.unlogged)
+
     def clear_unlogged(self, batch: Batch) -> None:
         """Add to a commit's batch, which may yet fail, what must be stored with its record."""
         self._refused.intersection_update(self.unlogged)

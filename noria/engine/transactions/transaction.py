@@ -1,7 +1,7 @@
 """A session's transaction: its snapshot, its statements' atomicity, its waits and its end."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import inf
 from time import monotonic
 from typing import TypeVar
@@ -111,8 +111,11 @@ class Transaction:
         try:
             if self._expired:
                 raise errors.TRANSACTION_TOO_OLD(MAX_AGE)
-            if self.writes is not None and (changes := self.writes.changes()):
-                self._session.commit(changes)
+            if self.writes is not None and (changes := self.writes.changes(self._session.tick)):
+                self._session.commit(staged := self._store.stage(changes, self._session.tick))
+                if staged is not changes:  # letting go of so many rows is a long step too
+                    with suppress(SqlError):  # it is too late to be interrupted
+                        self._session.tick()
             elif self._owner.holdings:
                 # It may have found its work already done, by a commit that is not yet on disk.
                 self._session.last_commit = self._store.last_commit
