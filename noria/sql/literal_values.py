@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice
 from operator import methodcaller
@@ -55,7 +56,7 @@ _ESCAPED = {
     b"\\%": b"\\%",
     b"\\_": b"\\_",
 }
-_BACKSLASH = ord("\\")
+_BACKSLASH, _QUOTE = b"\\'"
 INTRODUCERS = frozenset(b"_nN")
 """The first bytes of the literals that name their character set."""
 _INTRODUCED = re.compile(rb"_(\w+)\s*(.*)", re.DOTALL)
@@ -184,8 +185,14 @@ class LiteralReader:
             rows += zip(*columns, strict=True)
 
     def _values(self, items: list[bytes]) -> Iterable[Value]:
-        if b"".join(items).isdigit() and max(map(len, items)) < _SHORT_NUMBER:
+        joined = b"".join(items)
+        if joined.isdigit() and max(map(len, items)) < _SHORT_NUMBER:
             return map(int, items)
+        if joined[0] == _QUOTE and _BACKSLASH not in joined and not self._binary:
+            with suppress(UnicodeDecodeError):
+                parts = joined.decode(self.codec).split("'")
+                if len(parts) == 2 * len(items) + 1 and not any(parts[::2]):
+                    return parts[1::2]  # each item is one string, with no quote inside it
         readers = self.by_first_byte
         return [readers[item[0]](item) for item in items]
 

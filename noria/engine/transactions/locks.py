@@ -161,7 +161,7 @@ class HeldLocks:
             (peer.owner, row)
             for peer in self.peers
             if peer.implicit_locks and peer is not self
-            for row in peer._implicit_locks_with(key_of, key)
+            for row in peer.implicit_locks_by(key_of).get(key, ())
         ]
 
     def forget_implicit_locks(self, first: int) -> None:
@@ -170,13 +170,13 @@ class HeldLocks:
             key_of: known for key_of, known in self._implicit_locks_by.items() if known[0] <= first
         }
 
-    def _implicit_locks_with(self, key_of: Callable[[Row], Key], key: Key) -> Sequence[Row]:
+    def implicit_locks_by(self, key_of: Callable[[Row], Key]) -> dict[Key, list[Row]]:
         count, by_key = self._implicit_locks_by.get(key_of) or (0, {})
         if count < len(self.implicit_locks):
             for row in self.implicit_locks[count:]:
                 by_key.setdefault(key_of(row), []).append(row)
             self._implicit_locks_by[key_of] = len(self.implicit_locks), by_key
-        return by_key.get(key, ())
+        return by_key
 
 
 class Locks:

@@ -4,7 +4,7 @@
 that is a transaction of its own, changes one row, never pauses, and has its tables to itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from noria.engine.scheduling import Replan
@@ -113,13 +113,36 @@ class Workspace:
             if len(holding.peers) > 1:
                 holding.check_entry(old, new)
             holding.implicit_locks.append(new)
-        writes = self.writes
-        if writes is None:
-            writes = self.writes = Writes()
-            self._with_writes = self.shared.store.snapshot(None, never_pause, writes)
+        writes = self.writes or self._begin_writes()
         writes.put(table, old, new)
         if writes.size > MAX_BYTES:
             raise errors.TRANSACTION_TOO_BIG(MAX_BYTES)
+
+    def may_find(self, access: Access, keys: Sequence[Key]) -> bool:
+        """Whether any of these keys is in a committed row, or has been in an uncommitted one.
+
+        The primary keys of the transaction's own rows are left for `put_new` to notice.
+        """
+        holding, key_of_row = self.enter(access.table, False), order_of(access).prefix
+        for peer in holding.peers:
+            is_left = peer is holding and access.is_point
+            if not is_left and not peer.implicit_locks_by(key_of_row).keys().isdisjoint(keys):
+                return True
+        return self.shared.store.has_any(access, keys)
+
+    def put_new(self, table: Table, rows: Sequence[Row]) -> bool:
+        """Add rows, unless the transaction has written one of their keys, or has no room left."""
+        holding = self.enter(table, True)
+        for row in rows if len(holding.peers) > 1 else ():
+            holding.check_entry(None, row)
+        if is_done := (self.writes or self._begin_writes()).put_new(table, rows, MAX_BYTES):
+            holding.implicit_locks += rows
+        return is_done
+
+    def _begin_writes(self) -> Writes:
+        self.writes = Writes()
+        self._with_writes = self.shared.store.snapshot(None, never_pause, self.writes)
+        return self.writes
 
     def lock_range(self, holding: HeldLocks, keys: KeyRange) -> None:
         holding.lock_range(keys)

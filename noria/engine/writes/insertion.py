@@ -74,6 +74,7 @@ class Insertion(Editor):
 
     __slots__ = (
         "_build",
+        "_defaults",
         "_first_reserved",
         "_next_id",
         "_reservations",
@@ -110,32 +111,35 @@ class Insertion(Editor):
         self._first_reserved: tuple[int, int] | None = None
 
     def run(self, work: Work) -> None:
-        plan, build = self.plan, self._build
         self.work = work
         self.inserted = self.deleted = self.updated = self.unchanged = self.warnings = 0
         self.records = self.first_id = self.last_id = 0
         self._next_id = self._reserved_end = self._reservations = self._rows_to_come = 0
-        defaults = plan.defaults and self.bind(plan.defaults)
-        number = self.first_number
+        self._defaults = self.bind(self.plan.defaults) if self.plan.defaults else None
         try:
-            for item in self.items:
-                self.number = number
-                row = plan.starting_row.copy()
-                build(self, row, item)
-                if defaults:
-                    self.assign(row, defaults)
-                if plan.ignore:
-                    self.ignoring(self._add, row, item)
-                else:
-                    self._add(row, item)
-                if not number % ROWS_BETWEEN_TICKS:
-                    self.session.tick()
-                number += 1
+            self.add_rows(self.items, self.first_number)
         except SqlError:
             self.session.last_insert_id = self.first_id or self.session.last_insert_id
             raise
         if self.first_id:
             self.session.last_insert_id = self.first_id
+
+    def add_rows(self, items: Sequence[Any], number: int) -> None:
+        """`number` is that of the first."""
+        for self.number, item in enumerate(items, number):
+            if self.plan.ignore:
+                self.ignoring(self._add, self.make_row(item), item)
+            else:
+                self._add(self.make_row(item), item)
+            if not self.number % ROWS_BETWEEN_TICKS:
+                self.session.tick()
+
+    def make_row(self, item: Any) -> list[Value]:
+        row = self.plan.starting_row.copy()
+        self._build(self, row, item)
+        if self._defaults:
+            self.assign(row, self._defaults)
+        return row
 
     def instead_of_null(self, slot: int) -> Value:
         if slot == self.plan.counter:

@@ -8,6 +8,7 @@ from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Work
 from noria.engine.writes.assignments import Assignments
+from noria.engine.writes.batches import FEWEST_ROWS, BatchInsertion, suits_batches
 from noria.engine.writes.compiled_inserts import CompiledInsert, compile_insert
 from noria.engine.writes.insertion import Build, Insertion, InsertPlan
 from noria.engine.writes.rows import Field
@@ -40,6 +41,7 @@ class PreparedInsert:
         self._insertion: Callable[..., Insertion] = Insertion
         if view is not None:
             self._insertion = partial(ViewInsertion, view)
+        self._many_rows: Callable[..., Insertion] = self._insertion
         self._rows_parameter = source.parameter if isinstance(source, LiteralRows) else None
         self._query = QuerySource(source, (), shared) if isinstance(source, Query) else None
         self._rows: list[Assignments] = []
@@ -59,6 +61,8 @@ class PreparedInsert:
             else:
                 fields = list(map(rules.field, slots))
             self._build = lambda insertion, row, values: insertion.fill(row, fields, values)
+            if view is None and suits_batches(plan):
+                self._many_rows = partial(BatchInsertion, None if expressions else fields)
             if expressions:
                 cells = {
                     (slots[at], text): Assignments([Assignment(slots[at], value)], rules, shared)
@@ -82,7 +86,8 @@ class PreparedInsert:
                 return done
         else:
             items = self._rows
-        insertion = self._insertion(plan, session, parameters, self._build, items)
+        kind = self._insertion if len(items) < FEWEST_ROWS else self._many_rows
+        insertion = kind(plan, session, parameters, self._build, items)
         if len(items) > 1:
             session.transaction.write((plan.table,), insertion.run)
             return self._done(insertion, _summary(insertion))
@@ -114,7 +119,7 @@ class PreparedInsert:
     def _insert_query(
         self, query: QuerySource, session: SessionState, parameters: Parameters
     ) -> Done:
-        insertion = self._insertion(self._plan, session, parameters, self._build, ())
+        insertion = self._many_rows(self._plan, session, parameters, self._build, ())
         insertion.counted = False
 
         def step(work: Work) -> None:

@@ -56,7 +56,8 @@ def storer(
     """`source` is the type of the values, where their Python type does not tell all."""
     if type.is_geometry:
         return lambda value, row: stored_geometry(value, type, column_name)
-    store = _Column(type, column_name, settings, source).store
+    column = _Column(type, column_name, settings, source)
+    store = column.store
     if source is not None and source.kind is Kind.JSON:
         return store
     # The values that need no change are most of them, and skip the general path.
@@ -73,6 +74,17 @@ def storer(
             and len(value) <= length
             and value.isascii()
             and not (ending and value.endswith(ending))
+            else store(value, row)
+        )
+    if type.kind is Kind.DECIMAL:
+        lowest, highest = column.decimal_range
+        has_its_scale = highest.same_quantum
+        return lambda value, row: (
+            value
+            if value.__class__ is Decimal
+            and value  # a zero may have a sign
+            and has_its_scale(value)
+            and lowest <= value <= highest
             else store(value, row)
         )
     if type.name == "datetime":

@@ -43,12 +43,12 @@ def test_an_insert_that_waited_keeps_its_id(a, b):
 
 
 def test_a_reserved_id_that_another_session_took_is_not_overwritten(a, b, pause_at_every_tick):
-    a.start("INSERT INTO t (name) VALUES " + ",".join(f"('{n}')" for n in range(200)))
+    a.start("INSERT INTO t (name) VALUES " + ",".join(f"('{n}')" for n in range(400)))
     while a.session.transaction._workspace.writes is None:
         a.step()
-    b("INSERT INTO t VALUES (150, 'b', 1)")
+    b("INSERT INTO t VALUES (350, 'b', 1)")
     assert a.error().code == 1062
-    assert a(ROWS) == [(150, "b", 1)]
+    assert a(ROWS) == [(350, "b", 1)]
 
 
 def test_a_duplicate_is_named_and_follows_the_collation(a):

@@ -1,0 +1,114 @@
+"""Adding many rows a batch at a time, as long as nothing about them is out of the ordinary.
+
+A batch is coerced by columns, searched for duplicates at once and stored at once. Nothing is
+decided here about errors, warnings or duplicates: a batch that shows a sign of one is left as it
+came, and `Insertion` adds its rows one at a time.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any
+
+from noria.engine.transactions.workspace import Workspace
+from noria.engine.writes.insertion import Insertion, InsertPlan
+from noria.engine.writes.rows import Field
+from noria.errors import SqlError
+from noria.values.types import Row, Value
+
+FEWEST_ROWS, BATCH_ROWS = 5, 256
+
+Columns = list[Iterable[Value]]
+"""By slot."""
+
+
+def suits_batches(plan: InsertPlan) -> bool:
+    """Triggers must see each row arrive, and REPLACE and upserts expect duplicates."""
+    return not (plan.table.triggers or plan.table.temporary or plan.overwrites)
+
+
+class BatchInsertion(Insertion):
+    """Building a row must have no effects, since it may be done twice."""
+
+    __slots__ = ("_fields",)
+
+    def __init__(self, fields: Sequence[Field] | None, *arguments: Any) -> None:
+        """With `fields`, each item is simply their values."""
+        super().__init__(*arguments)
+        self._fields = fields
+
+    def add_rows(self, items: Sequence[Any], number: int) -> None:
+        warnings = self.session.warnings
+        for start in range(0, len(items), BATCH_ROWS):
+            batch, earlier = items[start : start + BATCH_ROWS], (len(warnings), self.warnings)
+            try:
+                columns = self._columns(batch)
+                is_added = len(warnings) == earlier[0] and self._add_batch(columns, len(batch))
+            except SqlError as error:
+                if error.code in self.session.INTERRUPTIONS:
+                    raise
+                is_added = False
+            if not is_added:
+                del warnings[earlier[0] :]
+                self.warnings = earlier[1]
+                super().add_rows(batch, number + start)
+            self.session.tick()
+
+    def _columns(self, items: Sequence[Any]) -> Columns:
+        plan = self.plan
+        if self._fields is None or plan.defaults or self._generated or self.has_checks:
+            return list(zip(*[self.finish(self.make_row(item)) for item in items], strict=True))
+        columns: Columns = [repeat(value, len(items)) for value in plan.starting_row]
+        given = zip(*items, strict=True)
+        for (slot, store, required), values in zip(self._fields, given, strict=False):
+            if None not in values:
+                columns[slot] = list(map(store, values, repeat(0)))
+            else:
+                null = self.instead_of_null(slot) if required else None
+                columns[slot] = [null if value is None else store(value, 0) for value in values]
+        return columns
+
+    def _add_batch(self, columns: Columns, count: int) -> bool:
+        plan, keys, store = self.plan, self.keys, self.session.shared.store
+        ids: Sequence[int] = ()
+        if plan.counter is not None:
+            if not (ids := self._ids(list(columns[plan.counter]), count)):
+                return False
+            columns[plan.counter] = map(plan.id_value, ids)
+        if keys.row_id is not None:
+            columns[keys.row_id] = map(store.next_row_id, repeat(plan.table, count))
+        if not self._store(list(zip(*columns, strict=True))):
+            return False
+        self.records += count
+        self.inserted += count
+        self._rows_to_come -= count
+        if isinstance(ids, range):
+            self.first_id, self._next_id = self.first_id or ids.start, ids.stop
+        elif ids:
+            store.raise_next_id(plan.table, max(ids) + 1)
+        self.last_id = ids[-1] if ids else 0
+        return True
+
+    def _ids(self, given: list[Value], count: int) -> Sequence[int]:
+        """Those that the rows name, or else a range of new ones. Empty for a mixture."""
+        if all(given):
+            is_plain = self.plan.id_value is int and not self._next_id
+            return given if is_plain else ()
+        if any(given) or (self.plan.zero_is_an_id and 0 in given):
+            return ()
+        if self._next_id >= self._reserved_end:
+            self._reserve_ids()
+        ids = range(self._next_id, self._next_id + count)
+        return ids if ids.stop <= min(self._reserved_end, self.plan.largest_id + 1) else ()
+
+    def _store(self, rows: list[Row]) -> bool:
+        keys, work = self.keys, self.work
+        assert isinstance(work, Workspace)
+        for unique in keys.unique:
+            wanted = [key for key in map(unique.key, rows) if None not in key]
+            if len(set(wanted)) < len(wanted) or work.may_find(unique.access, wanted):
+                return False
+        for link in keys.parents if keys.parents and self._checks_foreign_keys() else ():
+            # The first row with each key, since a later one might be its own parent.
+            for row in {link.key(row): row for row in reversed(rows)}.values():
+                link.check(row, work.find)
+        return work.put_new(keys.table, rows)
