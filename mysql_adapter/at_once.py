@@ -32,6 +32,8 @@ class AtOnce:
         size = len(packet) - HEADER.size
         if not 1 < size <= _LONGEST_REQUEST or _read_header(packet)[0] != size:
             return None
+        if self._responder.context is not self._session.context:
+            return None  # Its account was renamed, and no REVOKE would empty its old reply caches.
         caches = self._responder.caches
         try:
             if packet[4] == _QUERY:

@@ -90,3 +90,15 @@ def test_a_miss_in_a_transaction_sees_its_snapshot_and_its_writes(server, cursor
     assert value(cursor, READ, 16) == "n16"
     cursor.execute("UPDATE t SET name = 'own' WHERE id = 17")
     assert value(cursor, READ, 17) == "own"
+
+
+def test_a_revoke_reaches_a_connection_whose_account_was_renamed(server, cursor):
+    server.run("CREATE USER ann", "GRANT SELECT ON d.* TO ann")
+    login = {"host": "127.0.0.1", "port": server.port, "user": "ann", "autocommit": True}
+    with pymysql.connect(**login) as busy, pymysql.connect(**login) as idle:
+        server.run("RENAME USER ann TO bea")
+        for number in range(11, 16):
+            value((idle if number == 15 else busy).cursor(), READ.replace(" t ", " d.t "), number)
+        server.run("REVOKE SELECT ON d.* FROM bea")
+        with pytest.raises(pymysql.Error, match="denied"):
+            value(idle.cursor(), READ.replace(" t ", " d.t "), 15)
