@@ -134,7 +134,7 @@ class ClientConnection(Channel, Client):
             self.fiber.enter()
             return
         self.request = b""
-        if (commit := self.session.unsynced_commit()) > self._store.synced:
+        if (commit := self.session.last_commit) > self._store.synced:
             self._unsent = frames
             self._services.commits.wake_when_synced(self, commit)
         else:

@@ -101,7 +101,6 @@ class SessionState(ABC):
         """The client asked for rows matched, not rows changed."""
         self.last_commit = 0
         """The newest commit that it has made or seen. Its client is answered after the sync."""
-        self._synced_commit = 0
         self.cached_replies = 0
         self._slice_ends = monotonic() + TIME_SLICE
         self._interrupted = False
@@ -240,17 +239,12 @@ class SessionState(ABC):
 
     def sync(self) -> None:
         """Return once all that the session has made or seen is on disk. Then answer its client."""
-        if commit := self.unsynced_commit():
-            self.wait_for_sync(commit)
-
-    def unsynced_commit(self) -> int:
-        """What its client's answer must wait for, or 0. Each commit is given only once, so that a
-        failed sync is reported once and the session's reads then go on.
-        """
-        if self.last_commit == self._synced_commit:
-            return 0
-        self._synced_commit = self.last_commit
-        return self.last_commit
+        if self.last_commit > self.shared.store.synced:
+            try:
+                self.wait_for_sync(self.last_commit)
+            except SqlError:
+                self.last_commit = 0  # so that its plain reads go on, over the published rows
+                raise
 
     def wait_for_sync(self, commit: int) -> None:
         self.client.wait_for_sync(self.shared.store, commit)

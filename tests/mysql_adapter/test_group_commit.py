@@ -94,6 +94,22 @@ def test_a_failed_sync_fails_the_write_and_reads_go_on(slow):
         assert wire.value(b"SELECT writer FROM d.t WHERE id = -1") == b"0"
 
 
+@pytest.mark.parametrize("opening", [b"DO 0", b"BEGIN"])
+def test_a_retry_learns_nothing_of_a_write_whose_sync_failed(slow, opening):
+    server, disk = slow
+    with Wire(server) as wire:
+        assert is_ok(wire.log_in())
+        disk.failure = STORAGE_FAILED("data", "the disk is gone")
+        update = b"UPDATE d.t SET writer = 7 WHERE id = -1"
+        insert = b"INSERT INTO d.t VALUES (1, 0)"
+        for sql in update, update, insert:
+            assert error_code(wire.ask(QUERY + sql)) == 1030
+        assert is_ok(wire.ask(QUERY + opening))
+        for sql in insert, b"SELECT writer FROM d.t WHERE id = -1 FOR UPDATE":
+            assert error_code(wire.ask(QUERY + sql)) == 1030
+        assert wire.value(b"SELECT writer FROM d.t WHERE id = -1") == b"0"
+
+
 @pytest.mark.parametrize("lock", [None, threading.Lock()])
 def test_an_acknowledged_write_is_seen_by_the_next_read_anywhere(lock):
     def write_and_check(writer):

@@ -534,7 +534,9 @@ class Transaction:
 
     def _depend_on_locked_tables(self) -> None:
         """Writes and locking reads see the newest rows. A write that succeeds waits at COMMIT."""
-        self._session.depend_on(max(map(self._store.changed_at, self._owner.holdings), default=0))
+        changed_at = max(map(self._store.changed_at, self._owner.holdings), default=0)
+        # Not `depend_on`: they have seen those rows even if the disk has failed.
+        self._session.last_commit = max(self._session.last_commit, changed_at)
 
     def _check_in_present(self) -> None:
         if self._session.as_of is not None:
