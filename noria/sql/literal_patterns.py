@@ -1,8 +1,9 @@
 """A shortcut past the literal splitter, for statements that differ in integers and plain strings.
 
-Take out what stands between single quotes, and mask each digit that is left. Two statements with
-no backslash that are then the same are split at the same places. That takes a few calls of `bytes`
-methods to establish, so a template is found in 1 to 3 us where the splitter takes 6 to 60.
+Take out what stands between single quotes, and mask each digit that is left. Two statements that
+are then the same, and have no backslash in a string, are split at the same places. That takes a few
+calls of `bytes` methods to establish, so a template is found in 1 to 3 us where the splitter takes
+6 to 60.
 
 What is taken out are a statement's *pieces*: its runs of digits, and then its strings.
 """
@@ -48,9 +49,11 @@ class LiteralPatterns(Generic[T]):
             return None
         strings: Sequence[bytes] = ()
         if _QUOTE in sql:
-            if _BACKSLASH in sql or not len(parts := sql.split(b"'")) & 1:
+            parts = sql.split(b"'")
+            strings = parts[1::2]
+            if not len(parts) & 1 or (_BACKSLASH in sql and _BACKSLASH in b"".join(strings)):
                 return None
-            sql, strings = b"'".join(parts[::2]), parts[1::2]
+            sql = b"'".join(parts[::2])
         if known := self._patterns.get(sql.translate(_MASK)):
             pieces = (*sql.translate(_ONLY_DIGITS).split(), *strings)
             for fixed, expected, values, found in known:
@@ -71,7 +74,7 @@ class LiteralPatterns(Generic[T]):
         found: T,
     ) -> bool:
         """Remember a statement as it was split. False if statements like it cannot be."""
-        if len(sql) > _LONGEST_STATEMENT or _BACKSLASH in sql:
+        if len(sql) > _LONGEST_STATEMENT or _BACKSLASH in b"".join(spellings):
             return True
         runs, strings = _pieces(sql)
         places = _Places(len(runs))

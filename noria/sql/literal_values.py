@@ -46,7 +46,9 @@ _MAX_DECIMAL_DIGITS = 81
 _SHORT_NUMBER = 19
 """Fewer digits than this always fit a BIGINT."""
 _ITEMS_BETWEEN_TICKS = 1024
-_ESCAPED = {
+_UNESCAPED = {b"\\%c" % byte: b"%c" % byte for byte in range(256)} | {
+    b"''": b"'",
+    b'""': b'"',
     b"\\0": b"\0",
     b"\\b": b"\b",
     b"\\n": b"\n",
@@ -120,7 +122,10 @@ class LiteralReader:
         quote, body = string[:1], string[1:-1]
         if not self.splitter.escapes:
             return body.replace(quote * 2, quote)
-        return self.splitter.escape_sequences[quote].sub(_unescaped, body)
+        parts = self.splitter.escape_sequences[quote].split(body)
+        escapes = parts[1::2]
+        parts[1::2] = map(_UNESCAPED.get, escapes, escapes)
+        return b"".join(parts)
 
     def _string(self, literal: bytes) -> str | bytes:
         content = self.unquote(literal)
@@ -195,11 +200,6 @@ class LiteralReader:
                     return parts[1::2]  # each item is one string, with no quote inside it
         readers = self.by_first_byte
         return [readers[item[0]](item) for item in items]
-
-
-def _unescaped(match: re.Match[bytes]) -> bytes:
-    """The only group is for a character of several bytes, which stays as it is."""
-    return match[0] if match.lastindex else _ESCAPED.get(match[0]) or match[0][1:]
 
 
 def _places(items: list[bytes], wanted: bytes) -> Iterator[int]:

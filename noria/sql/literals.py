@@ -99,9 +99,9 @@ class Splitter:
         self._marks = _compile(rf"{quoted}|{_VERSION_MARK}|/\*.*?(?:\*/|\Z)|{_LINE_COMMENT}|([;?])")
         self.items_and_ends = _compile(rf"[(,\s]*+(\)|{cell})")
         self.strings = _compile(string)
-        kept = f"|({long})" if long else ""
+        kept = f"|{long}" if long else ""  # a character of several bytes stays as it is
         self.escape_sequences = {
-            quote.encode(): _compile(rf"\\.|{quote}{quote}{kept}") for quote in "'\""
+            quote.encode(): _compile(rf"(\\.|{quote}{quote}{kept})") for quote in "'\""
         }
 
     def split(self, sql: bytes) -> tuple[tuple[bytes, ...], Sequence[bytes]]:

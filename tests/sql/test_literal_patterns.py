@@ -7,7 +7,7 @@ from noria.sql.literals import Splitter
 from noria.values import types
 
 STATEMENTS = [
-    "SELECT /* a note */ a FROM t WHERE id = {} AND s = {}",
+    "SELECT /* a\\note */ a FROM t WHERE id = {} AND s = {}",
     "SELECT /* note {} */ a FROM t WHERE s = {}",
     "SELECT a AS `it's`, b AS `b's` FROM t t1 WHERE s = {} AND t1.id > {}",
     "SELECT a FROM t WHERE s IN ({}, {}) LIMIT {}",
@@ -41,7 +41,7 @@ def test_a_remembered_pattern_gives_what_the_splitter_gives(make_templates, stat
 
 
 def test_strings_and_comments_do_not_keep_a_statement_with_the_splitter(lookup, monkeypatch):
-    sql = "SELECT /* Page::load */ a FROM t WHERE id = {} AND s IN ('{}', 'b')"
+    sql = r"SELECT /* Wiki\Page::load */ a FROM t WHERE id = {} AND s IN ('{}', 'b')"
     lookup(sql.format(1, "a"))
     lookup(sql.format(2, "b"))
     monkeypatch.delattr(Splitter, "split")

@@ -116,6 +116,7 @@ class _Column:
         self.source = None if source is None or source.kind is Kind.NULL else source
         self.temporal_mode = settings.temporal_mode
         self.natural_types: dict[Hashable, SqlType] = {}
+        self.last_source: SqlType | None = None
         self.fit: Callable[[Value, SqlType, int], Value] = {
             Kind.INTEGER: self.year if type.name == "year" else self.integer,
             Kind.DECIMAL: self.decimal,
@@ -270,7 +271,9 @@ class _Column:
         return kind(self.name, row)
 
     def binary(self, value: Value, source: SqlType, row: int) -> Value:
-        data, length = bytes(self.convert(value, source, self.type)), self.type.length
+        if source is not self.last_source:  # finding a converter costs more than running it
+            self.last_source, self.to_bytes = source, converter(source, self.type) or bytes
+        data, length = bytes(self.to_bytes(value)), self.type.length
         if len(data) > length:
             raise Adjusted(self.too_long(row), data[:length])
         return data.ljust(length, b"\0") if self.type.name == "binary" else data
