@@ -37,13 +37,17 @@ class Backlog:
         self._waiting: list[Waiting] = []
         self._running: list[Waiting] = []
         self._due = 0.0
-        self._latest = 0
+        self._latest, self._latest_since = 0, 0.0
         self.has_seen_hit = False
 
     def is_alone(self, connection: Waiting) -> bool:
-        """Whether the last uncached request was its own too, so that waiting would gain nothing."""
+        """Whether waiting would gain nothing, as no other connection has lately had a miss."""
         before, self._latest = self._latest, id(connection)
-        return before == self._latest and not (self._waiting or self._running)
+        if before != self._latest:
+            earlier, self._latest_since = self._latest_since, monotonic()
+            if self._latest_since - earlier < LONGEST_WAIT:
+                return False
+        return not (self._waiting or self._running)
 
     def add(self, connection: Waiting) -> None:
         if not self._waiting:
