@@ -1,6 +1,7 @@
 """What each command of the protocol does. These run in the connection's fiber, and may block."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -27,6 +28,8 @@ from noria.engine.history.subscriptions import is_subscription
 from noria.engine.results import Done, ResultSet
 from noria.engine.router import LOCAL, Found
 from noria.engine.session import Session
+from noria.engine.session_statements import SessionQuery, SessionStatement, as_session_statement
+from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.protocol import NO_OPEN_CURSOR, UNKNOWN_COMMAND
 from noria.sql.literal_values import decode_text
@@ -35,6 +38,9 @@ from noria.values.types import Value
 
 AFTER_COMMAND = 5
 _WANTS_CURSOR = 1
+_MOST_SESSION_STATEMENTS = 64
+_LONGEST_SESSION_STATEMENT = 512
+"""In bytes, of its request and of its reply."""
 _SEMICOLON = ord(";")
 _NO_DEFAULT = b"\xfb"
 _STATISTICS = (
@@ -106,7 +112,29 @@ class Commands:
             if len(statements) > 1:
                 self._run_several(statements)
                 return
-        responder.answer(session.execute(sql, found), False, 0, cache, packet)
+        statement = found and self._session_statement(packet, found[0])
+        if not isinstance(statement, SessionQuery):
+            responder.answer(session.execute(sql, found), False, 0, cache, packet)
+            return
+        key, result = statement.key(session), session.execute(sql, found)
+        if isinstance(result, ResultSet) and not session.frame.warnings:
+            layout = responder.layouts.find(result.columns, responder.charset, binary=False)
+            frames, _ = layout.whole(rows := [*result.rows], responder.observe(), 0, 1)
+            if rows and len(frames) <= _LONGEST_SESSION_STATEMENT:
+                statement.keep(key, frames)
+        responder.answer(result, binary=False)
+
+    def _session_statement(self, packet: bytes, template: Template) -> SessionStatement | None:
+        """If the request is one, the connection will serve it by itself from now on."""
+        known = self._responder.caches.session_statements
+        if (statement := known.get(packet)) is None and len(packet) <= _LONGEST_SESSION_STATEMENT:
+            with suppress(SqlError):  # the statement will meet it again, and record it
+                statement = as_session_statement(template)
+            if statement is not None:
+                if len(known) >= _MOST_SESSION_STATEMENTS:
+                    known.clear()
+                known[packet] = statement
+        return statement
 
     def may_be_several(self, sql: bytes) -> bool:
         return self._several_statements and _SEMICOLON in sql
@@ -122,9 +150,9 @@ class Commands:
         session, responder, channel = self._session, self._responder, self._channel
         limit = session.shared.variables.get("max_prepared_stmt_count")
         statement = self._statements.add(session.prepare(packet[AFTER_COMMAND:]), limit)
-        channel.send(
-            statement.description(responder.charset, responder.observe(), channel.sequence)
-        )
+        status = responder.observe()
+        layout = responder.layouts.find(statement.prepared.columns, responder.charset, binary=True)
+        channel.send(statement.description(layout, status, channel.sequence))
 
     def execute(self, packet: bytes) -> None:
         session, responder = self._session, self._responder

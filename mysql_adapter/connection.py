@@ -21,15 +21,17 @@ from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import host_of
 from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting, new_nonce
-from mysql_adapter.packets import HEADER, error_payload, frame
+from mysql_adapter.packets import HEADER, error_payload, frame, ok_packet
 from mysql_adapter.passwords import is_encrypted
-from mysql_adapter.responder import ReplyCaches, Responder
+from mysql_adapter.responder import NO_CACHES, ReplyCaches, Responder
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.clients import Client
 from noria.engine.database import Database
 from noria.engine.replies import NO_REPLIES
+from noria.engine.results import Done
 from noria.engine.router import LOCAL
+from noria.engine.session_statements import SessionQuery, SessionStatement
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import MALFORMED_PACKET
 from noria.sql.literal_values import client_codec
@@ -39,7 +41,7 @@ from noria.values.types import Value
 log = logging.getLogger(__name__)
 
 NOBODY_YET = "unauthenticated user@"
-_NO_CACHES = ReplyCaches(0, NO_REPLIES, {})
+_DONE = Done()
 _HANDLERS = [Commands.BY_CODE.get(code, Commands.unknown) for code in range(256)]
 _read_header = HEADER.unpack_from
 
@@ -77,7 +79,7 @@ class ClientConnection(Channel, Client):
         # The greeting carries the session's id, so the session comes before its account.
         self.session = services.database.connect(self.fiber, NOBODY_YET, "", self)
         self._admit = self.session.admit
-        self._caches = _NO_CACHES
+        self._caches = NO_CACHES
         """Empty unless the fiber is idle, so that a hit needs no other test."""
         self._state = _BUSY
         self._backlog = services.backlog
@@ -109,14 +111,30 @@ class ClientConnection(Channel, Client):
             self.write(reply.payload)
             self.bytes_sent += len(reply.payload)
             self._backlog.has_seen_hit = True
+        elif data in caches.session_statements and self._repeat(caches.session_statements[data]):
+            self._backlog.has_seen_hit = True
         elif self._state is _IDLE:
-            self.request, self._caches, self._state = data, _NO_CACHES, _BUSY
+            self.request, self._caches, self._state = data, NO_CACHES, _BUSY
             if self._backlog.is_alone(self):
                 self._start()
             else:
                 self._backlog.add(self)
         else:
             self.feed(data)
+
+    def _repeat(self, statement: SessionStatement) -> bool:
+        if type(statement) is SessionQuery:
+            frames = statement.repeat(self.session)
+        elif statement.repeat(self.session):
+            frames = ok_packet(_DONE, self._responder.observe(), 0, 1)
+            self._caches = self._responder.caches
+        else:
+            return False
+        if frames is None:
+            return False
+        self.write(frames)
+        self.bytes_sent += len(frames)
+        return True
 
     def run_request(self) -> None:
         if self.request:
@@ -160,7 +178,7 @@ class ClientConnection(Channel, Client):
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._caches = _NO_CACHES
+        self._caches = NO_CACHES
 
     def eof_received(self) -> None:
         if self.request:
@@ -174,7 +192,7 @@ class ClientConnection(Channel, Client):
 
     def drain(self) -> None:
         """Close once the command in progress has been answered."""
-        self._state, self._caches = _ENDING, _NO_CACHES
+        self._state, self._caches = _ENDING, NO_CACHES
         self.fiber.wake()
 
     def abort(self) -> None:
@@ -183,7 +201,7 @@ class ClientConnection(Channel, Client):
             self.transport.abort()
 
     def disconnect(self) -> None:
-        self._state, self._caches, self.request = _ENDING, _NO_CACHES, b""
+        self._state, self._caches, self.request = _ENDING, NO_CACHES, b""
         self._services.loop.call_soon_threadsafe(self.abort)
 
     def wait_for_sync(self, store: Store, commit: int) -> None:
@@ -257,7 +275,7 @@ class ClientConnection(Channel, Client):
         self.fiber.leave()
         while self._unsent and not self.closed:
             self.fiber.leave()
-        data, self.request, self._caches = self.request, b"", _NO_CACHES
+        data, self.request, self._caches = self.request, b"", NO_CACHES
         if self._state is _IDLE:  # it was woken with no request
             self._state = _BUSY
         if (failure := self._failure) is not None:

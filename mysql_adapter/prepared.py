@@ -5,8 +5,7 @@ from struct import Struct
 
 from mysql_mimic.types import Commands
 
-from mysql_adapter.columns import column_definition, results_charset
-from mysql_adapter.packets import Fields, eof_packet, frame, frame_all
+from mysql_adapter.packets import Fields, frame
 from mysql_adapter.parameters import Decoder, decoder
 from mysql_adapter.result_sets import ResultLayout
 from noria.engine.session import Prepared
@@ -18,15 +17,13 @@ from noria.errors.protocol import (
     TOO_MANY_PLACEHOLDERS,
     UNKNOWN_STATEMENT,
 )
-from noria.sql.statements import ResultColumn
-from noria.values.types import Row, Value, varchar
+from noria.values.types import Row, Value
 
 AFTER_ID = 9
 """Where a packet about a statement goes on, after its header, its command and the id."""
 
 MAX_PARAMETERS = 0xFFFF
 _NULLS_START = AFTER_ID + 5  # after the cursor flags and the iteration count
-_PLACEHOLDER = ResultColumn("?", varchar(0))
 _pack_prepare_ok = Struct("<xIHHxH").pack
 
 
@@ -48,20 +45,11 @@ class ClientStatement:
         self._decoder: Decoder | None = None
         self._codec: str | None = None
 
-    def description(self, charset: str | None, status: int, sequence: int) -> bytes:
+    def description(self, layout: ResultLayout, status: int, sequence: int) -> bytes:
         """The reply to COM_STMT_PREPARE."""
-        results = results_charset(charset)
-        columns, count = self.prepared.columns, self.prepared.parameter_count
-        frames, sequence = frame(_pack_prepare_ok(self.id, len(columns), count, 0), sequence)
-        for definitions in (
-            [column_definition(_PLACEHOLDER, results)] * count,
-            [column_definition(column, results) for column in columns],
-        ):
-            if definitions:
-                framed, sequence = frame_all(definitions, sequence)
-                frames += framed + eof_packet(status, 0, sequence)
-                sequence = (sequence + 1) & 255
-        return frames
+        width, count = len(layout.columns), self.prepared.parameter_count
+        frames, sequence = frame(_pack_prepare_ok(self.id, width, count, 0), sequence)
+        return frames + layout.description(count, status, sequence)
 
     def arguments(self, packet: bytes, codec: str | None) -> list[Value] | tuple[Value, ...]:
         """Read COM_STMT_EXECUTE. `types` becomes another object only if the types changed."""

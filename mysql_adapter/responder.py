@@ -13,9 +13,11 @@ from mysql_adapter.packets import (
     ok_packet,
 )
 from mysql_adapter.result_sets import Layouts, RowStream
-from noria.engine.replies import Reply, ReplyCache, ViewResult
+from noria.engine.contexts import Context
+from noria.engine.replies import NO_REPLIES, Reply, ReplyCache, ViewResult
 from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet, unchain
 from noria.engine.session import Session
+from noria.engine.session_statements import SessionStatement
 from noria.errors import SqlError
 from noria.sql.literal_values import client_codec
 from noria.values.text.collations import CHARSETS
@@ -24,7 +26,7 @@ FEW_ROWS = 256
 LONGEST_CACHED_REQUEST = 64 << 10
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ReplyCaches:
     """Those whose replies are right for a connection in one state."""
 
@@ -32,8 +34,13 @@ class ReplyCaches:
     """The status flags after a read."""
     queries: ReplyCache
     """By the whole packet."""
+    session_statements: dict[bytes, SessionStatement]
+    """By the whole packet too."""
     executes: dict[bytes, ReplyCache]
     """By a statement's `execute_prefix`, then by the rest of the packet."""
+
+
+NO_CACHES = ReplyCaches(0, NO_REPLIES, {}, {})
 
 
 class Responder:
@@ -41,8 +48,9 @@ class Responder:
         self._channel, self._session = channel, session
         self.layouts = layouts
         self._caches_by_status: dict[int, ReplyCaches] = {}
-        self._adopt_settings()
-        self.observe()
+        self.caches = NO_CACHES
+        self.context: Context | None = None
+        """The one that the other fields go with. None until the first `observe`."""
 
     def observe(self) -> int:
         """Bring `caches` up to date with the session, and give its status flags."""
@@ -60,8 +68,8 @@ class Responder:
             after_read = status | IN_TRANSACTION
         caches = self._caches_by_status.get(after_read)
         if caches is None:
-            queries = session.context.replies((self.charset, after_read))
-            caches = self._caches_by_status[after_read] = ReplyCaches(after_read, queries, {})
+            shared = session.context.text_replies((self.charset, after_read))
+            caches = self._caches_by_status[after_read] = ReplyCaches(after_read, *shared, {})
         self.caches = caches
         return status
 
@@ -158,7 +166,7 @@ class Responder:
         session = self._session
         settings = session.settings
         self.context = session.context
-        self.forget_caches()
+        self._caches_by_status.clear()
         self.charset: str | None = session.variables.get("character_set_results")
         self.codec = client_codec(settings)
         self.string_codec = None if settings.client_charset == "binary" else self.codec

@@ -1,6 +1,7 @@
 """Result sets: what is worked out once for their columns, and how long ones are streamed."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 
 from mysql_mimic.types import uint_len
@@ -8,13 +9,15 @@ from mysql_mimic.types import uint_len
 from mysql_adapter.channel import Channel
 from mysql_adapter.columns import column_definition, results_charset
 from mysql_adapter.packets import eof_packet, frame_all
-from mysql_adapter.rows import row_encoder
+from mysql_adapter.rows import RowEncoder, row_encoder
 from mysql_adapter.scheduling import Fiber
 from noria.errors import SqlError
 from noria.sql.statements import ResultColumn
-from noria.values.types import Row
+from noria.values.types import Row, varchar
 
 KEPT_LAYOUTS = 4096
+_KEPT_DESCRIPTIONS = 16
+_PLACEHOLDER = ResultColumn("?", varchar(0))
 BATCH_ROWS = 1024
 BATCH_BYTES = 256 << 10
 WHOLE_REPLY_BYTES = 1 << 20
@@ -24,16 +27,32 @@ WHOLE_REPLY_BYTES = 1 << 20
 class ResultLayout:
     """How results with these columns are sent, in one protocol and character set."""
 
-    __slots__ = ("_heads", "columns", "definitions", "encode")
-
     def __init__(
         self, columns: tuple[ResultColumn, ...], charset: str | None, binary: bool
     ) -> None:
-        results = results_charset(charset)
+        self._results = results = results_charset(charset)
         self.columns = columns
         self.definitions = [column_definition(column, results) for column in columns]
-        self.encode = row_encoder([column.type for column in columns], results, binary)
+        self._binary = binary
         self._heads: dict[int, tuple[bytes, int]] = {}
+        self._description: dict[tuple[int, int, int], bytes] = {}
+
+    @cached_property
+    def encode(self) -> RowEncoder:
+        return row_encoder([column.type for column in self.columns], self._results, self._binary)
+
+    def description(self, parameters: int, status: int, sequence: int) -> bytes:
+        """A prepared statement's parameters and columns. Some drivers prepare for each query."""
+        if (frames := self._description.get(key := (parameters, status, sequence))) is None:
+            frames, placeholder = b"", column_definition(_PLACEHOLDER, self._results)
+            for definitions in filter(None, ([placeholder] * parameters, self.definitions)):
+                framed, sequence = frame_all(definitions, sequence)
+                frames += framed + eof_packet(status, 0, sequence)
+                sequence = (sequence + 1) & 255
+            if len(self._description) >= _KEPT_DESCRIPTIONS:
+                self._description.clear()
+            self._description[key] = frames
+        return frames
 
     def head(self, status: int, sequence: int) -> tuple[bytes, int]:
         """The frames that come before the rows, and the next sequence number."""

@@ -11,6 +11,7 @@ from noria.engine.reads.select import Read
 from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.replies import ReplyCache
 from noria.engine.results import Done
+from noria.engine.session_statements import SessionStatement
 from noria.engine.state import SessionState, Shared
 from noria.engine.template import Template, Write
 from noria.engine.writes.prepare import prepare_write
@@ -28,6 +29,7 @@ _BYTES_PER_CHARACTER = 60
 _LONGEST_DESCRIBED = 4096
 
 Columns = tuple[ResultColumn, ...]
+TextReplies = tuple[ReplyCache, dict[bytes, SessionStatement]]
 
 
 def _enclosed(write: Write, session: SessionState, parameters: list[Value]) -> Done:
@@ -47,6 +49,7 @@ class Context:
         self._described: dict[bytes, tuple[PreparedText, Columns]] = {}
         self._replies: WeakValueDictionary[Hashable, ReplyCache] = WeakValueDictionary()
         """A cache lives while a connection uses it or a reply is in it."""
+        self._text_replies: dict[Hashable, TextReplies] = {}
 
     def describe(self, sql: bytes, variable_type: VariableType) -> tuple[PreparedText, Columns]:
         """Some drivers prepare each statement anew every time, so the outcome is kept."""
@@ -66,9 +69,14 @@ class Context:
 
     def replies(self, tag: Hashable) -> ReplyCache:
         if (cache := self._replies.get(tag)) is None:
-            # Kept even if empty: connections pass through a context on their way to another.
-            cache = self._replies[tag] = self._newest_replies = ReplyCache()
+            cache = self._replies[tag] = ReplyCache()
         return cache
+
+    def text_replies(self, tag: Hashable) -> TextReplies:
+        """These have few tags, so they are kept while no connection uses them."""
+        if (known := self._text_replies.get(tag)) is None:
+            known = self._text_replies[tag] = self.replies(tag), {}
+        return known
 
     def forget(self, test: Callable[[Template], bool]) -> None:
         """A reply outlives its template, so they all go. The answers that they are of stay."""
@@ -76,6 +84,8 @@ class Context:
         self._described.clear()
         for cache in self._replies.values():
             cache.clear()
+        for _, statements in self._text_replies.values():
+            statements.clear()
 
     def check_rights(self, bound: Bound) -> None:
         for need in bound.needs:

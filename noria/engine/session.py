@@ -304,7 +304,8 @@ class Session(SessionState):
     def close(self) -> None:
         if self.shared.sessions.pop(self.id, None) is not None:
             self.end_statement(self.frame)
-            self.shared.totals.update(self.traffic())
+            for name, count in self.traffic().items():
+                self.shared.totals[name] += count
             self._let_go()
             self.contexts.leave(self.context)
 

@@ -1,7 +1,7 @@
 """SET. Every value is computed and checked before any variable changes."""
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from noria import errors
@@ -58,6 +58,12 @@ def _set(command: Set, session: SessionState) -> Result:
     changes = _constant_changes(command) if isinstance(command, SetOptions) else None
     _apply(session, changes or list(_evaluated_changes(command, session)))
     return Done()
+
+
+def constant_set(command: SetOptions) -> Callable[[SessionState], None] | None:
+    """What runs it, if its values are constants. That gives no warning, and needs no frame."""
+    changes = _constant_changes(command)
+    return None if changes is None else partial(_apply, changes=changes)
 
 
 def adopt_globals(session: SessionState) -> None:

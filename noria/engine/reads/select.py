@@ -26,7 +26,7 @@ class Read:
         self.obstacle = self._why_no_view()
 
     @cached_property
-    def _only_row(self) -> Compiled[Row] | None:
+    def only_row(self) -> Compiled[Row] | None:
         """The result of a query that is only expressions, which needs no plan."""
         match self.select.query:
             case Query(Project(input, columns, values), outputs, count=None) if input == ONE_ROW:
@@ -40,9 +40,9 @@ class Read:
         transaction = session.transaction
         if self.obstacle is not None:
             reason = self.obstacle
-            if self._only_row is not None:
+            if self.only_row is not None:
                 session.frame.served, session.frame.rows_found = reason, 1
-                return [self._only_row(parameters)(())]
+                return [self.only_row(parameters)(())]
             if self.bound.calls_functions:
                 return transaction.enclose(lambda: [*self.stored.run(session, parameters, reason)])
         elif transaction.writes is not None and self.reads_any(transaction.writes.tables):

@@ -171,6 +171,11 @@ class Transaction:
         """The next statement will be a transaction of its own."""
         return self.autocommit and not self.active
 
+    @property
+    def holds_nothing(self) -> bool:
+        """It has no writes and no locks, so ending it neither waits nor fails."""
+        return self.writes is None and not (self._owner.holdings or self._expired)
+
     def sees_newest(self, table_ids: Iterable[int]) -> bool:
         """Whether a plain read of these tables would see their published rows, and no others."""
         if self.writes is not None and not self.writes.tables.keys().isdisjoint(table_ids):
