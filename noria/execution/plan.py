@@ -3,6 +3,7 @@
 There are two kinds. A `RowSource` writes a Python expression whose value is its rows. A `Pipeline`
 writes statements that run once for each row, around the statements of whoever consumes it, so that
 filters and joins fuse into nested loops (Neumann, "Efficiently Compiling Efficient Query Plans").
+An operator that stops its input early is a `RowSource` over `Writer.stream`.
 """
 
 from __future__ import annotations
@@ -21,7 +22,11 @@ Consumer: TypeAlias = Callable[[], None]
 
 
 class Estimate(NamedTuple):
-    """What the planner expects of one run. Costs are in rows read from storage."""
+    """What the planner expects of one run. Costs are in rows read from storage.
+
+    An operator starts from its input's estimate, and adds its own work. One that stops early
+    leaves `cost` whole: `Request.cost_of` charges only for the share of the rows that is read.
+    """
 
     rows: float
     cost: float
@@ -90,7 +95,7 @@ class Writer(Protocol):
     def is_true(self, condition: Expr) -> str: ...
 
     def key(self, expression: Expr) -> Code:
-        """The canonical key of a value. Its guards fail if the value is NULL."""
+        """The canonical key of a value: `.text` is its code, valid where all `.guards` are true."""
 
     def row(self, columns: Sequence[Column]) -> str: ...
 
@@ -113,7 +118,8 @@ class Writer(Protocol):
     ) -> Function:
         """As `stream`, but with no work at all until the first row is read.
 
-        With `pulses` it also yields None for each row that it looks at.
+        With `pulses` it also yields None for each row that it looks at, so that its caller can
+        share time between two plans, even while neither finds a row.
         """
 
     def function(self, columns: Sequence[Column], result: Callable[[], str]) -> str:

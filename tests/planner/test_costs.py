@@ -3,6 +3,7 @@
 import pytest
 
 from noria.engine.database import Database
+from noria.execution.context import ExecutionContext
 from noria.planner.executable import Executable
 from tests.inline import Inline
 
@@ -42,9 +43,15 @@ class Counting:
 
 
 def rows_read(sql, text):
-    executable = Executable(sql.session.bind(text).statement.query, sql.database.statistics)
+    """By the plan that a session makes for the query's template and these values of it."""
+    template, parameters = sql.session.find(text)
+    return rows_read_by(sql, template.read.stored.executable, parameters)
+
+
+def rows_read_by(sql, executable, parameters):
+    run = executable.plan_for(parameters).bind(parameters)
     rows = Counting(sql.database.store.latest(lambda: None))
-    assert list(executable.run(rows, [], lambda: None)), "the query must find something"
+    assert list(run(ExecutionContext(rows, lambda: None))), "the query must find something"
     return rows.count
 
 
@@ -79,8 +86,6 @@ def rows_read(sql, text):
            UNION SELECT p.id, p.author FROM up JOIN post p ON p.id = up.author) SELECT * FROM up""",
         """SELECT p.id FROM post p LEFT JOIN mark m ON m.post = p.id + 1000 WHERE m.post IS NULL
            ORDER BY p.day DESC LIMIT 3""",
-        """SELECT id FROM (SELECT id, live, ROW_NUMBER() OVER (ORDER BY id DESC) n FROM post) p
-           WHERE n <= 3""",
         """SELECT p.id FROM post p JOIN (SELECT author, MAX(id) AS id FROM post GROUP BY author) m
            USING (id) WHERE p.id = 1990""",
         """SELECT id FROM post WHERE day < 90 OR (day = 90 AND id < 362)
@@ -134,6 +139,14 @@ def test_an_index_serves(blog, query):
 )
 def test_with_no_index_a_join_hashes(blog, query):
     assert rows_read(blog, query) <= 5 * POSTS
+
+
+def test_a_view_numbers_only_the_rows_that_it_keeps(blog):
+    """A view takes the 3 as a constant, and `bind` does the same."""
+    query = """SELECT id FROM (SELECT id, live, ROW_NUMBER() OVER (ORDER BY id DESC) n FROM post) p
+               WHERE n <= 3"""
+    executable = Executable(blog.session.bind(query).statement.query, blog.database.statistics)
+    assert rows_read_by(blog, executable, []) <= 40
 
 
 def test_a_timeline_reads_only_the_newest_posts_of_each_author(blog):

@@ -102,7 +102,7 @@ class HashLookup(RowSource):
         return (self.input,)
 
     def describe(self) -> tuple[str, str]:
-        return "Hash" if self.key else "Remember", ""
+        return "Hash" if self.key else "Materialize", ""
 
     def rows(self, code: Writer) -> str:
         types = [column.type for column in self.columns]

@@ -1,15 +1,10 @@
 """Planning a join: all its tables are taken together, and `join_order` puts them in order."""
 
-from collections.abc import Sequence
-from functools import partial
-
 from noria.execution.operators.unions import Choice
 from noria.execution.plan import PhysicalPlan
-from noria.planner import trees
-from noria.planner.conditions import columns_in, operands, stays_in_place
+from noria.planner.conditions import operands, stays_in_place
 from noria.planner.facts import padding_of, rejects
 from noria.planner.physical.join_order import JoinInput, JoinOrder
-from noria.planner.physical.or_expansion import or_expanded
 from noria.planner.physical.requests import Request
 from noria.planner.physical.search import Planner, implement
 from noria.planner.restrictions import Restrictions
@@ -19,11 +14,21 @@ from noria.values.expressions import Constant, Expr, substitute
 
 @implement.register
 def _join(join: Join, request: Request, planner: Planner) -> PhysicalPlan:
+    return joined(*flattened(join, request), planner)
+
+
+def flattened(join: Join, request: Request) -> tuple[list[JoinInput], Request]:
+    """The relations of a tree of joins. The request gains the conditions of the inner ones."""
     relations: list[JoinInput] = []
     conjuncts = list(request.conjuncts)
     _flatten(join, relations, conjuncts)
-    request = request._replace(conjuncts=tuple(conjuncts))
-    return _plan(relations or [JoinInput(ONE_ROW)], request, planner)
+    return _simplified(relations or [JoinInput(ONE_ROW)], request._replace(conjuncts=(*conjuncts,)))
+
+
+def joined(relations: list[JoinInput], request: Request, planner: Planner) -> PhysicalPlan:
+    planner.steps += len(relations)
+    relations, request = _simplified(relations, request)
+    return _by_padding(relations, request, planner) or JoinOrder(relations, request, planner).best()
 
 
 def _flatten(plan: Plan, relations: list[JoinInput], conjuncts: list[Expr]) -> None:
@@ -45,25 +50,13 @@ def _flatten(plan: Plan, relations: list[JoinInput], conjuncts: list[Expr]) -> N
             relations.append(JoinInput(plan))
 
 
-def _plan(relations: Sequence[JoinInput], request: Request, planner: Planner) -> PhysicalPlan:
-    planner.steps += len(relations)
-    relations = list(relations)
+def _simplified(relations: list[JoinInput], request: Request) -> tuple[list[JoinInput], Request]:
+    """A left join becomes an inner one if a condition rejects its padded rows."""
     for place in reversed(range(len(relations))):
         padding = relations[place].padding
         if padding is not None and any(rejects(test, padding) for test in request.conjuncts):
             relations, request = _as_inner(relations, place, request)
-    whole = (
-        _by_padding(relations, request, planner) or JoinOrder(relations, request, planner).best()
-    )
-    owners = [trees.ids(relation.plan) for relation in relations]
-    spanning = [
-        test
-        for test in request.conjuncts
-        if len(operands(test, "OR")) > 1 and sum(bool(columns_in(test) & own) for own in owners) > 1
-    ]
-    plan_for = partial(_plan, relations, planner=planner)
-    expand = partial(or_expanded, spanning, set[int]().union(*owners), request, plan_for)
-    return planner.cheaper(whole, expand, request)
+    return relations, request
 
 
 def _as_inner(
@@ -85,7 +78,7 @@ def _by_padding(relations: list[JoinInput], request: Request, planner: Planner) 
             if column in padding and not isinstance(equality.value, Constant):
                 padded = JoinOrder(relations, request._replace(order=()), planner).best()
                 inner, narrower = _as_inner(relations, place, request._replace(order=()))
-                matched = _plan(inner, narrower, planner)
+                matched = joined(inner, narrower, planner)
                 test = substitute(equality.test, {column: Constant(padding[column], column.type)})
                 columns = tuple([each for other in relations for each in other.plan.columns])
                 unique = padded.estimate.unique and matched.estimate.unique

@@ -41,7 +41,12 @@ def implement(plan: Plan, request: Request, planner: Planner) -> PhysicalPlan:
 
 
 def alternative(*kinds: type) -> Callable[[Rule], Rule]:
-    """Registers a rule that competes by cost. It gives None where it does not apply."""
+    """Registers a rule that competes by cost with the one that `implement` has for the node.
+
+    The rule gives None where it does not apply. Its plan must apply all the request's conjuncts,
+    and be right for any parameters: `Planner.known` may guide its estimate, and nothing else.
+    It is asked only if the plan so far costs `_CHEAP` or more, and it loses a tie.
+    """
 
     def register(rule: Rule) -> Rule:
         for kind in kinds:
