@@ -5,6 +5,7 @@ import pytest
 from noria.engine.database import Database
 from noria.execution.context import ExecutionContext
 from noria.planner.executable import Executable
+from noria.storage.reading import Latest
 from tests.inline import Inline
 
 POSTS = 2000
@@ -139,6 +140,31 @@ def test_an_index_serves(blog, query):
 )
 def test_with_no_index_a_join_hashes(blog, query):
     assert rows_read(blog, query) <= 5 * POSTS
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM task WHERE owner = {} ORDER BY deleted LIMIT 5",
+        "SELECT * FROM task WHERE owner = {} AND state = 'done' ORDER BY deleted DESC LIMIT 5",
+        "SELECT * FROM task WHERE owner IN (3, {}) ORDER BY deleted DESC LIMIT 5",
+        "SELECT * FROM post WHERE (day = {} OR id = 1{}) AND live = 1 ORDER BY id LIMIT 1",
+        "SELECT * FROM task WHERE state = 'failed' AND id > {} ORDER BY id LIMIT 10",
+    ],
+)
+def test_an_index_serves_a_miss(blog, query, monkeypatch):
+    for number in 50, 51, 52:
+        blog(query.format(number, number))
+    blog("FLUSH CACHES")
+    read, rows = Latest.read, []
+
+    def noting(*arguments):
+        return (rows.append(row) or row for row in read(*arguments))
+
+    monkeypatch.setattr(Latest, "read", noting)
+    assert blog(query.format(53, 53))
+    assert blog.session.frame.served == "miss"
+    assert 0 < len(rows) <= 100
 
 
 def test_a_view_numbers_only_the_rows_that_it_keeps(blog):

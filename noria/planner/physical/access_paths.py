@@ -64,9 +64,10 @@ class _IndexChoice:
         rows = self._matching_rows(paths)
         estimates = [path.estimate._replace(rows=min(rows, path.estimate.rows)) for path in paths]
         chosen = rivals(estimates, request, self._planner)
-        least = min(chosen, key=lambda place: paths[place].estimate.rows)
+        fewest, races = min(paths[at].estimate.rows for at in chosen), len(chosen) > 1
         plans = [
-            self._read(paths[place], estimates[place].rows, place == least) for place in chosen
+            self._read(paths[at], estimates[at].rows, paths[at].estimate.rows == fewest, races)
+            for at in chosen
         ]
         return raced(plans, self._scan.columns, request)
 
@@ -104,6 +105,9 @@ class _IndexChoice:
             rows = statistics.rows_within(table, index, key, bounds, rows)
         covers = index is table.primary or {*index.slots, *table.primary.slots} >= {*self._by_slot}
         cost = _SEEK_COST + rows * (1.0 if covers else _ROW_FETCH_COST)
+        if VARIES in key:
+            # However common most keys are, a scan would be far worse for one that is rare.
+            cost = min(cost, statistics.rows_at(table, index, ()))
         unique = listed is None and self._is_unique(index, keyed, columns)
         if listed is None:
             ordered, backwards = self._order(following)
@@ -169,7 +173,7 @@ class _IndexChoice:
         rows = min(path.estimate.rows * share, *(other.estimate.rows for other in paths))
         return max(rows, _FEWEST_ROWS)
 
-    def _read(self, path: _AccessPath, rows: float, may_ask: bool) -> PhysicalPlan:
+    def _read(self, path: _AccessPath, rows: float, may_ask: bool, races: bool) -> PhysicalPlan:
         scan, found, request = self._scan, self._found, self._request
         each_key = new_column(KEY)
         used = [found.lists[c] if c is path.listed else found.equalities[c] for c in path.keyed]
@@ -188,12 +192,14 @@ class _IndexChoice:
             order = request.order[: estimate.ordered] if estimate.startup else ()
             plan = for_each_key(found.lists[path.listed], each_key, plan, order)
         rest = [test for test in request.conjuncts if all(test is not u.test for u in used)]
-        # With part of its key from an outer row, it is hashed once for each value of that part.
-        is_steady = not columns_in(*(value for value, _ in key), *filter(None, bounds)) - {
-            each_key.id
-        }
-        has_more_keys = any(c not in path.keyed for c in found.equalities)
-        if not (request.repeated and (is_steady or has_more_keys)):
+        is_steady = columns_in(*(value for value, _ in key), *filter(None, bounds)) <= {each_key.id}
+        if races:
+            # A hash table is built in one turn, so only a path that reads everything may have one.
+            is_hashed = is_steady and not estimate.ordered
+        else:
+            # With part of its key from an outer row, it is hashed once for each value of that part.
+            is_hashed = is_steady or any(c not in path.keyed for c in found.equalities)
+        if not (request.repeated and is_hashed):
             return estimated(selected(plan, rest), rows=rows)
         plan = filtered(plan, rest, is_steady=True)
         if not is_steady:

@@ -100,7 +100,8 @@ class Planner:
         self, made: PhysicalPlan, make_other: Callable[[], PhysicalPlan | None], request: Request
     ) -> PhysicalPlan:
         """Both give the same rows, so they are compared at the lower estimate of their number."""
-        if not self.has_time or request.cost_of(made.estimate) < _CHEAP:
+        # Not its cost for the request: it stops early only if its rows are as many as estimated.
+        if not self.has_time or made.estimate.setup + made.estimate.cost < _CHEAP:
             return made
         if (other := make_other()) is None:
             return made
