@@ -92,6 +92,14 @@ def test_a_miss_in_a_transaction_sees_its_snapshot_and_its_writes(server, cursor
     assert value(cursor, READ, 17) == "own"
 
 
+def test_a_miss_serves_a_snapshot_that_only_other_tables_have_outdated(server, cursor):
+    server.run("CREATE TABLE d.other (id SERIAL)")
+    cursor.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+    server.run("INSERT INTO d.other VALUES ()")
+    assert value(cursor, READ, 15) == "n15"
+    assert value(cursor, "EXPLAIN LAST STATEMENT").startswith("view")
+
+
 def test_a_revoke_reaches_a_connection_whose_account_was_renamed(server, cursor):
     server.run("CREATE USER ann", "GRANT SELECT ON d.* TO ann")
     login = {"host": "127.0.0.1", "port": server.port, "user": "ann", "autocommit": True}

@@ -141,6 +141,8 @@ class CachedRead:
             if isinstance(made, str):
                 return made
             answer, made.moment = made, moment
+        elif answer.stamp > point:  # perhaps only for a commit to some other table
+            answer.stamp = min(answer.stamp, self._changed_at())
         if answer.stamp > point:
             if fixed is not None:
                 return _CHANGED
