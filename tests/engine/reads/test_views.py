@@ -267,7 +267,7 @@ def test_a_long_upquery_gives_way_to_writers_once(a, b, monkeypatch):  # noqa: F
 @pytest.mark.parametrize(("condition", "misses"), [("id > 0", 1), ("NOW() > '2000-01-01'", 0)])
 def test_a_short_lived_answer_stops_holding_up_writers(a, b, monkeypatch, condition, misses):  # noqa: F811
     monkeypatch.setattr(cached, "_WRITERS_PATIENCE", 0.0)
-    fill(a, 200)
+    fill(a, 300)  # more than storage reads in one step
     a(report := f"SELECT SUM(author) FROM story WHERE {condition}")
     served = []
     for _ in range(4):
