@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice, takewhile
 from statistics import median
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from noria.execution.keys import key_getter
 from noria.schema import Index, Table
@@ -33,7 +34,7 @@ _COMMON_SHARE = 0.25
 class Statistics:
     def __init__(self, store: Store) -> None:
         self._store, self._newest = store, store.latest(lambda: None)
-        self._sampled: dict[Hashable, tuple[int, Any]] = {}
+        self._sampled = WeakKeyDictionary[Table, dict[Hashable, tuple[int, Any]]]()
         self.wanted_indexes: dict[tuple[int, tuple[int, ...]], None] = {}
         """The tables and slots that upqueries had to scan for."""
 
@@ -81,7 +82,7 @@ class Statistics:
         if not self.is_large(table):
             return _UNKNOWN_SHARE
         sample = partial(self._ends, table, table.primary, (slot,))
-        oldest, newest = self._remembered(table, (table.id, "values", slot), sample)
+        oldest, newest = self._remembered(table, ("values", slot), sample)
         size, both = oldest.total() + newest.total(), oldest + newest
         if not oldest.keys() & newest.keys():  # the values drift, as times and parents' ids do
             return size / len(both) / self._rows(table)
@@ -106,9 +107,10 @@ class Statistics:
         )
 
     def _remembered(self, table: Table, question: Hashable, sample: Callable[[], T]) -> T:
-        known = self._sampled.get(question)
+        sampled = self._sampled.setdefault(table, {})
+        known = sampled.get(question)
         if known is None or known[0] != self.magnitude(table):
-            known = self._sampled[question] = self.magnitude(table), sample()
+            known = sampled[question] = self.magnitude(table), sample()
         found: T = known[1]
         return found
 

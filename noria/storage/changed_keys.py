@@ -25,6 +25,10 @@ class _Entries:
         self.keys: list[bytes] = []
         self.commits: dict[bytes, int] = {}
 
+    def is_spent(self, since: int) -> bool:
+        """Whether starting afresh from this commit is better than keeping these."""
+        return self.through <= since or (self.since < since and len(self.keys) > _MOST_ENTRIES)
+
 
 class ChangedKeys:
     def __init__(self, log: Log, tables: Tables) -> None:
@@ -35,7 +39,9 @@ class ChangedKeys:
         """The last commit after `since` that may have changed a range, or else an earlier one."""
         table = self._tables[access.table_id]
         entries = self._by_index.get(access.prefix)
-        if entries is None or entries.through <= since or len(entries.keys) > _MOST_ENTRIES:
+        if entries is None or entries.is_spent(since):
+            # Other indexes' go too, or those of dropped tables would stay for ever.
+            self._by_index = {k: e for k, e in self._by_index.items() if not e.is_spent(since)}
             entries = self._by_index[access.prefix] = _Entries(since)
         is_behind = entries.through < table.changed_at
         if since < entries.since or (is_behind and not self._catch_up(entries, access, table)):

@@ -1,10 +1,14 @@
 """A query reads about the rows that it needs, counted at the storage interface."""
 
+import gc
+from dataclasses import replace
+
 import pytest
 
 from noria.engine.database import Database
 from noria.execution.context import ExecutionContext
 from noria.planner.executable import Executable
+from noria.planner.statistics import Statistics
 from noria.storage.reading import Latest
 from tests.inline import Inline
 
@@ -165,6 +169,16 @@ def test_an_index_serves_a_miss(blog, query, monkeypatch):
     assert blog(query.format(53, 53))
     assert blog.session.frame.served == "miss"
     assert 0 < len(rows) <= 100
+
+
+def test_the_samples_of_a_table_last_no_longer_than_its_definition(blog):
+    statistics = Statistics(blog.database.store)
+    table = replace(blog.database.catalog.find("test", "task"))
+    assert statistics.share_of(table, 1, None) > 0.8
+    assert statistics._sampled
+    del table
+    gc.collect()
+    assert not statistics._sampled
 
 
 def test_a_view_numbers_only_the_rows_that_it_keeps(blog):
