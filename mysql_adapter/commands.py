@@ -112,7 +112,9 @@ class Commands:
             if len(statements) > 1:
                 self._run_several(statements)
                 return
-        statement = found and self._session_statement(packet, found[0])
+        statement = None
+        if found is not None and not found[0].bound.tables:
+            statement = self._session_statement(packet, found[0])
         if not isinstance(statement, SessionQuery):
             responder.answer(session.execute(sql, found), False, 0, cache, packet)
             return

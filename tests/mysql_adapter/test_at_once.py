@@ -6,6 +6,7 @@ import pymysql
 import pytest
 
 from mysql_adapter.scheduling import Fiber
+from noria.engine import state
 from noria.engine.database import Database
 from noria.engine.reads import cached
 from tests.mysql_adapter.wire import QUERY, Wire, error_code, is_ok, threaded_server
@@ -51,6 +52,20 @@ def test_a_miss_and_a_write_do_not_enter_the_fiber(server, monkeypatch):
             cursor.execute(INSERT, [f"n{number}"])
             assert value(cursor, READ, number) == f"n{number}"
         assert len(entries) == before
+
+
+def test_one_slow_miss_does_not_keep_later_answers_out_of_the_loop(cursor, monkeypatch):
+    query = "SELECT id FROM t WHERE id = 17 AND LENGTH(name) < 1%s"
+    monkeypatch.setattr(cached, "_QUICK_MISS", 0)
+    monkeypatch.setattr(cached.CachedRead, "_try_fill", lambda *_: None)
+    for number in range(8):
+        cursor.execute(query % number)
+    monkeypatch.undo()
+    monkeypatch.setattr(cached, "_QUICK_MISS", inf)
+    monkeypatch.setattr(state, "TIME_SLICE", inf)
+    cursor.execute(query % 8)  # its reader has the row already
+    monkeypatch.delattr(cached.CachedRead, "_fill")
+    assert cursor.execute(query % 9) == 1
 
 
 def test_the_next_statement_can_ask_what_they_did(cursor):

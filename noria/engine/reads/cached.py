@@ -39,7 +39,7 @@ class CachedRead:
         self._store, self._fills, self._attempt = shared.store, shared.fills, views.attempt
         self._counts = stored.select.counts_all_rows
         self._was_slow = False
-        """The last miss was, so an attempt at the next would probably be wasted."""
+        """The last answer was slow to make, so an attempt at the next would probably be wasted."""
         self._first_seen: list[Value] | None = None
         self._variants: Variants | None = None
         self._too_large: set[Row] = set()
@@ -219,6 +219,7 @@ class CachedRead:
             # State covers whole keys, so it can meet an error that this query alone would not.
             return "an expression failed"
         finally:
+            self._was_slow = monotonic() - started > _QUICK_MISS
             fills.end(context)
             context.tick = context.read = None  # type: ignore[assignment]  # breaks the cycle
         if is_read and context.upqueries:
@@ -251,8 +252,7 @@ class CachedRead:
     def _count_miss(self, view: View, context: GraphContext, started: float) -> None:
         self._views.upqueries += context.upqueries
         view.misses += 1
-        view.miss_seconds += (seconds := monotonic() - started)
-        self._was_slow = seconds > _QUICK_MISS
+        view.miss_seconds += monotonic() - started
 
     def _is_worth_a_sync(self, view: View, key: Row) -> bool:
         """Whether to wait for the disk, or to run the query again over the published rows."""

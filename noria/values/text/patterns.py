@@ -109,6 +109,8 @@ def folder(collation: str) -> Callable[[str], bytes]:
     folding = _folding(collation)
 
     def prepare(text: str) -> bytes:
+        if text.isascii():
+            return text.encode().translate(folding.plain)
         folded = folding.fold(text) if len(text) < _LONG_TEXT else folding.fold_sparse(text)
         return _UNFOLDED + _utf8(text) if folded is None else _utf8(folded)
 
@@ -183,7 +185,7 @@ class _Folding:
         self._representatives: dict[object, str] = {}
         self._table = LazyTable(self._representative)
         # An ASCII character stands for its equals, so that ASCII text folds to ASCII.
-        self._plain = bytes.maketrans(_ASCII, self.fold(_ASCII.decode()).encode())
+        self.plain = bytes.maketrans(_ASCII, self.fold(_ASCII.decode()).encode())
         self.equals = lru_cache(maxsize=4096)(self._equals)
 
     def _representative(self, code: int) -> str:
@@ -197,14 +199,14 @@ class _Folding:
         return text.translate(self._table)
 
     def fold_plain(self, text: str) -> str:
-        return text.encode().translate(self._plain).decode()
+        return text.encode().translate(self.plain).decode()
 
     def fold_sparse(self, text: str) -> str | None:
         """For text that is mostly ASCII; otherwise None."""
         data = text.encode("utf-8", "surrogatepass")
         if (len(data) - len(text)) * _FEW_OTHERS > len(data):
             return None
-        folded = data.translate(self._plain).decode("utf-8", "surrogatepass")
+        folded = data.translate(self.plain).decode("utf-8", "surrogatepass")
         others = set(data.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
         for letter in others:
             folded = folded.replace(letter, self._table[ord(letter)])
