@@ -5,12 +5,14 @@ be run in the ordinary way.
 """
 
 from collections.abc import Callable
+from time import monotonic
 
 from noria.engine.admin.session_values import session_value
 from noria.engine.replies import Reply, ReplyCache, ViewResult
 from noria.engine.results import Done
 from noria.engine.scheduling import MayWait
 from noria.engine.session import Session
+from noria.engine.state import TIME_SLICE
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.values.types import Parameters, Value
@@ -47,6 +49,9 @@ def reply_at_once(
         return None
     if not transaction.is_idle and not transaction.sees_newest(read.stored.table_ids):
         return None
+    if session.variables.get("long_query_time") < TIME_SLICE:
+        return None  # only a statement can be written to the slow query log
+    started = monotonic()
     if (found := read.cached.at_once(parameters)) is None:
         return None
     answer, is_miss = found
@@ -61,6 +66,9 @@ def reply_at_once(
     if is_miss:  # admitting it counted a hit
         answer.uses -= 1
         answer.view.hits -= 1
+        template.digest.hits -= 1
+        template.digest.record("miss", monotonic() - started)
+        shared.totals[template.counter] += 1
         session.previous = _Miss(reply)
     return reply
 
@@ -75,12 +83,13 @@ def write_at_once(
     if shared.fills.paused or shared.schema_history.last > shared.store.published:
         return None
     earlier, frame = session.frame, session.begin_statement(sql)
-    frame.bound, frame.is_strict = template.bound, template.is_strict
+    frame.bound, frame.digest, frame.is_strict = template.bound, template.digest, template.is_strict
     transaction.may_wait = False
     try:
         if wanted := template.bound.session_values:
             parameters = parameters + [session_value(session, each) for each in wanted]
         done = write(session, parameters)
+        frame.row_count = done.affected
     except MayWait:
         session.frame = earlier
         return None
@@ -92,5 +101,4 @@ def write_at_once(
         if session.frame is frame:
             session.end_statement(frame)
             shared.totals[template.counter] += 1
-    frame.row_count = done.affected
     return done

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from noria.engine.caches.cache_maintenance import CacheMaintenance
+from noria.engine.caches.inspection import Inspection, Subject
 from noria.engine.maintenance import Maintenance
 from noria.engine.router import LOCAL, Router
 from noria.engine.session import Session
@@ -25,6 +26,10 @@ class ClusterRole:
     def status(self, own: dict[str, Value]) -> dict[str, Value]:
         """What SHOW GLOBAL STATUS lists, given what the database has counted itself."""
         return own
+
+    async def ask_workers(self, subject: Subject | None = None) -> list[Inspection]:
+        """Return once their statistics have arrived, with what each knows of the subject."""
+        return []
 
     def replica_status(self) -> dict[str, Value] | None:
         """A follower's row of SHOW REPLICA STATUS."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from weakref import WeakValueDictionary
 
+from noria.engine.digests.figures import DigestKind
 from noria.engine.reads.select import Read
 from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.replies import ReplyCache
@@ -34,6 +35,12 @@ TextReplies = tuple[ReplyCache, dict[bytes, SessionStatement]]
 
 def _enclosed(write: Write, session: SessionState, parameters: list[Value]) -> Done:
     return session.transaction.enclose(partial(write, session, parameters))
+
+
+def _kind_of(bound: Bound) -> DigestKind:
+    if isinstance(bound.statement, Select):
+        return "read" if any(not table.virtual for table in bound.tables) else "other"
+    return "other" if isinstance(bound.statement, Command) else "write"
 
 
 class Context:
@@ -92,8 +99,10 @@ class Context:
             self._owner.shared.accounts.check(self.account, need)
 
     def _build(self, bound: Bound) -> Template:
-        owner, template = self._owner, Template(bound)
         self.check_rights(bound)
+        owner = self._owner
+        digest = owner.shared.digests.find(self.settings.database, bound.text, _kind_of(bound))
+        template = Template(bound, digest)
         match statement := bound.statement:
             case Command():
                 template.command = statement

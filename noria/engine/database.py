@@ -62,7 +62,7 @@ class Database(Shared):
             store.close()
             raise
         self.catalog.virtual = TABLES
-        self.views = Views(self.graph, store)
+        self.views = Views(self.graph, store, self.digests)
         self.pins = Pins(self.views, store.metadata())
         self.cache_maintenance = CacheMaintenance(self, self.pins, cache_folder)
         self.contexts = Contexts(self, self.views)
@@ -152,6 +152,7 @@ class Database(Shared):
 
     def activity(self) -> dict[str, int]:
         """The counters that add up over a server's processes."""
+        self.collect_digests()
         counters = self.totals.copy()
         counters.update(self.counts)  # `+` would drop those that are zero
         for session in self.sessions.values():

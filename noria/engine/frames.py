@@ -6,6 +6,7 @@ from time import monotonic
 from typing import Protocol
 
 from noria.dataflow.views import Answer
+from noria.engine.digests.registry import Digest
 from noria.engine.statement_memory import Footprint, MemoryMeter
 from noria.engine.variables.locals import Locals
 from noria.errors import SqlError
@@ -48,8 +49,12 @@ class Frame(Evaluation):
     """The view's answer that a read gave, if it does not depend on the session."""
     row_count = -1
     """The next statement's ROW_COUNT()."""
-    is_slow = False
-    """It has been counted in Slow_queries."""
+    rows_sent = 0
+    lock_seconds = 0.0
+    digest: Digest | None = None
+    """Where it will be counted when it ends."""
+    is_counted = True
+    """False if another process counts it, or if it is a stream that lasts by design."""
     error: SqlError | None = None
     """What it failed with, or the warning that it raised by SIGNAL."""
     parent: "Frame | None" = None
@@ -76,6 +81,8 @@ class Frame(Evaluation):
     def fail(self, error: SqlError) -> None:
         self.error = error
         self.add(error, "Error")
+        if self.digest is not None and self.is_counted:
+            self.digest.figures.errors[error.code] += 1
 
     def check_memory(self) -> None:
         self.end_turn()
@@ -103,7 +110,6 @@ class NestedFrame(Frame):
     """That of a stored program, or of a statement in one. The limits are the outermost frame's."""
 
     parent: Frame
-    is_slow = True  # so that only the client's own statement is counted
 
     def __init__(
         self, parent: Frame, sql: bytes | None, locals: Locals | None, rows_found: int

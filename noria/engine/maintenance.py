@@ -87,6 +87,7 @@ class Maintenance:
             release_if_old(other, now)
             if other.transaction.expire_if_old(now):
                 other.client.disconnect()
+        shared.collect_digests()
         self._plan_again()
         if self._owns_indexes:
             self._drop_unused_indexes(now)

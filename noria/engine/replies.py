@@ -35,8 +35,8 @@ class Reply:
     """It is replaced and never changed, but for `until`, since threads read it with no lock."""
 
     __slots__ = (
-        "answer", "cache", "columns", "payload", "request", "rows_found", "size", "stamp",
-        "template", "until", "warnings",
+        "answer", "cache", "columns", "digest", "payload", "request", "rows_found", "size",
+        "stamp", "template", "until", "warnings",
     )  # fmt: skip
     served, row_count = "hit", -1
     error: SqlError | None = None
@@ -45,6 +45,7 @@ class Reply:
         self.cache, self.request, self.payload = cache, request, payload
         self.answer = answer = result.answer
         self.template, self.columns = result.template, result.columns
+        self.digest = result.template.digest
         self.rows_found, self.warnings = answer.rows_found, answer.warnings
         self.size = _REPLY_BYTES + len(request) + len(payload)
         self.stamp, self.until = max(answer.stamp, result.template.named_at), answer.until

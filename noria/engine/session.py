@@ -16,6 +16,7 @@ from noria.engine.admin.show import usable_database
 from noria.engine.admin.time_travel import read_as_of
 from noria.engine.clients import Client
 from noria.engine.contexts import Contexts
+from noria.engine.digests.figures import DigestKind
 from noria.engine.frames import Frame
 from noria.engine.programs import calls
 from noria.engine.replies import Reply, ViewResult
@@ -24,7 +25,7 @@ from noria.engine.router import LOCAL, Found, RoutedStatement, Router
 from noria.engine.scheduling import Replan, Scheduler
 from noria.engine.state import SessionState, run_command
 from noria.engine.template import Template
-from noria.errors import SqlError, reads
+from noria.errors import SYNTAX, SqlError, reads
 from noria.errors.programs import TABLE_IN_USE
 from noria.errors.queries import TOO_DEEP
 from noria.errors.storage import DEFINITION_CHANGED
@@ -47,6 +48,8 @@ from noria.sql.templates import PreparedText, prepare_text
 from noria.values.settings import DEFAULT_SETTINGS, NO_SELECT_LIMIT, Settings, changed_settings
 from noria.values.text.collations import Collation
 from noria.values.types import Row, SqlType, Value
+
+_DIGEST_KINDS: dict[str, DigestKind] = {"query": "read", "write": "write", "command": "other"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +106,9 @@ class Session(SessionState):
         answer = reply.answer
         answer.uses += 1
         answer.view.hits += 1
-        self.cached_replies += 1
+        digest = reply.digest
+        digest.hits += 1
+        digest.rows_sent += len(answer.rows)
         self.previous = reply
         return True
 
@@ -229,7 +234,8 @@ class Session(SessionState):
             if command is None:
                 template, parameters = self._lookup(sql, ())
             else:
-                template, parameters = Template(Bound(command, "")), []
+                others = self.shared.digests.find(None, "", "other")
+                template, parameters = Template(Bound(command, ""), others), []
                 template.command = command
             frame.bound = None
             if template.write is not None and frame.is_substatement:
@@ -345,12 +351,15 @@ class Session(SessionState):
             else:
                 run_here = partial(self._run_here, find, wants_view, commit)
                 result = router.execute(RoutedStatement(sql, arguments, find, run_here))
+                self._ensure_digest(frame, None)
         except BaseException as error:
             raise self._failed(frame, error) from error.__cause__
         if isinstance(result, Done):
             frame.row_count = result.affected
         elif not isinstance(result.rows, STORED):
             return ResultSet(result.columns, self._stream(frame, result.rows))
+        else:
+            frame.rows_sent = len(result.rows)
         self.end_statement(frame)
         return result
 
@@ -362,7 +371,7 @@ class Session(SessionState):
         self.shared.totals[found[0].counter] += 1
         while True:
             template, parameters = found
-            frame.bound = template.bound
+            frame.bound, frame.digest = template.bound, template.digest
             if template.bound.session_values:
                 parameters += self._session_values(template)
             frame.warnings.clear()
@@ -450,10 +459,10 @@ class Session(SessionState):
         except Exception as error:
             raise self._failed(frame, error) from error.__cause__
         finally:
+            frame.rows_sent = frame.rows_found
             self.end_statement(frame)
 
     def _failed(self, frame: Frame, error: BaseException) -> BaseException:
-        self.end_statement(frame)
         traceback = error.__traceback__
         if isinstance(error, RecursionError):
             error = TOO_DEEP()
@@ -462,8 +471,20 @@ class Session(SessionState):
         if isinstance(error, SqlError):
             if error.code == reads.OUT_OF_MEMORY.code:
                 clear_frames(traceback)  # or whoever keeps the error would keep the rows
+            self._ensure_digest(frame, error)
             frame.fail(error)
+        self.end_statement(frame)
         return error
+
+    def _ensure_digest(self, frame: Frame, error: SqlError | None) -> None:
+        """For a statement with no template: it could not be bound, or another server ran it."""
+        if frame.digest is None and frame.is_counted and frame.sql is not None:
+            templates, text = self.context.templates, ""
+            # In text that does not parse, there is no telling the values from the rest.
+            if error is None or error.code != SYNTAX.code:
+                text = templates.without_values(frame.sql)
+            kind = _DIGEST_KINDS[templates.kind_of(text.encode())] if text else "other"
+            frame.digest = self.shared.digests.find(self.settings.database, text, kind)
 
     def _session_values(self, template: Template) -> list[Value]:
         bound = template.bound

@@ -11,10 +11,12 @@ from time import monotonic
 
 from noria import errors
 from noria.dataflow.graph import Graph
+from noria.engine import slow_log
 from noria.engine.catalog.accounts import Accounts
 from noria.engine.catalog.relations import Catalog
 from noria.engine.catalog.schema_history import SchemaHistory
 from noria.engine.clients import Client
+from noria.engine.digests.registry import Digest, Digests
 from noria.engine.frames import Frame, NestedFrame, Outcome
 from noria.engine.results import Result
 from noria.engine.scheduling import Scheduler, Signal
@@ -40,6 +42,7 @@ from noria.values.types import Row, SqlType, Value
 
 TIME_SLICE = 0.002
 SHORTEST_SLICE = 0.0005
+_LONG_RUNNING_SECONDS = 1.0
 
 
 class Shared(ABC):
@@ -65,9 +68,24 @@ class Shared(ABC):
         """Status counters that are off the hot path, by the name that SHOW STATUS gives them."""
         self.totals: Counter[str] = Counter()
         """Like `counts`, but FLUSH STATUS leaves them. Open sessions have yet to add theirs."""
+        self.digests = Digests(self.totals)
+        if store.path is not None:
+            log_file = store.path.resolve() / slow_log.FILE_NAME
+            self.variables.update({"slow_query_log_file": str(log_file)})
         self.started = monotonic()
         self.observers: list[Callable[[int, Changes], None]] = []
         """Told of each commit, in its step, once the graph has it. They must not pause or raise."""
+
+    def collect_digests(self) -> None:
+        """Bring the summary of statements up to date, with a note of those still in progress."""
+        now = monotonic()
+        for session in self.sessions.values():
+            if session.running is not None:
+                *_, frame = session.frames()
+                seconds = now - frame.started
+                if frame.digest and frame.is_counted and seconds > _LONG_RUNNING_SECONDS:
+                    frame.digest.note_running(seconds)
+        self.digests.collect()
 
     @abstractmethod
     def commit(
@@ -101,7 +119,6 @@ class SessionState(ABC):
         """The client asked for rows matched, not rows changed."""
         self.last_commit = 0
         """The newest commit that it has made or seen. Its client is answered after the sync."""
-        self.cached_replies = 0
         self._slice_ends = monotonic() + TIME_SLICE
         self._interrupted = False
         self._awaited: Signal | None = None
@@ -182,9 +199,37 @@ class SessionState(ABC):
         return frame
 
     def end_statement(self, frame: Frame) -> None:
+        if (digest := frame.digest) is not None:
+            frame.digest = None
+            if frame.is_counted:
+                self._count(frame, digest)
         frame.finish()
         if frame is self.frame:
             self.previous, self._interrupted = frame, False
+
+    def _count(self, frame: Frame, digest: Digest) -> None:
+        seconds = monotonic() - frame.started
+        digest.record(frame.served, seconds)
+        if frame.row_count > 0:
+            digest.figures.rows_affected += frame.row_count
+        else:
+            digest.rows_sent += frame.rows_sent
+        if frame.warnings or frame.lock_seconds:
+            digest.figures.lock_seconds += frame.lock_seconds
+            digest.figures.warnings += sum(each[0] != "Error" for each in frame.warnings)
+        if seconds > self.variables.get("long_query_time"):
+            self._count_as_slow(frame, digest, seconds)
+
+    def _count_as_slow(self, frame: Frame, digest: Digest, seconds: float) -> None:
+        shared, heading = self.shared, digest.figures.heading
+        shared.totals["Slow_queries"] += 1
+        if shared.variables.get("slow_query_log") and heading.text:
+            entry = slow_log.format_entry(frame, heading, seconds, self.account, self.host, self.id)
+            slow_log.append_entry(shared.variables.get("slow_query_log_file"), entry)
+
+    def note_lock_wait(self, seconds: float) -> None:
+        *_, outermost = self.frames()
+        outermost.lock_seconds += seconds
 
     def push_frame(self, sql: bytes | None, locals: Locals | None) -> NestedFrame:
         frame = self.frame = NestedFrame(self.frame, sql, locals, self.previous.rows_found)
@@ -291,27 +336,14 @@ class SessionState(ABC):
     def traffic(self) -> dict[str, int]:
         """The counters that a hit moves, which are the session's own because that is quicker."""
         return {
-            "Com_select": self.cached_replies,
             "Bytes_received": self.client.bytes_received,
             "Bytes_sent": self.client.bytes_sent,
         }
-
-    def _note_if_slow(self, now: float) -> None:
-        """A long statement pauses or waits, so the short ones need not be timed."""
-        frame = self.frame
-        if (
-            frame.sql
-            and not frame.is_slow
-            and now - frame.started > self.variables.get("long_query_time")
-        ):
-            frame.is_slow = True
-            self.shared.totals["Slow_queries"] += 1
 
     def _resume(self, seconds: float) -> None:
         now = monotonic()
         self._slice_ends = now + seconds
         self.frame.begin_turn()
-        self._note_if_slow(now)
         if self._interrupted:
             self._interrupted = False
             raise errors.INTERRUPTED()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from noria.engine.digests.registry import Digest
 from noria.engine.reads.select import Read
 from noria.engine.results import Done
 from noria.engine.state import SessionState
@@ -17,9 +18,11 @@ class Template:
     """A statement that is resolved, allowed and ready to run. Exactly one way to run it is set."""
 
     __slots__ = (
+        "__weakref__",
         "bound",
         "command",
         "counter",
+        "digest",
         "is_strict",
         "may_run_at_once",
         "named_at",
@@ -28,8 +31,10 @@ class Template:
         "write",
     )
 
-    def __init__(self, bound: Bound) -> None:
+    def __init__(self, bound: Bound, digest: Digest) -> None:
         self.bound, self.counter = bound, counter_of(bound.statement)
+        self.digest = digest
+        digest.templates.add(self)
         self.read: Read | None = None
         self.write: Write | None = None
         self.command: Command | None = None

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
-from noria.errors import WRONG_ARGUMENTS
+from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors.queries import EMPTY_QUERY
 from noria.schema import Relations
 from noria.sql.binder import VariableType, bind_source
@@ -182,6 +182,15 @@ class Templates(Generic[T]):
         """By its first word alone, so a write that begins with WITH counts as a query."""
         start = _BOUND.match(sql) or _BOUND.match(self._reader.splitter.strip_comments(sql))
         return "command" if start is None else "write" if start["write"] else "query"
+
+    def without_values(self, sql: bytes) -> str:
+        """The text that its template would have, with no binding. Empty if it cannot be split."""
+        try:
+            texts, _ = self._reader.splitter.split(sql)
+        except SqlError:
+            return ""
+        text = b"?".join(texts).decode(self._reader.codec, "replace")
+        return "" if "'" in text or text.count('"') % 2 else text  # a string that is not closed
 
     def forget(self, test: Callable[[T], bool]) -> None:
         for entry in [entry for entry in self._recent if test(entry.template)]:

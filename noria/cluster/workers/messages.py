@@ -5,6 +5,8 @@ from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from noria.cluster.upstream import ForwardedState, StatementStatus, TransactionOptions
+from noria.engine.caches.inspection import Inspection, Subject
+from noria.engine.digests.figures import Figures
 from noria.engine.results import Done, ResultSet
 from noria.errors import SqlError
 from noria.values.types import Row, Value
@@ -96,3 +98,15 @@ class Report(NamedTuple):
     wanted_indexes: list[tuple[int, tuple[int, ...]]]
     pin_uses: dict[tuple[str, float], int]
     """By each pin's key and the time that it was made."""
+    digests: list[Figures]
+    """Since the last report."""
+
+
+class Inspect(NamedTuple):
+    """The status page asks for a `Report`, and then for an `Inspected`."""
+
+    subject: Subject | None
+
+
+class Inspected(NamedTuple):
+    inspection: Inspection | None

@@ -26,7 +26,9 @@ from noria.cluster.workers.messages import (
     Upload,
 )
 from noria.cluster.workers.router import sets_globals
+from noria.engine.admin.digest_records import is_digest_table
 from noria.engine.admin.flush_caches import FlushCaches
+from noria.engine.catalog.accounts import DIGEST_TABLE
 from noria.engine.clients import Client
 from noria.engine.database import Database
 from noria.engine.results import STORED, Done, Result, ResultSet, unchain
@@ -34,6 +36,7 @@ from noria.engine.router import RoutedStatement, Router
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
 from noria.errors import SqlError
+from noria.sql.commands.schema_syntax import TruncateTable
 from noria.sql.commands.sessions import Flush, Kill
 from noria.sql.commands.show import ShowList, ShowVariables
 from noria.sql.statements import Bound, ResultColumn
@@ -42,6 +45,7 @@ from noria.storage.store import Store
 from noria.values.types import Row
 
 _BATCH_ROWS = 256
+_OF_ALL_PROCESSES = "PROCESSLIST", "global_status", "session_status", DIGEST_TABLE
 _REMEMBERED_COLUMNS = 1024
 _pickled_columns: dict[int, tuple[object, bytes]] = {}
 """By the identity of the columns, which are kept so that no others can take it."""
@@ -88,7 +92,7 @@ class ProxySession(Client, Router):
     def execute(self, statement: RoutedStatement) -> Result:
         """It brings the readers into the statements that concern the whole server."""
         found, session = statement.find(), self._session
-        if _sees_all_sessions(found[0].bound):
+        if _sees_all_sessions(found[0].bound, session):
             with self._writer.whole_server(session):
                 result = statement.run_here(found)
         else:
@@ -234,11 +238,13 @@ def _pickled(columns: tuple[ResultColumn, ...]) -> bytes:
     return _pickled_columns[id(columns)][1]
 
 
-def _sees_all_sessions(bound: Bound) -> bool:
+def _sees_all_sessions(bound: Bound, session: SessionState) -> bool:
     match bound.statement:
         case Kill() | ShowList(subject="PROCESSLIST") | ShowVariables(status=True):
             return True
+        case TruncateTable(name):
+            return is_digest_table(session, name)
     return any(
-        value.source == "table" and value.name in ("PROCESSLIST", "global_status", "session_status")
+        value.source == "table" and value.name in _OF_ALL_PROCESSES
         for value in bound.session_values
     )

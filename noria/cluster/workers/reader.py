@@ -14,10 +14,19 @@ from typing import Any, cast
 from mysql_adapter.server import Server
 from noria.cluster.workers.board import PUBLISHED, Board
 from noria.cluster.workers.link import WorkerLink
-from noria.cluster.workers.messages import CONTROL, Notice, Poll, Report, SessionInfo
+from noria.cluster.workers.messages import (
+    CONTROL,
+    Inspect,
+    Inspected,
+    Notice,
+    Poll,
+    Report,
+    SessionInfo,
+)
 from noria.cluster.workers.router import ReaderRouter, WriterUpstream
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
+from noria.engine.caches.inspection import inspect_digest
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance, indexes_in_use
@@ -81,7 +90,10 @@ class ReaderRole(ClusterRole):
         used, wanted = indexes_in_use(database.graph), database.statistics.wanted_indexes
         pins = database.pins.by_key.items()
         uses = {(key, pin.definition.created): pin.used for key, pin in pins}
-        self.link.send(CONTROL, Report(serial, sessions, counters, oldest, used, [*wanted], uses))
+        digests = [*database.digests.summary]
+        report = Report(serial, sessions, counters, oldest, used, [*wanted], uses, digests)
+        self.link.send(CONTROL, report)
+        database.digests.summary.clear()
         wanted.clear()
 
     def advance(self, session: Session) -> None:
@@ -136,7 +148,9 @@ class ReaderRole(ClusterRole):
         database.follow(records[-1].commit, changes, first=records[0].commit)
 
     def _receive(self, session_id: int, message: Any) -> None:
-        if session_id == CONTROL:
+        if isinstance(message, Inspect):
+            self._inspect(message)
+        elif session_id == CONTROL:
             self._answer(message)
         elif (session := self.database.sessions.get(session_id)) is None:
             return
@@ -146,6 +160,16 @@ class ReaderRole(ClusterRole):
             session.client.disconnect()
         else:
             _upstream_of(session).mailbox.put(message)
+
+    def _inspect(self, message: Inspect) -> None:
+        self.report()
+        database, inspection = self.database, None
+        try:
+            if message.subject is not None:
+                inspection = inspect_digest(database, database.views, message.subject)
+        except Exception:  # it would otherwise end the link, and with it this process
+            log.exception("A statement could not be inspected")
+        self.link.send(CONTROL, Inspected(inspection))
 
     def _answer(self, poll: Poll) -> None:
         self.database.variables.update(poll.variables)

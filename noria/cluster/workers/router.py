@@ -117,6 +117,8 @@ class ReaderRouter(ReplicaRouter):
         # The writer trusts the account's name, which may have been given to another account since.
         if self._slots[MOVED] > self._store.last_commit:
             self.advance(self.session)
+        frame = self.session.frame
+        frame.is_counted = frame.digest is not None  # or else the writer counts it
         return super().forward(sql, arguments, command)
 
     def falls_back(self, error: SqlError) -> bool:

@@ -1,7 +1,7 @@
 """The writer's role, and what it knows of the readers."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -12,9 +12,10 @@ from typing import Any
 from mysql_adapter.group_commit import GroupCommit
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.link import WorkerLink
-from noria.cluster.workers.messages import CONTROL, Notice, Poll, Report, Run
+from noria.cluster.workers.messages import CONTROL, Inspect, Inspected, Notice, Poll, Report, Run
 from noria.cluster.workers.proxies import ProxySession
 from noria.engine.caches.cache_maintenance import CacheMaintenance
+from noria.engine.caches.inspection import Inspection, Subject
 from noria.engine.catalog.accounts import moves_in
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
@@ -27,6 +28,7 @@ from noria.values.types import Value
 
 ANSWER_SECONDS = 30.0
 _WRITER_SHARE = 8
+_INSPECTION_SECONDS = 1.0
 
 
 class WriterRole(ClusterRole):
@@ -66,6 +68,12 @@ class WriterRole(ClusterRole):
 
         return Maintenance(session, caches, used_elsewhere=used_by_readers)
 
+    async def ask_workers(self, subject: Subject | None = None) -> list[Inspection]:
+        answers = [reader.inspect(subject) for reader in self.readers if reader.ready.is_set()]
+        if answers:
+            await asyncio.wait(answers, timeout=_INSPECTION_SECONDS)
+        return [found for answer in answers if answer.done() and (found := answer.result())]
+
     def new_poll(self, flush_caches: bool = False, flush_status: bool = False) -> Poll:
         return Poll(
             next(self._serials), {**self.database.variables.values}, flush_caches, flush_status
@@ -103,6 +111,7 @@ class ReaderProcess:
         self._pin_uses: dict[tuple[str, float], int] = {}
         self._last_answer: Report | None = None
         self._asked: dict[int, Signal] = {}
+        self._inspections: deque[asyncio.Future[Inspection | None]] = deque()
         self._held = self._database.store.last_commit
         self._database.store.hold(self._held)
 
@@ -119,6 +128,11 @@ class ReaderProcess:
         else:
             answered.set()
         return answered
+
+    def inspect(self, subject: Subject | None) -> asyncio.Future[Inspection | None]:
+        self.link.send(CONTROL, Inspect(subject))
+        self._inspections.append(answer := asyncio.get_running_loop().create_future())
+        return answer
 
     def mirror_sessions(self) -> Iterator[ProxySession]:
         for info in self._last_answer.sessions if self._last_answer else ():
@@ -137,7 +151,9 @@ class ReaderProcess:
             self._proxies.popitem()[1].receive(Notice.CLOSE)
 
     def _receive(self, session_id: int, message: Any) -> None:
-        if session_id == CONTROL:
+        if isinstance(message, Inspected):
+            self._inspections.popleft().set_result(message.inspection)
+        elif session_id == CONTROL:
             self._note(message)
         elif isinstance(message, Run):
             self._proxy(session_id, message.host).receive(message)
@@ -158,6 +174,7 @@ class ReaderProcess:
     def _note(self, report: Report) -> None:
         store, statistics = self._database.store, self._database.statistics
         self.counters, self.used_indexes = report.counters, report.used_indexes
+        self._database.digests.add(report.digests)
         statistics.wanted_indexes.update(dict.fromkeys(report.wanted_indexes))
         before, self._held = self._held, max(report.oldest_commit, store.log.floor)
         store.hold(self._held)

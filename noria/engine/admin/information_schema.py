@@ -10,7 +10,9 @@ from noria.engine.admin import performance_records as performance
 from noria.engine.admin import program_records as programs
 from noria.engine.admin import server_records as server
 from noria.engine.admin.catalog_records import Record, Relation
+from noria.engine.admin.digest_records import digests
 from noria.engine.admin.layouts import BY_NAME, TABLES
+from noria.engine.catalog.accounts import DIGEST_TABLE
 from noria.engine.state import SessionState
 from noria.schema import Table
 from noria.values.types import Row
@@ -60,6 +62,7 @@ _SOURCES: dict[str, Source] = {
     "TRIGGERS": _of_tables(programs.triggers),
     "USER_PRIVILEGES": server.user_privileges,
     "VIEWS": _of_relations(catalog.views),
+    DIGEST_TABLE: digests,
     "global_status": performance.status,
     "global_variables": partial(performance.variables, is_global=True),
     "session_status": performance.status,

@@ -4,7 +4,12 @@ A column is its name, then after a colon a key of `_TYPES` unless it is plain te
 """
 
 from noria.engine.admin import mysql_layouts
-from noria.engine.catalog.accounts import ACCOUNTS_DATABASE, INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
+from noria.engine.catalog.accounts import (
+    ACCOUNTS_DATABASE,
+    DIGEST_TABLE,
+    INFORMATION_SCHEMA,
+    PERFORMANCE_SCHEMA,
+)
 from noria.schema import CHANGE_LOG, Index, IndexPart, Table, TableColumn
 from noria.values import types
 from noria.values.types import DEFAULT_COLLATION, Kind, SqlType
@@ -97,9 +102,22 @@ LAYOUTS = {
         CHARACTER_SET_CLIENT COLLATION_CONNECTION""",
 }
 _NAMED_VALUE = "VARIABLE_NAME VARIABLE_VALUE:long"
+UNCOUNTED = """SUM_ROWS_EXAMINED SUM_CREATED_TMP_DISK_TABLES SUM_CREATED_TMP_TABLES
+    SUM_SELECT_FULL_JOIN SUM_SELECT_FULL_RANGE_JOIN SUM_SELECT_RANGE SUM_SELECT_RANGE_CHECK
+    SUM_SELECT_SCAN SUM_SORT_MERGE_PASSES SUM_SORT_RANGE SUM_SORT_ROWS SUM_SORT_SCAN
+    SUM_NO_INDEX_USED SUM_NO_GOOD_INDEX_USED SUM_CPU_TIME MAX_CONTROLLED_MEMORY MAX_TOTAL_MEMORY
+    COUNT_SECONDARY""".split()  # noqa: SIM905
+"""The columns of the digest table that are always 0."""
+_DIGESTS = f"""SCHEMA_NAME:name DIGEST DIGEST_TEXT:long COUNT_STAR:count SUM_TIMER_WAIT:count
+    MIN_TIMER_WAIT:count AVG_TIMER_WAIT:count MAX_TIMER_WAIT:count SUM_LOCK_TIME:count
+    SUM_ERRORS:count SUM_WARNINGS:count SUM_ROWS_AFFECTED:count SUM_ROWS_SENT:count
+    {":count ".join(UNCOUNTED)}:count FIRST_SEEN:moment LAST_SEEN:moment QUANTILE_95:count
+    QUANTILE_99:count QUANTILE_999:count QUERY_SAMPLE_TEXT:long QUERY_SAMPLE_SEEN:moment
+    QUERY_SAMPLE_TIMER_WAIT:count"""
 _SCHEMAS = {
     INFORMATION_SCHEMA: LAYOUTS,
     PERFORMANCE_SCHEMA: {
+        DIGEST_TABLE: _DIGESTS,
         "global_status": _NAMED_VALUE,
         "global_variables": _NAMED_VALUE,
         "session_status": _NAMED_VALUE,

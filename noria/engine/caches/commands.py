@@ -100,7 +100,7 @@ def _drop(command: DropCache, session: Session) -> Result:
         raise errors.UNKNOWN_CACHE(command.name[:100])
     for view, origin in automatic.items():
         _check_may_pin(origin, session)
-        pins.views.drop(view)
+        pins.views.drop(view, "DROP CACHE named it")
     return Done()
 
 

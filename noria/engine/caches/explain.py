@@ -134,8 +134,17 @@ def _lines(
     plan: PhysicalPlan,
     maintenance: str,
     counters: Mapping[PhysicalPlan, OperatorCounters] | None = None,
-    depth: int = 1,
 ) -> Iterator[Row]:
+    return (line for _, line in plan_lines(plan, maintenance, counters))
+
+
+def plan_lines(
+    plan: PhysicalPlan,
+    maintenance: str,
+    counters: Mapping[PhysicalPlan, OperatorCounters] | None = None,
+    depth: int = 1,
+) -> Iterator[tuple[PhysicalPlan, Row]]:
+    """Each operator, with its row of EXPLAIN."""
     name, detail = plan.describe()
     inputs = [upquery.plan] if (upquery := _upquery(plan)) else plan.inputs()
     maintenance = "deltas" if isinstance(plan, ReaderLookup) else maintenance
@@ -144,6 +153,6 @@ def _lines(
     if counters is not None:
         actual = counters.get(plan, OperatorCounters())
         notes += f"rows: {actual.rows}", f"loops: {actual.runs}", f"ms: {actual.seconds * 1e3:.3f}"
-    yield "  " * depth + name, maintenance, "; ".join(filter(None, notes))
+    yield plan, ("  " * depth + name, maintenance, "; ".join(filter(None, notes)))
     for input in inputs:
-        yield from _lines(input, maintenance, counters, depth + 1)
+        yield from plan_lines(input, maintenance, counters, depth + 1)

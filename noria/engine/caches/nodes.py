@@ -9,6 +9,7 @@ from noria.dataflow.node import Node
 from noria.dataflow.nodes.scan import ScanNode
 from noria.dataflow.operators import ReaderLookup
 from noria.dataflow.state import Stateful
+from noria.dataflow.views import View
 from noria.engine.caches.pins import reads_of
 from noria.engine.caches.shapes import shown
 from noria.execution.operators.joins import Padded
@@ -31,7 +32,7 @@ class GraphRow(NamedTuple):
     query: str | None = None
 
 
-def list_nodes(graph: Graph) -> Iterator[GraphRow]:
+def list_nodes(graph: Graph, views: Iterable[View] | None = None) -> Iterator[GraphRow]:
     """View by view, the most read first, and parents first. The caller may pause between items."""
     ids: dict[object, int] = {}
     found: list[GraphRow] = []
@@ -56,7 +57,9 @@ def list_nodes(graph: Graph) -> Iterator[GraphRow]:
         found.append(GraphRow(id, plan.describe()[0], "stateless", None, None, None, listed))
         return [id]
 
-    for view in sorted(graph.views.values(), key=reads_of, reverse=True):
+    for view in sorted(
+        graph.views.values() if views is None else views, key=reads_of, reverse=True
+    ):
         if view.alive:
             id, parents = add(view, visit_answer(view.answer_plan.plan))
             text = shown(view.text)

@@ -104,7 +104,7 @@ class Pins:
         for pin in ended:
             for view in list(pin.views):
                 if not self._release(pin, view) and view.alive and not view.subscribers:
-                    self.views.drop(view)
+                    self.views.drop(view, "its pin ended")
         return bool(made)
 
     def over(self) -> list[Pin]:

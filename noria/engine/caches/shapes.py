@@ -4,6 +4,7 @@ from hashlib import blake2s
 from typing import NamedTuple
 
 from noria.engine.reads.view_registry import ViewOrigin
+from noria.sql.digest_text import on_one_line
 from noria.sql.parsing.lexer import words_of
 
 MOST_CHARACTERS = 2000
@@ -34,6 +35,4 @@ def shape_of(origin: ViewOrigin) -> Shape:
 
 def shown(template: str) -> str:
     """On one line, of bounded length, and with none of the users' values."""
-    words = words_of(template[:MOST_CHARACTERS])
-    text = "".join(" " + word if space else word for space, word in words).strip("; ")
-    return text + "…" if len(template) > MOST_CHARACTERS else text
+    return on_one_line(template, MOST_CHARACTERS)

@@ -20,6 +20,8 @@ from noria.storage.store import Store
 ROOT = "root@%"
 INFORMATION_SCHEMA = "information_schema"
 PERFORMANCE_SCHEMA = "performance_schema"
+DIGEST_TABLE = "events_statements_summary_by_digest"
+"""It shows all accounts' statements, so unlike the rest of its database it needs a grant."""
 READ_ONLY_SCHEMAS = INFORMATION_SCHEMA, PERFORMANCE_SCHEMA
 """Every account may read them. Their tables show it only what it may see."""
 ACCOUNTS_DATABASE = "mysql"
@@ -81,7 +83,7 @@ class Account:
         """What holds here, by a grant at this level or above it."""
         held = self.granted("", "")
         if database:
-            if database.lower() in READ_ONLY_SCHEMAS:
+            if _is_public(database, table):
                 return frozenset({"SELECT"})
             for pattern, tables in self.grants.items():
                 if pattern and "" in tables and matches_like(pattern, database):
@@ -106,6 +108,11 @@ class Account:
 
 
 _RIGHTS_TO_DATA = frozenset(name for name, level in PRIVILEGES.items() if level != "global")
+
+
+def _is_public(database: str, table: str) -> bool:
+    """Every account may read it, and none may do more."""
+    return database.lower() in READ_ONLY_SCHEMAS and table.lower() != DIGEST_TABLE
 
 
 class Accounts:
@@ -170,7 +177,7 @@ class Accounts:
         if routine := routine_named(need.table):
             privilege = need.privilege.lower()
             raise ROUTINE_DENIED(privilege, account.quoted, need.database, routine[1])
-        if not need.table or need.database.lower() in READ_ONLY_SCHEMAS:
+        if not need.table or _is_public(need.database, need.table):
             raise admin.DATABASE_DENIED(account.quoted, need.database)
         raise admin.TABLE_DENIED(need.privilege, account.quoted, need.table)
 

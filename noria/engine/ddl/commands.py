@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from noria.engine.admin.digest_records import is_digest_table, truncate_digests
 from noria.engine.ddl import alter, create, create_view, databases, drop, renaming
 from noria.engine.ddl.change import SchemaChange, change_schema
 from noria.engine.ddl.table_maintenance import maintain_tables
@@ -40,6 +41,8 @@ def _run(command: Command, session: SessionState) -> Result:
             return change_temporary(session, partial(drop.drop_tables, replace(command, names=own)))
         case syntax.AlterTable(name) | syntax.TruncateTable(name) if session.temporary_table(name):
             return change_temporary(session, stage)
+        case syntax.TruncateTable(name) if is_digest_table(session, name):
+            return truncate_digests(session)
     result = change_schema(session, stage)
     if isinstance(command, syntax.DropDatabase) and command.name == session.settings.database:
         session.change_settings(replace(session.settings, database=None))

@@ -43,6 +43,7 @@ def _position(command: syntax.ReplicatePosition, session: SessionState) -> Resul
 def _records(command: syntax.ReplicateAfter, session: SessionState) -> Result:
     """The next records. With none yet, it waits a moment for one."""
     _check_right(session)
+    session.frame.is_counted = False
     store, commit = session.shared.store, command.point[0]
     store.log.require(commit)
     if commit > store.last_commit or (point := store.log.point(commit)) != command.point:

@@ -210,6 +210,7 @@ class ChangeStream:
 @run_command.register
 def _subscribe(command: Subscribe, session: Session) -> Result:
     subscription = ChangeStream(session, command.query, (), command.after, command.after_commit)
+    session.frame.is_counted = False
     nullable = [replace(c, type=replace(c.type, nullable=True)) for c in subscription.columns]
     return ResultSet((_COMMIT, _WEIGHT, *nullable), _rows(subscription))
 

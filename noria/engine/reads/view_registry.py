@@ -2,13 +2,14 @@
 
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Protocol
 
 from noria.dataflow.graph import Graph
 from noria.dataflow.node import Node
 from noria.dataflow.views import View
+from noria.engine.digests.registry import Digest, Digests
 from noria.engine.reads.attempts import Attempt
 from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep
 from noria.sql.statements import Bound, Query, RequiredPrivilege
@@ -61,13 +62,14 @@ class _Record:
     debt: float = 0.0
     """The seconds that writes have spent on it and that hits have not paid back."""
     nodes: Sequence[Node] = ()
+    digests: set[Digest] = field(default_factory=set)
 
 
 class Views:
     pin_policy: PinPolicy
 
-    def __init__(self, graph: Graph, store: Store) -> None:
-        self.graph, self.attempt = graph, Attempt(store)
+    def __init__(self, graph: Graph, store: Store, digests: Digests) -> None:
+        self.graph, self.attempt, self._digests = graph, Attempt(store), digests
         self.upqueries = 0
         self.pinned: set[View] = set()
         """Kept whatever they cost."""
@@ -87,16 +89,22 @@ class Views:
         """A query that is laid out anew, or whose template was lost, need not be seen twice."""
         return _unspaced(text) in self._texts
 
-    def add(self, view: View) -> None:
+    def add(self, view: View, origin: ViewOrigin) -> None:
         if view not in self._records:
             self._make_room()
             self._records[view] = _Record(monotonic())
             self._texts[_unspaced(view.text)] += 1
+        digest = self._digests.find(origin.settings.database, origin.text, "read")
+        digest.views.add(view)
+        self._records[view].digests.add(digest)
 
-    def drop(self, view: View) -> None:
+    def drop(self, view: View, reason: str = "") -> None:
+        """The status page shows the reason."""
         if view.alive:
             self.graph.drop(view)
-        del self._records[view]
+        record = self._records.pop(view)
+        for digest in record.digests if reason else ():
+            digest.note_dropped(view, reason)
         self._texts[text := _unspaced(view.text)] -= 1
         if not self._texts[text]:
             del self._texts[text]
@@ -112,7 +120,7 @@ class Views:
     def forget_dropped(self) -> None:
         """Of those that went with a table or a column."""
         for view in [view for view in self._records if not view.alive]:
-            self.drop(view)
+            self.drop(view, "a table or a column that it read was dropped or changed")
 
     def write_seconds(self, view: View) -> float:
         """What writes have spent on it. Views share the cost of a shared node."""
@@ -136,10 +144,10 @@ class Views:
         if view in self.pinned or view.subscribers:
             return
         if now - record.read_at > UNREAD_SECONDS:
-            self.drop(view)
+            self.drop(view, "it went unread for an hour")
         elif record.debt > max(miss * len(view.answers), _NEGLIGIBLE_SECONDS):
             view.retry_at = now + COOLING_SECONDS if record.read_at == now else 0.0
-            self.drop(view)
+            self.drop(view, "writes spent more time on it than its hits saved")
 
     def _make_room(self) -> None:
         """Drop the oldest views, but give those that were read lately a second chance."""
@@ -153,7 +161,7 @@ class Views:
                 record.reads, record.read_at = view.hits + view.misses, monotonic()
                 self._records.move_to_end(view)
             else:
-                self.drop(view)
+                self.drop(view, "newer views needed the room")
 
 
 def _unspaced(text: str) -> str:
@@ -194,7 +202,7 @@ class Variants:
             self._fix([each for each, kept in zip(self._fixed, steady, strict=True) if kept])
         view = self._known[self._key(parameters)] = self.plan(parameters, self._views.graph)
         view.text = view.text or self._origin.text
-        self._views.add(view)
+        self._views.add(view, self._origin)
         self._views.pin_policy.notice(view, self._origin)
         return view
 

@@ -575,8 +575,9 @@ class Transaction:
         try:
             wait_for_lock(self._session, self._owner, blocked, self._session.variables.get(limit))
         finally:
+            self._session.note_lock_wait(seconds := monotonic() - began)
             if is_for_row:
-                totals["Innodb_row_lock_time"] += round((monotonic() - began) * 1000)
+                totals["Innodb_row_lock_time"] += round(seconds * 1000)
 
 
 def _is_deadlock(error: BaseException) -> bool:

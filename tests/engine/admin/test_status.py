@@ -35,11 +35,12 @@ def test_a_checksum_depends_on_the_rows_alone(sql):
 
 def test_a_long_statement_is_counted_once(sql):
     sql("SET long_query_time = 0.001")
+    before = sql.database.status()["Slow_queries"]
     sql(
         "WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 500)"
         " SELECT SUM(a.n * b.n) FROM s a, s b"
     )
-    assert sql.database.status()["Slow_queries"] == 1
+    assert sql.database.status()["Slow_queries"] == before + 1
 
 
 def test_a_session_is_shown_its_own_user_variables(sql):

@@ -1,0 +1,34 @@
+import pytest
+
+from tests import servers
+
+TABLE = "performance_schema.events_statements_summary_by_digest"
+
+
+@pytest.fixture(params=["one process", "workers"])
+def server(request):
+    if request.param == "workers":
+        yield request.getfixturevalue("workers")
+    else:
+        with servers.noria() as server:
+            yield server
+
+
+def test_each_statement_counts_once_however_and_wherever_it_is_served(server):
+    server.run("CREATE DATABASE counted", "CREATE TABLE counted.t (a INT PRIMARY KEY)")
+    server.run(f"TRUNCATE {TABLE}")
+    before = server.counter("Com_select")
+    with server.connect("counted") as one, server.connect("counted") as other:
+        for a in range(10):
+            one.query(f"INSERT INTO t VALUES ({a})")
+            for connection in [one, other] * 3:
+                connection.query(f"SELECT a FROM t WHERE a = {a}")
+        with pytest.raises(Exception, match="Duplicate"):
+            other.query("INSERT INTO t VALUES (1)")
+    assert server.counter("Com_select") - before == 60
+    rows = server.run(
+        "SELECT LEFT(DIGEST_TEXT, 6), COUNT_STAR, SUM_ROWS_SENT, SUM_ROWS_AFFECTED, SUM_ERRORS"
+        f" FROM {TABLE} WHERE SCHEMA_NAME = 'counted' AND DIGEST_TEXT LIKE '%`t`%' ORDER BY 1"
+    )
+    assert rows == (("INSERT", 11, 0, 10, 1), ("SELECT", 60, 60, 0, 0))
+    server.run("DROP DATABASE counted")
