@@ -89,7 +89,9 @@ async def serve(
             follower.start()
             work = server.run()
             if http is not None:
-                work = web.serve_during(work, follower.database, http.dup(), options.http_host)
+                work = web.serve_during(
+                    work, follower.database, http.dup(), options.http_host, listeners[0]
+                )
             await work
         if stopped.is_set():
             return

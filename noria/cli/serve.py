@@ -84,7 +84,7 @@ def run(options: Namespace) -> None:
             credentials.set_up_root(database, directory, listeners[0], None)
             work = _serve(database, options, listeners, tls)
             if http is not None:
-                work = web.serve_during(work, database, http, options.http_host)
+                work = web.serve_during(work, database, http, options.http_host, listeners[0])
                 print(f"The status page is at {web.url_of(http)}")
             uvloop.run(work)
 

@@ -66,7 +66,7 @@ def reply_at_once(
     if is_miss:  # admitting it counted a hit
         answer.uses -= 1
         answer.view.hits -= 1
-        template.digest.hits -= 1
+        template.digest.untimed -= 1
         template.digest.record("miss", monotonic() - started)
         shared.totals[template.counter] += 1
         session.previous = _Miss(reply)

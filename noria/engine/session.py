@@ -107,7 +107,7 @@ class Session(SessionState):
         answer.uses += 1
         answer.view.hits += 1
         digest = reply.digest
-        digest.hits += 1
+        digest.untimed += 1
         digest.rows_sent += len(answer.rows)
         self.previous = reply
         return True

@@ -36,7 +36,7 @@ class _Outcome:
 
 class SessionCommand:
     def __init__(self, template: Template, run: Callable[[SessionState], object]) -> None:
-        self._bound, self._counter, self._run = template.bound, template.counter, run
+        self._template, self._run = template, run
 
     def repeat(self, session: SessionState) -> bool:
         """False if it must run as a statement: it might wait, or has an error to record."""
@@ -46,8 +46,8 @@ class SessionCommand:
             self._run(session)
         except SqlError:
             return False
-        session.previous = _Outcome(self._bound, "", 0, session.previous.rows_found)
-        session.shared.totals[self._counter] += 1
+        session.previous = _Outcome(self._template.bound, "", 0, session.previous.rows_found)
+        self._template.digest.untimed += 1
         return True
 
 
@@ -55,7 +55,7 @@ class SessionQuery:
     """Its one row follows from the session values that it reads, so a reply is kept for each."""
 
     def __init__(self, template: Template, served: str) -> None:
-        self._bound, self._served = template.bound, served
+        self._template, self._bound, self._served = template, template.bound, served
         self._payloads: dict[Row, Any] = {}
 
     def key(self, session: SessionState) -> Row:
@@ -72,7 +72,8 @@ class SessionQuery:
         """The payload that is right for the session now, which counts as sent; or else None."""
         if (payload := self._payloads.get(self.key(session))) is not None:
             session.previous = _Outcome(self._bound, self._served, -1, 1)
-            session.cached_replies += 1
+            self._template.digest.untimed += 1
+            self._template.digest.rows_sent += 1
         return payload
 
 

@@ -33,7 +33,7 @@ class Template:
 
     def __init__(self, bound: Bound, digest: Digest) -> None:
         self.bound, self.counter = bound, counter_of(bound.statement)
-        self.digest = digest
+        self.digest, digest.counter = digest, self.counter
         digest.templates.add(self)
         self.read: Read | None = None
         self.write: Write | None = None

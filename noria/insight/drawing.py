@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import islice
-from textwrap import wrap
+
+from rich.cells import cell_len, chop_cells
 
 from noria.engine.caches.nodes import VIEW, GraphRow
 from noria.insight import units
@@ -33,21 +34,27 @@ _STYLE = """
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def draw(nodes: Iterable[GraphRow], view_count: int, most: int = MOST_NODES) -> str:
-    """The first views that fit in `most` nodes, of the `view_count` that there are."""
+def draw(
+    nodes: Iterable[GraphRow], view_count: int, most: int = MOST_NODES, stands_alone: bool = True
+) -> str:
+    """The first views that fit in `most` nodes, of the `view_count` that there are.
+
+    A drawing inside a page has no legend, and is no wider than its nodes.
+    """
     chosen = list(islice(nodes, most))
     while chosen and chosen[-1].mode != VIEW:
         chosen.pop()
     places = {str(node.id): place for place, node in enumerate(chosen)}
     labels = [_label(node) for node in chosen]
     sizes = [
-        (max(map(len, lines)) * _CHARACTER + 2 * _PADDING, len(lines) * _LINE + _PADDING)
+        (max(map(cell_len, lines)) * _CHARACTER + 2 * _PADDING, len(lines) * _LINE + _PADDING)
         for lines in labels
     ]
     boxes = arrange(sizes, [[places[id] for id in n.parents.split(",") if id] for n in chosen])
-    width = max([_LEAST_WIDTH, *(box.x + box.width for box in boxes)]) + 2 * _MARGIN
+    least_width, top = (_LEAST_WIDTH, _LEGEND_HEIGHT) if stands_alone else (0, 0)
+    width = max([least_width, *(box.x + box.width for box in boxes)]) + 2 * _MARGIN
     bottom = max((box.y + box.height / 2 for box in boxes), default=0) + _MARGIN + _LINE / 2
-    height = bottom + _LEGEND_HEIGHT + 2 * _MARGIN
+    height = bottom + top + 2 * _MARGIN
     drawn = sum(node.mode == VIEW for node in chosen)
     caption = units.counted(drawn, "view")
     if drawn < view_count:
@@ -60,8 +67,8 @@ def draw(nodes: Iterable[GraphRow], view_count: int, most: int = MOST_NODES) -> 
             '<marker id="arrow" viewBox="0 0 6 6" refX="6" refY="3" markerWidth="5"'
             ' markerHeight="5" orient="auto"><path d="M0 0L6 3L0 6z" fill="#94a3b8"/></marker>',
             '<rect width="100%" height="100%" fill="#fff"/>',
-            *_legend(),
-            f'<g transform="translate({_MARGIN} {_MARGIN + _LEGEND_HEIGHT})">',
+            *(_legend() if stands_alone else ()),
+            f'<g transform="translate({_MARGIN} {_MARGIN + top})">',
             *(_edge(parent, box) for box in boxes for parent in box.parents),
             *map(_node, chosen, labels, boxes),
             f'<text y="{bottom:.0f}">{caption}</text></g></svg>\n',
@@ -77,12 +84,30 @@ def plain(text: str) -> str:
 def _label(node: GraphRow) -> list[str]:
     state = f"{units.counted(node.keys or 0, 'key')}, {units.size(node.bytes or 0)}"
     if node.mode == VIEW:
-        query = wrap(node.query or "", _QUERY_CHARACTERS, max_lines=_QUERY_LINES, placeholder=" …")
-        return [f"View: {state}".ljust(_QUERY_CHARACTERS), *query]
+        return [f"View: {state}".ljust(_QUERY_CHARACTERS), *_wrapped(node.query or "")]
     lines = [node.operator, node.mode]
     if node.keys is not None:
         lines[1:] = [f"{node.mode}, by {node.key}" if node.key else f"{node.mode}, no key", state]
-    return [s if len(s) <= _LABEL_CHARACTERS else s[: _LABEL_CHARACTERS - 1] + "…" for s in lines]
+    return [_shortened(line, _LABEL_CHARACTERS) for line in lines]
+
+
+def _wrapped(query: str) -> list[str]:
+    lines = [""]
+    for word in query.split():
+        for piece in chop_cells(word, _QUERY_CHARACTERS):
+            if cell_len(joined := f"{lines[-1]} {piece}".lstrip()) <= _QUERY_CHARACTERS:
+                lines[-1] = joined
+            else:
+                lines.append(piece)
+        if len(lines) > _QUERY_LINES:
+            last = " ".join(lines[_QUERY_LINES - 1 :])
+            return [*lines[: _QUERY_LINES - 1], _shortened(last, _QUERY_CHARACTERS)]
+    return lines
+
+
+def _shortened(text: str, width: int) -> str:
+    """The width is in cells, of which a Chinese or Japanese character takes two."""
+    return text if cell_len(text) <= width else chop_cells(text, width - 1)[0] + "…"
 
 
 def _node(node: GraphRow, lines: list[str], box: Box) -> str:

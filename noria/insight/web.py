@@ -1,51 +1,55 @@
-"""The HTTP port. Its threads parse and render; only the event loop looks at the database."""
+"""The HTTP port, which is served by threads of its own."""
 
 import asyncio
 import ipaddress
 import logging
 import socket
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import islice
-from threading import BoundedSemaphore, Lock, Thread
-from time import monotonic
-from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from threading import BoundedSemaphore, Thread
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
-from noria.engine.caches.listing import list_caches
-from noria.engine.caches.nodes import GraphRow, list_nodes
 from noria.engine.database import Database
-from noria.engine.state import TIME_SLICE
-from noria.insight import metrics, page
-from noria.insight.drawing import MOST_NODES, draw
-from noria.values.types import Value
+from noria.insight.activity import Activity
+from noria.insight.routes import Routes
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 MOST_CONNECTIONS = 32
 TIMEOUT_SECONDS = 10
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; connect-src 'self'; "
+        "style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
 }
 
 
 async def serve_during(
-    work: Awaitable[None], database: Database, listener: socket.socket, host: str
+    work: Awaitable[None],
+    database: Database,
+    listener: socket.socket,
+    host: str,
+    clients: socket.socket,
 ) -> None:
-    """Run this on the loop that runs the database. `host` is a name that requests may use."""
-    with _Server(database, listener, host) as server:
+    """Run this on the loop that runs the database.
+
+    `host` is a name that requests may use, and `clients` is where MySQL's clients connect.
+    """
+    activity = Activity(database)
+    with _Server(Routes(database, activity, clients.getsockname()[:2]), listener, host) as server:
+        sampling = asyncio.create_task(activity.keep_sampling())
         Thread(target=server.serve_forever, args=(0.1,), name="noria-http", daemon=True).start()
         try:
             await work
         finally:
+            sampling.cancel()
             await asyncio.to_thread(server.shutdown)
 
 
@@ -66,18 +70,12 @@ def is_own_host(header: str, host: str) -> bool:
 
 
 class _Server(ThreadingHTTPServer):
-    def __init__(self, database: Database, listener: socket.socket, host: str) -> None:
+    def __init__(self, routes: Routes, listener: socket.socket, host: str) -> None:
         super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
         self.socket.close()
         self.socket, self.host = listener, host
-        self._database, self._loop = database, asyncio.get_running_loop()
+        self.routes = routes
         self._places = BoundedSemaphore(MOST_CONNECTIONS)
-        self._drawing = Lock()
-        self.routes: dict[str, tuple[str, Callable[[], str]]] = {
-            "/": ("text/html; charset=utf-8", self._page),
-            "/graph.svg": ("image/svg+xml; charset=utf-8", self._graph),
-            "/metrics": (metrics.CONTENT_TYPE, lambda: metrics.exposition(self._status())),
-        }
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         return self._places.acquire(blocking=False)
@@ -87,33 +85,6 @@ class _Server(ThreadingHTTPServer):
             super().process_request_thread(request, client_address)
         finally:
             self._places.release()
-
-    def _page(self) -> str:
-        with self._drawing:
-            caches = self._gather(lambda: list_caches(self._database.pins))
-            return page.render(self._status(), caches, self._nodes())
-
-    def _graph(self) -> str:
-        with self._drawing:
-            return draw(self._nodes(), self._status()["Noria_views"])
-
-    def _nodes(self) -> list[GraphRow]:
-        return self._gather(lambda: islice(list_nodes(self._database.graph), MOST_NODES))
-
-    def _status(self) -> dict[str, Value]:
-        return dict(self._gather(lambda: self._database.status().items()))
-
-    def _gather(self, produce: Callable[[], Iterable[T]]) -> list[T]:
-        async def in_slices() -> list[T]:
-            items, started = [], monotonic()
-            for item in produce():
-                items.append(item)
-                if monotonic() - started > TIME_SLICE:
-                    await asyncio.sleep(0)
-                    started = monotonic()
-            return items
-
-        return asyncio.run_coroutine_threadsafe(in_slices(), self._loop).result()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -127,16 +98,16 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        route = self.server.routes.get(self.path.partition("?")[0])
+        path, _, query = self.path.partition("?")
         if not is_own_host(self.headers.get("Host", ""), self.server.host):
             explanation = "Use localhost, an IP address, or the name given to --http-host"
             self.send_error(HTTPStatus.FORBIDDEN, "Unknown host", explanation)
-        elif route is None:
-            self.send_error(HTTPStatus.NOT_FOUND, explain=f"Try {', '.join(self.server.routes)}")
+        elif (content := self.server.routes.get(path, dict(parse_qsl(query)))) is None:
+            self.send_error(HTTPStatus.NOT_FOUND, explain="Try /, /graph.svg or /metrics")
         else:
-            body = route[1]().encode()
+            type, body = content
             self.send_response(HTTPStatus.OK)
-            headers = {"Content-Type": route[0], "Content-Length": str(len(body)), **_HEADERS}
+            headers = {"Content-Type": type, "Content-Length": str(len(body)), **_HEADERS}
             for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()

@@ -21,6 +21,7 @@ def test_each_statement_counts_once_however_and_wherever_it_is_served(server):
     with server.connect("counted") as one, server.connect("counted") as other:
         for a in range(10):
             one.query(f"INSERT INTO t VALUES ({a})")
+            other.query("COMMIT")
             for connection in [one, other] * 3:
                 connection.query(f"SELECT a FROM t WHERE a = {a}")
         with pytest.raises(Exception, match="Duplicate"):
@@ -31,4 +32,6 @@ def test_each_statement_counts_once_however_and_wherever_it_is_served(server):
         f" FROM {TABLE} WHERE SCHEMA_NAME = 'counted' AND DIGEST_TEXT LIKE '%`t`%' ORDER BY 1"
     )
     assert rows == (("INSERT", 11, 0, 10, 1), ("SELECT", 60, 60, 0, 0))
+    commits = f"SELECT COUNT_STAR FROM {TABLE} WHERE DIGEST_TEXT = 'COMMIT'"
+    assert server.run(commits) == ((10,),)
     server.run("DROP DATABASE counted")

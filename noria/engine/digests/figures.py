@@ -38,7 +38,7 @@ class Figures:
     uncached: Counter[str] = field(default_factory=Counter)
     """The other reads, by the reason that no view served them."""
     untimed: int = 0
-    """The hits that a cached reply answered. Reading the clock would slow them."""
+    """The calls that the reply cache answered. Reading the clock would slow them."""
     latency: Histogram = field(default_factory=lambda: Histogram(HISTOGRAM_STEPS))
     """Of all other calls."""
     lock_seconds: float = 0.0

@@ -20,12 +20,23 @@ _MOST_DURATIONS = 1024
 class Digest:
     """It holds what has happened since the last collection."""
 
-    __slots__ = ("_durations", "_is_new", "figures", "hits", "rows_sent", "templates", "views")
+    __slots__ = (
+        "_durations",
+        "_is_new",
+        "counter",
+        "figures",
+        "rows_sent",
+        "templates",
+        "untimed",
+        "views",
+    )
 
     def __init__(self, heading: Heading) -> None:
         self.figures = Figures(heading)
-        self.hits = self.rows_sent = 0
+        self.untimed = self.rows_sent = 0
         """A cached reply moves these two, and nothing else."""
+        self.counter = ""
+        """The status counter of its statements, such as Com_select."""
         self.templates: WeakSet[object] = WeakSet()
         self.views: WeakSet[View] = WeakSet()
         self._durations: defaultdict[str, list[float]] = defaultdict(list)
@@ -48,17 +59,18 @@ class Digest:
 
     def take(self, now: float) -> Figures | None:
         """The figures since the last time, or None if nothing has happened."""
-        if not (self.hits or self._durations or self._is_new):
+        if not (self.untimed or self._durations or self._is_new):
             return None
         self._count_durations()
         figures, self.figures = self.figures, Figures(self.figures.heading)
-        figures.hits += self.hits
-        figures.untimed, figures.rows_sent = self.hits, self.rows_sent
+        if figures.heading.kind == "read":
+            figures.hits += self.untimed
+        figures.untimed, figures.rows_sent = self.untimed, self.rows_sent
         if figures.calls or figures.running_seconds:
             figures.first_seen = figures.last_seen = now
         if (figures.hits or figures.misses) and self.views:
             figures.last_cached = now
-        self.hits, self.rows_sent, self._is_new = 0, 0, False
+        self.untimed, self.rows_sent, self._is_new = 0, 0, False
         return figures
 
     def _count_durations(self) -> None:
@@ -76,7 +88,7 @@ class Digest:
 
 class Digests:
     def __init__(self, totals: Counter[str]) -> None:
-        """Cached replies are added to `Com_select` in the totals as they are collected."""
+        """Cached replies are added to the totals of the status counters as they are collected."""
         self._totals = totals
         self._by_key: dict[DigestKey, Digest] = {}
         self._collect_at = MOST_DIGESTS
@@ -102,7 +114,8 @@ class Digests:
         now, news = time(), []
         for key, digest in list(self._by_key.items()):
             if (figures := digest.take(now)) is not None:
-                self._totals["Com_select"] += figures.untimed
+                if figures.untimed:
+                    self._totals[digest.counter] += figures.untimed
                 news.append(figures)
             elif not (digest.templates or digest.views):
                 del self._by_key[key]
