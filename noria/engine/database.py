@@ -40,7 +40,6 @@ for _handlers in (
     import_module(f"noria.engine.{_handlers}")
 
 DEFAULT_MEMORY = 1 << 30
-_MAINTENANCE_SECONDS = 0.05
 
 
 class Database(Shared):
@@ -64,6 +63,8 @@ class Database(Shared):
         self.catalog.virtual = TABLES
         self.views = Views(self.graph, store, self.digests)
         self.pins = Pins(self.views, store.metadata())
+        self._has_maintenance = Signal()
+        self.statistics.on_index_wanted = self._wake_maintenance
         self.cache_maintenance = CacheMaintenance(self, self.pins, cache_folder)
         self.contexts = Contexts(self, self.views)
         self.role, self._session_ids = role, session_ids or count(1)
@@ -130,6 +131,7 @@ class Database(Shared):
                 self.graph.redefine(table.id, now)
         self.views.forget_dropped()
         if self.pins.apply(metadata):
+            self._wake_maintenance()
             # A template may be waiting to be seen again, or for its view to be allowed again.
             self.contexts.forget(lambda t: t.read is not None and self.pins.wants(t.read.origin))
         if any(key.startswith("account/") for key in metadata):
@@ -192,9 +194,13 @@ class Database(Shared):
         """Do the maintenance for ever."""
         maintenance = self.maintenance(scheduler)
         while True:
-            scheduler.wait(Signal(), _MAINTENANCE_SECONDS)
+            self._has_maintenance = Signal()
+            scheduler.wait(self._has_maintenance, maintenance.seconds_to_rest(monotonic()))
             if maintenance.is_due(now := monotonic()):
                 maintenance.run(now)
+
+    def _wake_maintenance(self) -> None:
+        self._has_maintenance.set()
 
     def close(self) -> None:
         for session in list(self.sessions.values()):

@@ -1,9 +1,11 @@
 """The work that no statement waits for: automatic indexes, unprofitable views, the change log."""
 
 from collections.abc import Callable
+from math import inf
 from time import monotonic
 
 from noria.dataflow.graph import Graph
+from noria.dataflow.node import Node
 from noria.engine.admin.time_travel import release_if_old
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.ddl.indexes import add_automatic_index, drop_automatic_index
@@ -11,7 +13,11 @@ from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.execution.operators.scans import IndexScan
 
+POLL_SECONDS = 0.05
 REVIEW_SECONDS = 2.0
+_QUIET_REVIEW_SECONDS = 60.0
+_QUIET_WRITE_SECONDS = 0.02
+"""While writes have spent less on all views together, none of them can have become a burden."""
 UNUSED_INDEX_SECONDS = 600.0
 MOST_AUTOMATIC_INDEXES = 8
 REST_SECONDS = 600.0
@@ -40,9 +46,16 @@ class Maintenance:
         self._session, self._shared, self._cache_maintenance = session, session.shared, caches
         self._owns_indexes, self._used_elsewhere = owns_indexes, used_elsewhere
         self._reviewed = monotonic()
+        self._views_reviewed, self._write_seconds = -inf, 0.0
         self._rests_until = 0.0
         self._magnitudes: dict[int, int] = {}
         self._unused_since: dict[int, float] = {}
+
+    def seconds_to_rest(self, now: float) -> float:
+        """Unless an index is asked for, or a pin is made. Each waking costs as much as a miss."""
+        if self._cache_maintenance.is_busy or self.is_due(now):
+            return POLL_SECONDS
+        return max(self._reviewed + REVIEW_SECONDS - now, POLL_SECONDS)
 
     def is_due(self, now: float) -> bool:
         wanted = self._shared.statistics.wanted_indexes
@@ -80,9 +93,7 @@ class Maintenance:
 
     def _review(self, now: float) -> None:
         session, shared = self._session, self._shared
-        for view in list(shared.graph.views.values()):
-            session.contexts.views.review(view, now)
-            session.tick()
+        self._review_views(now)
         for other in list(shared.sessions.values()):
             release_if_old(other, now)
             if other.transaction.expire_if_old(now):
@@ -98,6 +109,16 @@ class Maintenance:
         finally:
             shared.store.release(published)
 
+    def _review_views(self, now: float) -> None:
+        session, graph = self._session, self._shared.graph
+        spent = sum([node.write_seconds for node in graph.nodes if isinstance(node, Node)])
+        is_quiet = abs(spent - self._write_seconds) < _QUIET_WRITE_SECONDS
+        if not is_quiet or now - self._views_reviewed >= _QUIET_REVIEW_SECONDS:
+            self._views_reviewed, self._write_seconds = now, spent
+            for view in list(graph.views.values()):
+                session.contexts.views.review(view, now)
+                session.tick()
+
     def _plan_again(self) -> None:
         graph, catalog, before = self._shared.graph, self._shared.catalog, self._magnitudes
         self._magnitudes = {t.id: self._shared.statistics.magnitude(t) for t in catalog.tables()}
@@ -109,13 +130,14 @@ class Maintenance:
 
     def _drop_unused_indexes(self, now: float) -> None:
         shared = self._shared
-        used = indexes_in_use(shared.graph) | self._used_elsewhere()
-        unused = {
+        automatic = {
             index.id: table.id
             for table in shared.catalog.tables()
             for index in table.indexes
-            if index.automatic and index.id not in used
+            if index.automatic
         }
+        used = indexes_in_use(shared.graph) | self._used_elsewhere() if automatic else set()
+        unused = {id: table_id for id, table_id in automatic.items() if id not in used}
         self._unused_since = {id: self._unused_since.get(id, now) for id in unused}
         for index_id, table_id in unused.items():
             # A paused statement may be reading it.

@@ -37,6 +37,7 @@ class Statistics:
         self._sampled = WeakKeyDictionary[Table, dict[Hashable, tuple[int, Any]]]()
         self.wanted_indexes: dict[tuple[int, tuple[int, ...]], None] = {}
         """The tables and slots that upqueries had to scan for."""
+        self.on_index_wanted: Callable[[], None] = lambda: None
 
     def magnitude(self, table: Table) -> int:
         """Plans are made again when this changes, which is each time a table grows fourfold."""
@@ -46,7 +47,9 @@ class Statistics:
         return self._rows(table) > _FEWEST_ROWS
 
     def ask_for_index(self, table_id: int, slots: tuple[int, ...]) -> None:
-        self.wanted_indexes[table_id, slots] = None
+        if (table_id, slots) not in self.wanted_indexes:
+            self.wanted_indexes[table_id, slots] = None
+            self.on_index_wanted()
 
     def rows_at(self, table: Table, index: Index, key: Sequence[Value]) -> float:
         """Known parts are looked at, since a flag or NULL may have most of the rows or very few."""

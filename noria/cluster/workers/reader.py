@@ -29,7 +29,7 @@ from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import inspect_digest
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
-from noria.engine.maintenance import Maintenance, indexes_in_use
+from noria.engine.maintenance import POLL_SECONDS, Maintenance, indexes_in_use
 from noria.engine.session import Session
 from noria.engine.state import SessionState
 from noria.storage.log import Metadata, Record
@@ -192,6 +192,9 @@ class _ReaderMaintenance(Maintenance):
         super().__init__(session, caches, owns_indexes=False)
         self._reader, self._advance = reader, partial(reader.advance, session)
         self._reported = 0.0
+
+    def seconds_to_rest(self, now: float) -> float:
+        return POLL_SECONDS
 
     def is_due(self, now: float) -> bool:
         return True

@@ -175,7 +175,8 @@ class ReaderProcess:
         store, statistics = self._database.store, self._database.statistics
         self.counters, self.used_indexes = report.counters, report.used_indexes
         self._database.digests.add(report.digests)
-        statistics.wanted_indexes.update(dict.fromkeys(report.wanted_indexes))
+        for table_id, slots in report.wanted_indexes:
+            statistics.ask_for_index(table_id, slots)
         before, self._held = self._held, max(report.oldest_commit, store.log.floor)
         store.hold(self._held)
         store.release(before)

@@ -38,6 +38,10 @@ class CacheMaintenance:
             if (pin := pins.by_key.get(key)) and pin.definition.created == created:
                 pin.earlier_uses = uses
 
+    @property
+    def is_busy(self) -> bool:
+        return self.is_warming or self._pins.has_limits
+
     def is_due(self, now: float) -> bool:
         return self.is_warming or now >= self._save_at or bool(self._pins.over())
 

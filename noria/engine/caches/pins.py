@@ -107,6 +107,11 @@ class Pins:
                     self.views.drop(view, "its pin ended")
         return bool(made)
 
+    @property
+    def has_limits(self) -> bool:
+        """Some pin ends by itself."""
+        return bool(self._limited)
+
     def over(self) -> list[Pin]:
         now = time()
         return [pin for pin in self._limited if self.may_end and pin.is_over(now)]

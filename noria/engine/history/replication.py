@@ -61,7 +61,7 @@ def _records(command: syntax.ReplicateAfter, session: SessionState) -> Result:
 def _index(command: syntax.ReplicateIndex, session: SessionState) -> Result:
     """A follower cannot commit, so the indexes that its upqueries want are built here."""
     _check_right(session)
-    session.shared.statistics.wanted_indexes[command.table_id, command.slots] = None
+    session.shared.statistics.ask_for_index(command.table_id, command.slots)
     return Done()
 
 
