@@ -3,6 +3,7 @@
 Beside hits, those are most misses and most writes of one row. `engine/at_once.py` says which.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 from mysql_mimic.types import Commands as Code
@@ -13,7 +14,8 @@ from mysql_adapter.prepared import AFTER_ID
 from mysql_adapter.responder import Responder
 from noria.engine.at_once import reply_at_once, write_at_once
 from noria.engine.replies import ReplyCache, ViewResult
-from noria.engine.router import Found
+from noria.engine.results import Done
+from noria.engine.router import LOCAL, Found
 from noria.engine.session import Session
 from noria.errors import SqlError
 
@@ -29,8 +31,7 @@ class AtOnce:
 
     def serve(self, packet: bytes) -> bytes | None:
         """The reply, or None if the fiber must serve the request. It raises a write's errors."""
-        size = len(packet) - HEADER.size
-        if not 1 < size <= _LONGEST_REQUEST or _read_header(packet)[0] != size:
+        if not _is_short(packet):
             return None
         if self._responder.context is not self._session.context:
             return None  # Its account was renamed, and no REVOKE would empty its old reply caches.
@@ -52,7 +53,8 @@ class AtOnce:
         if found is None:
             return None
         session, (template, parameters) = self._session, found
-        if template.write is not None:
+        is_local = session.router is LOCAL
+        if template.write is not None and is_local:
             if (done := write_at_once(session, sql, template, parameters)) is not None:
                 return ok_packet(done, caches.status, len(session.frame.warnings), 1)
         elif cache is not None:
@@ -60,7 +62,7 @@ class AtOnce:
             if reply is not None:
                 payload: bytes = reply.payload
                 return payload
-        if packet[4] == _QUERY:
+        if packet[4] == _QUERY and is_local:  # another router's catalog may be about to change
             self._commands.found = found
         return None
 
@@ -72,6 +74,57 @@ class AtOnce:
         layout = responder.layouts.find(result.columns, responder.charset, binary)
         answer = result.answer
         return layout.whole(answer.rows, responder.caches.status, len(answer.warnings), 1)[0]
+
+
+class RoutedAtOnce(AtOnce):
+    """For a session whose writes run on another server."""
+
+    def __init__(
+        self,
+        session: Session,
+        commands: Commands,
+        responder: Responder,
+        on_reply: Callable[[bytes | SqlError], None],
+    ) -> None:
+        super().__init__(session, commands, responder)
+        self._on_reply = on_reply
+
+    def serve(self, packet: bytes) -> bytes | None:
+        """It gives no bytes if it has forwarded a write, whose reply `on_reply` will get."""
+        session, commands = self._session, self._commands
+        if not _is_short(packet):
+            return None
+        statement = commands.plain_statement(packet) if packet[4] == _EXECUTE else None
+        if statement is None and packet[4] != _QUERY:
+            return None
+        sql = packet[AFTER_COMMAND:] if statement is None else statement.prepared.sql
+        kind = session.context.templates.kind_of(sql)
+        if kind == "query" and session.router.reads_at_once():
+            return super().serve(packet)
+        if kind != "write":
+            return None
+        if statement is None:
+            is_plain, arguments = not commands.may_be_several(sql), None
+        else:
+            is_plain = statement.prepared.database in (session.settings.database, None)
+            try:
+                arguments = commands.arguments(statement, packet)
+            except SqlError:
+                return None
+        is_sent = is_plain and session.router.forward_at_once(sql, arguments, self._reply)
+        return b"" if is_sent else None
+
+    def _reply(self, result: Done | SqlError) -> None:
+        if isinstance(result, Done):
+            status, warnings = self._responder.observe(), len(self._session.frame.warnings)
+            self._on_reply(ok_packet(result, status, warnings, 1))
+        else:
+            self._on_reply(result)
+
+
+def _is_short(packet: bytes) -> bool:
+    size = len(packet) - HEADER.size
+    return 1 < size <= _LONGEST_REQUEST and _read_header(packet)[0] == size
 
 
 def _outdated(cache: ReplyCache | None, request: bytes) -> Found | None:

@@ -166,7 +166,7 @@ class Commands:
         elif self.plain_statement(packet) is None:
             self._execute_uncached(statement, packet)
         else:
-            arguments = self._arguments(statement, packet)
+            arguments = self.arguments(statement, packet)
             cache = responder.caches.executes.get(statement.execute_prefix)
             responder.answer(session.run(statement.prepared, arguments), True, 0, cache, request)
 
@@ -179,11 +179,9 @@ class Commands:
         return None if statement.cursor or wants_cursor else statement
 
     def look_up_execution(self, statement: ClientStatement, packet: bytes) -> Found | None:
-        return self._session.look_up_prepared(
-            statement.prepared, self._arguments(statement, packet)
-        )
+        return self._session.look_up_prepared(statement.prepared, self.arguments(statement, packet))
 
-    def _arguments(self, statement: ClientStatement, packet: bytes) -> Sequence[Value]:
+    def arguments(self, statement: ClientStatement, packet: bytes) -> Sequence[Value]:
         """It also gives the statement the reply cache that suits their types."""
         responder, types, prepared = self._responder, statement.types, statement.prepared
         try:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from enum import Enum
 from time import monotonic
 
-from mysql_adapter.at_once import AtOnce
+from mysql_adapter.at_once import AtOnce, RoutedAtOnce
 from mysql_adapter.backlog import Backlog
 from mysql_adapter.channel import Channel, Hangup, Quit
 from mysql_adapter.commands import Commands
@@ -90,6 +90,8 @@ class ClientConnection(Channel, Client):
         self._at_once: AtOnce | None = None
         self._unsent = b""
         """The reply to a write that was served at once, while it waits for the disk."""
+        self._is_forwarding = False
+        """Such a write is running on another server."""
         self._failure: Exception | None = None
         """The error of such a write, for the fiber to send."""
 
@@ -152,7 +154,9 @@ class ClientConnection(Channel, Client):
             self.fiber.enter()
             return
         self.request = b""
-        if (commit := self.session.last_commit) > self._store.synced:
+        if not frames:
+            self._is_forwarding = True
+        elif (commit := self.session.last_commit) > self._store.synced:
             self._unsent = frames
             self._services.commits.wake_when_synced(self, commit)
         else:
@@ -164,6 +168,12 @@ class ClientConnection(Channel, Client):
             frames, self._unsent = self._unsent, b""
             self._failure = self._services.commits.failure_of(self)
             self._finish_request(b"" if self._failure else frames)
+
+    def _finish_forwarded(self, reply: bytes | SqlError) -> None:
+        self._is_forwarding = False
+        if isinstance(reply, SqlError):
+            self._failure, reply = reply, b""
+        self._finish_request(reply)
 
     def _finish_request(self, frames: bytes) -> None:
         self.bytes_sent += len(frames)
@@ -233,6 +243,9 @@ class ClientConnection(Channel, Client):
             aborted = "Aborted_clients"
             if self.session.router is LOCAL:
                 self._at_once = AtOnce(self.session, commands, responder)
+            elif self.session.router.serves_at_once:
+                on_reply = self._finish_forwarded
+                self._at_once = RoutedAtOnce(self.session, commands, responder, on_reply)
             self._serve(commands, responder)
         except Hangup as hangup:
             final_error = hangup.final_error
@@ -273,7 +286,7 @@ class ClientConnection(Channel, Client):
             self.resume_reading()
         self._caches, self._state, self.sequence = caches, _IDLE, 1
         self.fiber.leave()
-        while self._unsent and not self.closed:
+        while (self._unsent or self._is_forwarding) and not self.closed:
             self.fiber.leave()
         data, self.request, self._caches = self.request, b"", NO_CACHES
         if self._state is _IDLE:  # it was woken with no request

@@ -61,6 +61,7 @@ class ReplicaRouter(Router, ABC):
     """A subclass sets `upstream`, and defines `is_current` and `catch_up`."""
 
     upstream: Upstream
+    serves_at_once = False
 
     def __init__(self, session: Session) -> None:
         self.session = session

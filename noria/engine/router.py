@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from noria.engine.replies import Reply
-from noria.engine.results import Result
+from noria.engine.results import Done, Result
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.sql.statements import ResultColumn
@@ -12,6 +12,7 @@ from noria.values.types import Value
 
 Found: TypeAlias = tuple[Template, list[Value]]
 """A statement's template, and its parameters."""
+OnEnd: TypeAlias = Callable[[Done | SqlError], None]
 
 
 class RoutedStatement(NamedTuple):
@@ -26,6 +27,9 @@ class RoutedStatement(NamedTuple):
 class Router:
     """One session's. This class itself runs everything here; `noria/cluster` has the others."""
 
+    serves_at_once = True
+    """Whether the server may try a request from its loop, where nothing can wait."""
+
     def execute(self, statement: RoutedStatement) -> Result:
         """Run it here or elsewhere. It may be nested in another statement, as in EXECUTE."""
         return statement.run_here(statement.find())
@@ -37,6 +41,14 @@ class Router:
     def admits(self, reply: Reply) -> bool:
         """Whether a cached reply may be sent. Each hit asks, so it must be quick and not wait."""
         return True
+
+    def reads_at_once(self) -> bool:
+        """Whether this server can answer a plain query as it is, or can catch up with no wait."""
+        return True
+
+    def forward_at_once(self, sql: bytes, arguments: Sequence[Value] | None, on_end: OnEnd) -> bool:
+        """Send a write to another server, and return. False if that takes a wait."""
+        return False
 
     def can_refresh(self, reply: Reply) -> bool:
         """False if the statement of a reply that was not admitted must be run from its text."""

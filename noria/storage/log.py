@@ -1,7 +1,7 @@
 """The change log: one record for each commit, written in that commit's own batch."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from sys import maxsize
 from time import time_ns
@@ -123,6 +123,8 @@ class Log:
         self.max_backlog = MAX_BACKLOG
         self.holds: dict[int, int] = {}
         """How many holders each commit has."""
+        self.on_append: Callable[[int, bytes | None], None] | None = None
+        """Given each new commit, and its record unless that changes more than rows."""
         self._ring: list[tuple[int, _Recent]] = [(0, {})] * _RING_SLOTS
         self._last_start = _Start(0, 0, 0)
         stored = backend.get(keyspace.LOG_FLOOR)
@@ -171,12 +173,17 @@ class Log:
             commit,
             tables if len(data) < _RING_RECORD_BYTES else dict.fromkeys(tables),
         )
+        if self.on_append is not None:
+            self.on_append(commit, None if metadata or layouts or loaded else data)
 
     def copy(self, batch: Batch, record: Record, effect: Effect) -> None:
         """Like `append`, for another log's record."""
         batch[keyspace.record(record.commit)] = record.data
         self._backend.write(batch, True, effect)
         self._pass(record)
+        if self.on_append is not None:
+            is_plain = not (record.metadata or record.body.layouts or record.loaded)
+            self.on_append(record.commit, record.data if is_plain else None)
 
     def _pass(self, record: Record) -> None:
         self._advance(record.data)

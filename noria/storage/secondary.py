@@ -1,31 +1,68 @@
-"""A read-only view of a store that another process is writing. It moves only when told to."""
+"""A read-only view of a store that another process is writing. It moves only when told to.
+
+It moves in two ways. `advance` has RocksDB catch up. `take` is given log records, and lays them
+over RocksDB's older state, which is far cheaper for a few small commits.
+"""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from time import sleep
+
+from msgspec import DecodeError, Raw
+from msgspec.msgpack import Decoder
 
 from noria.errors import SqlError
 from noria.errors import storage as errors
 from noria.schema import Table
 from noria.storage import keyspace
-from noria.storage.access import primary_key
-from noria.storage.backend import past
-from noria.storage.codec import Change, decode_value
+from noria.storage.backend import Backend, Batch, past
+from noria.storage.codec import Change, array_header, changes_decoder, decode_value, encode
 from noria.storage.layout import Layout, fields_of, parts_of
-from noria.storage.log import MAX_BYTES, Log, Metadata, Record
+from noria.storage.log import MAX_BYTES, Body, Counters, Log, Metadata, Record
+from noria.storage.overlaid import OverlaidBackend
 from noria.storage.overlay import Changes
-from noria.storage.rocks_reading import SecondaryBackend
 from noria.storage.staging import may_have_skipped_the_wal
 from noria.storage.store import Store
 from noria.storage.undo import Undos
-from noria.values.types import Key
 
 _RECORDS_AT_ONCE = 64
 _ATTEMPTS = 100
 _RETRY_SECONDS = 0.01
+_MOST_OVERLAID_BYTES = 1 << 17
+
+_Logged = tuple[str, Raw]
+"""One commit's changes to one table, as its record has them."""
+_decode_bodies = Decoder(list[Body]).decode
 
 
 class _SecondaryLog(Log):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend, MAX_BYTES)
+        self.overlaid: list[Body] = []
+        """The last records, which RocksDB does not have yet."""
+        self.overlaid_bytes = 0
+
+    def lay_over(self, bodies: list[Body], size: int) -> None:
+        self.overlaid += bodies
+        self.overlaid_bytes += size
+        self.last, self._microseconds = bodies[-1].commit, bodies[-1].microseconds
+        self.position += size
+
+    def few_changes_to(self, table_id: int, commit: int) -> Sequence[Change] | None:
+        if (body := self._overlaid_body(commit)) is None:
+            return super().few_changes_to(table_id, commit)
+        logged = body.tables.get(table_id)
+        return changes_decoder(logged[0])(logged[1]) if logged else ()
+
+    def _data(self, commit: int) -> bytes:
+        body = self._overlaid_body(commit)
+        return super()._data(commit) if body is None else encode(body)
+
+    def _overlaid_body(self, commit: int) -> Body | None:
+        age = self.last - commit
+        return self.overlaid[-1 - age] if 0 <= age < len(self.overlaid) else None
+
     def trim(
         self, max_age: float | None = None, max_bytes: int | None = None, through: int = 0
     ) -> bool:
@@ -38,13 +75,51 @@ class _SecondaryLog(Log):
 class SecondaryStore(Store):
     def __init__(self, path: Path, notes: Path) -> None:
         """`notes` is a directory for RocksDB's own messages."""
-        self._secondary = SecondaryBackend(path, notes)
+        self._secondary = OverlaidBackend(path, notes)
         self._secondary.catch_up()  # for the same reason as in `advance`
         super().__init__(path, self._secondary)
-        self.log: _SecondaryLog = _SecondaryLog(self._secondary, MAX_BYTES)
+        self.stored_commit = self.last_commit
+        """The last one that RocksDB has."""
+        self._deferred: dict[int, list[_Logged]] = {}
+        self.log: _SecondaryLog = _SecondaryLog(self._secondary)
         self.undos = Undos(self.log)
         self._must_reopen = False
         """RocksDB keeps what it has read of the WAL, and would find it before an ingested file."""
+
+    def take(self, records: bytes, through: int) -> list[Body] | None:
+        """Move to a commit, given the records up to it end to end. They may change only rows.
+
+        None if they are not the next ones, or if it is time to `advance` instead.
+        """
+        if self.log.overlaid_bytes + len(records) > _MOST_OVERLAID_BYTES:
+            return None
+        try:
+            bodies = _decode_bodies(array_header(through - self.last_commit) + records)
+        except DecodeError:
+            return None
+        if bodies[-1].commit != through:
+            return None
+        deferred, counters = self._deferred, dict[int, Counters]()
+        for body in bodies:
+            counters |= body.counters
+            for table_id, logged in body.tables.items():
+                if table_id in deferred:
+                    deferred[table_id].append(logged)
+                else:
+                    deferred[table_id] = [logged]
+                    write = partial(self._write_deferred, table_id)
+                    self._secondary.deferred[keyspace.table(table_id)] = write
+        for table_id, moved in counters.items():
+            self._tables[table_id].counters = moved
+        self.log.lay_over(bodies, len(records))
+        self.last_commit = self.synced = through
+        return bodies
+
+    def _write_deferred(self, table_id: int, batch: Batch) -> None:
+        stored = self._tables[table_id]
+        for letters, changes in self._deferred.pop(table_id):
+            stored.writer.write(batch, changes_decoder(letters)(changes), len(letters))
+        batch[stored.counters_key] = encode(stored.counters)
 
     def advance(self, at_least: int) -> list[Record]:
         """Move to the newest commit, and give the records passed, but for a rewrite's copies.
@@ -52,6 +127,8 @@ class SecondaryStore(Store):
         RocksDB reads the list of table files and then the WAL, so it misses whatever the writer
         moves from one to the other in between. Another attempt finds that in the table files.
         """
+        self._secondary.discard_overlay()
+        self._deferred, self.log.overlaid, self.log.overlaid_bytes = {}, [], 0
         records: list[Record] = []
         for attempt in range(_ATTEMPTS):
             try:
@@ -76,6 +153,11 @@ class SecondaryStore(Store):
 
     def _take_records(self, records: list[Record]) -> bool:
         """False if there is a gap."""
+        if overlaid := self.last_commit - self.stored_commit:
+            start, stop = map(keyspace.record, (self.stored_commit + 1, self.last_commit + 1))
+            if len(self._secondary.values(start, stop, overlaid)[0]) < overlaid:
+                return False
+            self.stored_commit = self.last_commit
         more: bytes | None = keyspace.LOG
         while more is not None:
             start = keyspace.record(self.last_commit + 1)
@@ -97,7 +179,7 @@ class SecondaryStore(Store):
         self._tables.unlogged.clear()
         self._must_reopen |= may_have_skipped_the_wal(record)
         self.log.move_to(record)
-        self.last_commit = self.synced = record.commit
+        self.last_commit = self.stored_commit = self.synced = record.commit
 
     def register(self, table: Table) -> None:
         """The writer fills an index before the catalog lists it, so there is nothing to build."""
@@ -115,20 +197,18 @@ class SecondaryStore(Store):
         raise errors.STORAGE_FAILED(self.path, "only the writer process may commit")
 
 
-def net_changes(records: Sequence[Record], table: Table) -> list[Change]:
-    """What a run of commits did to a table, as if they were one, at the table's present width."""
-    runs = [changes for record in records if (changes := record.changes_to(table.id))]
-    if len(runs) == 1 and len(runs[0][0][0] or runs[0][0][1] or ()) == table.width:
-        return runs[0]
-    key_of = primary_key(table)
-    net: dict[Key, Change] = {}
-    for changes in runs:
-        for old, new in changes:
-            key = key_of(old or new or ())
-            net[key] = net[key][0] if key in net else old, new
-    fills = tuple(decode_value(fill, letter) for _, letter, fill in fields_of(table))
-    return [
-        (old and old + fills[len(old) :], new and new + fills[len(new) :])
-        for old, new in net.values()
-        if old or new
-    ]
+def changes_in(bodies: Sequence[Body], table: Table) -> list[Change]:
+    """What a run of commits did to a table, in order, and at the table's present width."""
+    found: list[Change] = []
+    table_id, width = table.id, table.width
+    for body in bodies:
+        if (logged := body.tables.get(table_id)) is not None:
+            letters, encoded = logged
+            changes = changes_decoder(letters)(encoded)
+            found += changes if len(letters) == width else _padded(changes, len(letters), table)
+    return found
+
+
+def _padded(changes: list[Change], width: int, table: Table) -> list[Change]:
+    fills = tuple(decode_value(fill, letter) for _, letter, fill in fields_of(table)[width:])
+    return [(old and old + fills, new and new + fills) for old, new in changes]

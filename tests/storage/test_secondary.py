@@ -4,7 +4,7 @@ import pytest
 
 from noria.engine.database import Database
 from noria.errors import SqlError
-from noria.storage.secondary import SecondaryStore, net_changes
+from noria.storage.secondary import SecondaryStore, changes_in
 from tests.inline import Inline
 
 
@@ -39,7 +39,7 @@ def test_it_stands_still_until_it_is_advanced(sql, writer, secondary):
     assert (record.commit, secondary.row_count(table.id)) == (writer.store.last_commit, 1)
 
 
-def test_a_run_of_commits_is_netted_at_the_tables_new_width(sql, writer, secondary):
+def test_a_run_of_commits_comes_at_the_tables_new_width(sql, writer, secondary):
     sql("UPDATE t SET n = 11 WHERE id = 1")
     sql("INSERT INTO t VALUES (3, 30)")
     sql("DELETE FROM t WHERE id > 1")
@@ -47,7 +47,9 @@ def test_a_run_of_commits_is_netted_at_the_tables_new_width(sql, writer, seconda
     sql("UPDATE t SET n = 12")
     [table] = writer.catalog.tables()
     records = secondary.advance(writer.store.last_commit)
-    assert net_changes(records, table) == [((1, 10, 7), (1, 12, 7)), ((2, 20, 7), None)]
+    changes = changes_in([record.body for record in records], table)
+    assert changes[:2] == [((1, 10, 7), (1, 11, 7)), (None, (3, 30, 7))]
+    assert changes[-1] == ((1, 11, 7), (1, 12, 7))
 
 
 def test_it_refuses_to_commit(secondary):

@@ -22,7 +22,7 @@ from noria.schema import Table
 from noria.storage import directory, migration
 from noria.storage.log import Metadata, Record
 from noria.storage.overlay import Changes
-from noria.storage.secondary import net_changes
+from noria.storage.secondary import changes_in
 from noria.storage.store import Store
 
 _PRIVILEGE_NEEDED = 1227
@@ -119,7 +119,7 @@ class NoriaFollower(Follower):
         self.database.store.replay(record, give_way)
         if not record.loaded:
             tables = filter(None, map(catalog.table, record.body.tables))
-            changes = {table: net_changes([record], table) for table in tables}
+            changes = {table: changes_in([record.body], table) for table in tables}
             self.database.follow(record.commit, changes, record.metadata)
 
 

@@ -1,8 +1,10 @@
-"""The few numbers that the processes share in memory. Each has one process that writes it."""
+"""What the processes share in memory: a few numbers, each with one writer, and the feed."""
 
 import mmap
 import os
 from collections.abc import Iterator
+
+from noria.cluster.workers.feed import FEED_BYTES, Feed
 
 PUBLISHED = 0
 """The last commit that is on disk. It is set before any client hears of the commit."""
@@ -21,10 +23,12 @@ _LINE = 16
 class Board:
     def __init__(self, descriptor: int, readers: int) -> None:
         self.descriptor, self.readers = descriptor, readers
-        size = (readers + 1) * _LINE * _SLOT_BYTES
+        size = FEED_BYTES + (readers + 1) * _LINE * _SLOT_BYTES
         if os.fstat(descriptor).st_size < size:
-            os.ftruncate(descriptor, size)
-        self.slots = memoryview(mmap.mmap(descriptor, size)).cast("Q")
+            # Not a sparse file: on a full disk, the first touch of a hole would end the process.
+            os.write(descriptor, bytes(size))
+        memory = memoryview(mmap.mmap(descriptor, size))
+        self.feed, self.slots = Feed(memory[:FEED_BYTES]), memory[FEED_BYTES:].cast("Q")
 
     def departures(self, reader: int) -> int:
         """How many of its connections have ended."""

@@ -20,7 +20,9 @@ class WorkerLink(asyncio.Protocol):
     def __init__(self, receive: Callable[[int, Any], None]) -> None:
         self._receive = receive
         self._unread = bytearray()
-        self.lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._unsent: list[bytes] = []
+        self._loop = asyncio.get_running_loop()
+        self.lost: asyncio.Future[None] = self._loop.create_future()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -30,10 +32,19 @@ class WorkerLink(asyncio.Protocol):
             self.lost.set_result(None)
 
     def send(self, session_id: int, message: object) -> None:
-        """Each session waits for an answer before it sends more, which bounds the buffer."""
+        """The messages of one pass of the loop travel together.
+
+        Each session waits for an answer before it sends more, which bounds the buffer.
+        """
+        data = pickle.dumps((session_id, message), pickle.HIGHEST_PROTOCOL)
+        if not self._unsent:
+            self._loop.call_soon(self._flush)
+        self._unsent += _LENGTH.pack(len(data)), data
+
+    def _flush(self) -> None:
+        unsent, self._unsent = self._unsent, []
         if not self._transport.is_closing():
-            data = pickle.dumps((session_id, message), pickle.HIGHEST_PROTOCOL)
-            self._transport.write(_LENGTH.pack(len(data)) + data)
+            self._transport.write(b"".join(unsent))
 
     def data_received(self, data: bytes) -> None:
         unread = self._unread

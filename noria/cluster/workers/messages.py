@@ -1,10 +1,14 @@
-"""What the writer and a reader say to each other. Each message is about one session, or CONTROL."""
+"""What the writer and a reader say to each other. Each message is about one session, or CONTROL.
+
+Each forwarded statement has a `Run` and an `Outcome`. These travel as plain tuples, since pickling
+a class's name costs more than all their fields.
+"""
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from noria.cluster.upstream import ForwardedState, StatementStatus, TransactionOptions
+from noria.cluster.upstream import ForwardedState, TransactionOptions
 from noria.engine.caches.inspection import Inspection, Subject
 from noria.engine.digests.figures import Figures
 from noria.engine.results import Done, ResultSet
@@ -61,9 +65,8 @@ PackedResult: TypeAlias = tuple[int, int, str] | RowBatch | CallResults | None
 """The fields of Done, a whole result, a CALL's results, or the end of a stream."""
 
 
-class StatementOutcome(NamedTuple):
-    result: PackedResult | SqlError
-    status: StatementStatus
+Outcome: TypeAlias = tuple[PackedResult | SqlError, tuple[Any, ...]]
+"""The result, and the fields of a `StatementStatus`."""
 
 
 class Poll(NamedTuple):

@@ -13,7 +13,7 @@ from mysql_adapter.group_commit import GroupCommit
 from mysql_adapter.result_sets import stream_batches
 from mysql_adapter.scheduling import Fiber
 from noria.cluster.transactions import ArrivingTransaction
-from noria.cluster.upstream import ForwardedState, StatementStatus
+from noria.cluster.upstream import ForwardedState
 from noria.cluster.workers.link import Mailbox
 from noria.cluster.workers.messages import (
     CallResults,
@@ -22,20 +22,21 @@ from noria.cluster.workers.messages import (
     RowBatch,
     Run,
     SessionInfo,
-    StatementOutcome,
     Upload,
 )
 from noria.cluster.workers.router import sets_globals
 from noria.engine.admin.digest_records import is_digest_table
 from noria.engine.admin.flush_caches import FlushCaches
+from noria.engine.at_once import write_at_once
 from noria.engine.catalog.accounts import DIGEST_TABLE
 from noria.engine.clients import Client
 from noria.engine.database import Database
 from noria.engine.results import STORED, Done, Result, ResultSet, unchain
-from noria.engine.router import RoutedStatement, Router
+from noria.engine.router import Found, RoutedStatement, Router
 from noria.engine.session import Prepared, Session
 from noria.engine.state import SessionState
 from noria.errors import SqlError
+from noria.schema import SessionRelations
 from noria.sql.commands.schema_syntax import TruncateTable
 from noria.sql.commands.sessions import Flush, Kill
 from noria.sql.commands.show import ShowList, ShowVariables
@@ -46,6 +47,7 @@ from noria.values.types import Row
 
 _BATCH_ROWS = 256
 _OF_ALL_PROCESSES = "PROCESSLIST", "global_status", "session_status", DIGEST_TABLE
+_LONGEST_AT_ONCE = 4096
 _REMEMBERED_COLUMNS = 1024
 _pickled_columns: dict[int, tuple[object, bytes]] = {}
 """By the identity of the columns, which are kept so that no others can take it."""
@@ -87,6 +89,8 @@ class ProxySession(Client, Router):
         self._transaction = session.transaction = ArrivingTransaction(session)
         self._state = ForwardedState.of(session)
         self._must_adopt = self._busy = False
+        self._unsent: PackedResult | SqlError = None
+        """The result of a write that ran at once, while it waits for the disk."""
         self._fiber.wake()
 
     def execute(self, statement: RoutedStatement) -> Result:
@@ -107,6 +111,43 @@ class ProxySession(Client, Router):
         """The statement to end may be running on the reader, or here."""
         self._send(Notice.INTERRUPT)
         return False
+
+    def start(self, run: Run) -> None:
+        """A short write runs with no switch to the fiber, as it does in a single process."""
+        try:
+            self._unsent = self._write_at_once(run)
+        except Exception as error:
+            self._unsent = _plain(error)
+        if self._unsent is None:
+            self._mailbox.put(run)
+            return
+        self._busy = True
+        if (commit := self._session.last_commit) > self._session.shared.store.synced:
+            self._commits.wake_when_synced(self, commit)
+        else:
+            self.wake()
+
+    def wake(self) -> None:
+        """The write that ran at once is on disk, or cannot be."""
+        failure = self._commits.failure_of(self)
+        self._finish(_plain(failure) if failure else self._unsent, self._session.relations)
+
+    def _write_at_once(self, run: Run) -> PackedResult:
+        session, sql = self._session, run.sql
+        if run.state or run.options or self._must_adopt or not self._transaction.is_idle:
+            return None
+        if len(sql) > _LONGEST_AT_ONCE or session.context.templates.kind_of(sql) != "write":
+            return None
+        try:
+            if run.arguments is None:
+                found: Found | None = session.look_up(sql)
+            else:
+                found = session.look_up_prepared(session.prepare(sql), run.arguments)
+        except (SqlError, RecursionError, MemoryError):
+            return None  # the statement will meet it again, and record it
+        self._adopt(run)
+        done = found and write_at_once(session, sql, *found)
+        return (done.affected, done.insert_id, done.info) if done else None
 
     def receive(self, message: object) -> None:
         if message is Notice.INTERRUPT or message is Notice.CLOSE:
@@ -152,10 +193,13 @@ class ProxySession(Client, Router):
                 result = self._run(run)
             finally:
                 session.sync()  # a statement that failed may have committed first, as DDL does
-        except SqlError as error:
-            result = _plain(error)
         except Exception as error:
-            result = unexpected(error)
+            result = _plain(error)
+        self._finish(result, relations)
+
+    def _finish(self, result: PackedResult | SqlError, relations: SessionRelations) -> None:
+        """`relations` are those that the session had before the statement."""
+        session = self._session
         self._transaction.forget_characteristics()
         changed = None
         if not self._state.describes(session):
@@ -168,9 +212,9 @@ class ProxySession(Client, Router):
             warnings = warnings[:-1]  # the reader's session lists the error itself
         left = warnings, session.last_insert_id, session.frame.rows_found, changed, tables
         self._busy = False
-        self._send(StatementOutcome(result, StatementStatus(session.transaction.active, *left)))
+        self._send((result, (session.transaction.active, *left)))
 
-    def _run(self, run: Run) -> PackedResult:
+    def _adopt(self, run: Run) -> None:
         session = self._session
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
@@ -181,6 +225,10 @@ class ProxySession(Client, Router):
             self._state.apply(session)
         if run.options is not None:
             self._transaction.resume(run.options)
+
+    def _run(self, run: Run) -> PackedResult:
+        session = self._session
+        self._adopt(run)
         if run.arguments is None:
             result = session.execute(run.sql)
         else:
@@ -220,8 +268,10 @@ class ProxySession(Client, Router):
             piece = self._take()
 
 
-def _plain(error: SqlError) -> SqlError:
-    """Its subclasses cannot all be unpickled."""
+def _plain(error: Exception) -> SqlError:
+    """The subclasses of SqlError cannot all be unpickled."""
+    if not isinstance(error, SqlError):
+        return unexpected(error)
     return SqlError(error.code, error.sqlstate, error.message)
 
 

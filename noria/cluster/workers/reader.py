@@ -23,7 +23,8 @@ from noria.cluster.workers.messages import (
     Report,
     SessionInfo,
 )
-from noria.cluster.workers.router import ReaderRouter, WriterUpstream
+from noria.cluster.workers.replica import Replica
+from noria.cluster.workers.router import SYNC_POLL_SECONDS, ReaderRouter, WriterUpstream
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import inspect_digest
@@ -32,13 +33,11 @@ from noria.engine.database import Database
 from noria.engine.maintenance import POLL_SECONDS, Maintenance, indexes_in_use
 from noria.engine.session import Session
 from noria.engine.state import SessionState
-from noria.storage.log import Metadata, Record
-from noria.storage.secondary import SecondaryStore, net_changes
+from noria.storage.secondary import SecondaryStore
 
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 1.0
-SYNC_POLL_SECONDS = 0.001
 NOTES_FOLDER = "workers"
 _SUMMED = (
     "Noria_view_hits",
@@ -63,6 +62,7 @@ class ReaderRole(ClusterRole):
         while board.slots[PUBLISHED] < self._store.last_commit:
             sleep(SYNC_POLL_SECONDS)
         self._store.sync_seconds = inf  # only the writer can wait for a sync
+        self.replica = Replica(self.database, self._store, board)
         self.database.pins.may_end = False
         for pin in self.database.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.
@@ -72,7 +72,7 @@ class ReaderRole(ClusterRole):
         """Set once the writer has sent the global variables."""
 
     def router(self, session: Session) -> ReaderRouter:
-        return ReaderRouter(session, self.link, self._board, self.advance)
+        return ReaderRouter(session, self.link, self._board, self.replica)
 
     def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
         return _ReaderMaintenance(session, caches, self)
@@ -86,7 +86,7 @@ class ReaderRole(ClusterRole):
             sessions.append(SessionInfo(*who, running, session.frame.started))
         status = database.status()
         counters = {name: status[name] for name in (*_SUMMED, *database.activity())}
-        oldest = min([self._store.published, *self._store.log.holds])
+        oldest = min([self._store.published, self._store.stored_commit, *self._store.log.holds])
         used, wanted = indexes_in_use(database.graph), database.statistics.wanted_indexes
         pins = database.pins.by_key.items()
         uses = {(key, pin.definition.created): pin.used for key, pin in pins}
@@ -96,56 +96,10 @@ class ReaderRole(ClusterRole):
         database.digests.summary.clear()
         wanted.clear()
 
-    def advance(self, session: Session) -> None:
-        """Apply the commits that the writer has published since the last time."""
-        slots, database = self._board.slots, self.database
-        if database.fills.paused and slots[PUBLISHED] > self._store.published:
-            # Every table moves at once, so every paused upquery is in the way.
-            session.wait_for_fills(database.catalog.tables())
-        if slots[PUBLISHED] <= self._store.published:
-            return
-        try:
-            self._follow_writer()
-        except Exception:
-            # Storage has moved and the views have not. Only a fresh start is sure to be right.
-            log.exception("A reader could not follow the writer, and will start again")
-            os._exit(1)
-
-    def _follow_writer(self) -> None:
-        """Storage moves to the writer's last commit, which may not be published yet.
-
-        Reads may come to see any commit from the published one on, so those go in one by one.
-        """
-        store, slots = self._store, self._board.slots
-        records = store.advance(slots[PUBLISHED]) if slots[PUBLISHED] > store.last_commit else []
-        while any(record.metadata and record.commit > slots[PUBLISHED] for record in records):
-            sleep(SYNC_POLL_SECONDS)  # the catalog has one version only
-        published = slots[PUBLISHED]
-        self._apply([record for record in records if record.commit <= published])
-        for record in records:
-            if record.commit > published:
-                self._apply([record])
-        store.published = min(published, store.last_commit)
-
-    def _apply(self, records: list[Record]) -> None:
-        if not records:
-            return
-        database, catalog = self.database, self.database.catalog
-        metadata: Metadata = {}
-        changed: set[int] = set()
-        for record in records:
-            metadata |= record.metadata
-            database.move_sessions(record.metadata)
-            changed.update(record.body.tables)
-        if metadata:
-            before = catalog.tables()
-            database.adopt(metadata)
-            for gone in before:
-                if catalog.table(gone.id) is None:
-                    self._store.drop_rows(gone)
-        tables = filter(None, map(catalog.table, filter(database.graph.reads, changed)))
-        changes = {table: net_changes(records, table) for table in tables}
-        database.follow(records[-1].commit, changes, first=records[0].commit)
+    def release_files(self) -> None:
+        """Until RocksDB catches up, it keeps files open that the writer has deleted."""
+        if self._store.stored_commit < self._store.last_commit and not self.database.fills.paused:
+            self.replica.catch_up_storage()
 
     def _receive(self, session_id: int, message: Any) -> None:
         if isinstance(message, Inspect):
@@ -159,7 +113,7 @@ class ReaderRole(ClusterRole):
         elif message is Notice.DISCONNECT:
             session.client.disconnect()
         else:
-            _upstream_of(session).mailbox.put(message)
+            _upstream_of(session).receive(message)
 
     def _inspect(self, message: Inspect) -> None:
         self.report()
@@ -190,7 +144,7 @@ class _ReaderMaintenance(Maintenance):
 
     def __init__(self, session: Session, caches: CacheMaintenance, reader: ReaderRole) -> None:
         super().__init__(session, caches, owns_indexes=False)
-        self._reader, self._advance = reader, partial(reader.advance, session)
+        self._reader, self._advance = reader, partial(reader.replica.advance, session)
         self._reported = 0.0
 
     def seconds_to_rest(self, now: float) -> float:
@@ -204,6 +158,7 @@ class _ReaderMaintenance(Maintenance):
         reader = self._reader
         if reader.database.statistics.wanted_indexes or now - self._reported >= REPORT_SECONDS:
             self._reported = now
+            reader.release_files()
             reader.report()
         super().run(now)
 

@@ -2,28 +2,24 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from time import monotonic
-from typing import cast
+from typing import Any, cast
 
 from mysql_adapter.scheduling import Fiber
 from noria.cluster.routing import ReplicaRouter
-from noria.cluster.upstream import ForwardedState, ForwardedStatement
+from noria.cluster.upstream import ForwardedState, ForwardedStatement, StatementStatus
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.link import Mailbox, WorkerLink
-from noria.cluster.workers.messages import (
-    CallResults,
-    Notice,
-    RowBatch,
-    Run,
-    StatementOutcome,
-    Upload,
-)
+from noria.cluster.workers.messages import CallResults, Notice, Outcome, RowBatch, Upload
+from noria.cluster.workers.replica import Replica
 from noria.engine.admin.flush_caches import FlushCaches
 from noria.engine.caches.pins import metadata_key
 from noria.engine.database import Database
 from noria.engine.replies import Reply
 from noria.engine.results import Done, Result, ResultSet, chain
+from noria.engine.router import OnEnd
 from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
@@ -36,6 +32,7 @@ from noria.sql.statements import Command, ResultColumn
 from noria.values.types import Row, Value
 
 FILL_PATIENCE_SECONDS = 0.05
+SYNC_POLL_SECONDS = 0.001
 _COMMIT_VARIABLES = {"noria_as_of", "noria_last_commit", "noria_snapshot"}
 _REMEMBERED_COLUMNS = 1024
 _columns: Callable[[bytes], tuple[ResultColumn, ...]] = lru_cache(_REMEMBERED_COLUMNS)(pickle.loads)
@@ -50,36 +47,64 @@ def sets_globals(command: Command | None) -> bool:
 
 class ReaderRouter(ReplicaRouter):
     upstream: "WriterUpstream"
+    serves_at_once = True
 
-    def __init__(
-        self, session: Session, link: WorkerLink, board: Board, advance: Callable[[Session], None]
-    ) -> None:
-        """`advance` applies the writer's new commits, once no paused upquery is in the way."""
+    def __init__(self, session: Session, link: WorkerLink, board: Board, replica: Replica) -> None:
         super().__init__(session)
         self.upstream = WriterUpstream(self, link)
-        self._slots, self.advance = board.slots, advance
+        self._slots, self._replica = board.slots, replica
         self._store, self._fills = session.shared.store, session.shared.fills
 
     def admits(self, reply: Reply) -> bool:
+        slots = self._slots
         return (
-            self._slots[PUBLISHED] <= self._store.published
-            and not self._slots[LOCKED]
+            (slots[PUBLISHED] <= self._store.published or self._replica.advance_at_once())
+            and not slots[LOCKED]
             and not self.is_pinned
             and self.session.as_of is None
         )
+
+    def reads_at_once(self) -> bool:
+        is_here = not self.is_pinned and self.session.as_of is None
+        return is_here and self._replica.advance_at_once()
+
+    def forward_at_once(self, sql: bytes, arguments: Sequence[Value] | None, on_end: OnEnd) -> bool:
+        session = self.session
+        if not (self.transaction.is_idle or self.transaction.moved):
+            return False
+        if self._slots[MOVED] > self._store.last_commit or session.running is not None:
+            return False
+        session.begin_statement(sql)
+        self._is_forwarding, self._on_end = True, on_end
+        self.upstream.start(self.request(sql, arguments, True), self._end_write)
+        return True
+
+    def _end_write(self, result: Done | SqlError) -> None:
+        frame, self._is_forwarding = self.session.frame, False
+        if isinstance(result, Done):
+            frame.row_count = result.affected
+        else:
+            frame.fail(result)
+        self.session.end_statement(frame)
+        self._on_end(result)
 
     def is_current(self) -> bool:
         return self._slots[PUBLISHED] <= self._store.published
 
     def catch_up(self) -> bool:
         """Logins and commands read no rows, so they wait for an upquery only to get definitions."""
-        may_lag = self._fills.paused and self._slots[DEFINED] <= self._store.last_commit
-        if not (may_lag or self.is_current()):
-            self.advance(self.session)
-        return True
+        while True:
+            if not (self._fills.paused and self._slots[DEFINED] <= self._store.last_commit):
+                self._replica.advance(self.session)
+            if self._replica.defined_at <= self._slots[PUBLISHED]:
+                return True
+            self.session.sleep(SYNC_POLL_SECONDS)
 
     def can_read(self) -> bool:
-        """One slow upquery must not hold up every read, so the writer takes them meanwhile."""
+        """One slow upquery must not hold up every read, so the writer takes them meanwhile.
+
+        It also takes them while the catalog here has a change that is not yet on disk.
+        """
         if self._slots[LOCKED]:
             return False
         while self._fills.paused and not self.is_current():
@@ -87,7 +112,8 @@ class ReaderRouter(ReplicaRouter):
             patience = oldest.paused_at + FILL_PATIENCE_SECONDS - monotonic()
             if patience <= 0 or not self.session.wait(oldest.done, patience):
                 return False
-        return self.catch_up()
+        self._replica.advance(self.session)
+        return self._replica.defined_at <= self._store.published
 
     def is_local(self, template: Template) -> bool:
         match command := template.command:
@@ -116,7 +142,7 @@ class ReaderRouter(ReplicaRouter):
     ) -> Result:
         # The writer trusts the account's name, which may have been given to another account since.
         if self._slots[MOVED] > self._store.last_commit:
-            self.advance(self.session)
+            self._replica.advance(self.session)
         frame = self.session.frame
         frame.is_counted = frame.digest is not None  # or else the writer counts it
         return super().forward(sql, arguments, command)
@@ -130,34 +156,47 @@ class WriterUpstream:
     def __init__(self, router: ReaderRouter, link: WorkerLink) -> None:
         self._router, self._session, self._link = router, router.session, link
         self._fiber = cast(Fiber, router.session.scheduler)
-        self.mailbox = Mailbox(self._fiber)
+        self._mailbox = Mailbox(self._fiber)
+        self._on_end: OnEnd | None = None
         self.is_known = False
         """The writer has a proxy session for this one."""
         self._state: ForwardedState | None = None
         self._streaming = False
 
+    def start(self, request: ForwardedStatement, on_end: OnEnd) -> None:
+        """Run a write without waiting for it."""
+        self._on_end = on_end
+        self._send_statement(request)
+
+    def receive(self, message: Any) -> None:
+        if (on_end := self._on_end) is None:
+            self._mailbox.put(message)
+            return
+        self._on_end, result = None, self._finish(message)
+        on_end(result if isinstance(result, SqlError) else Done(*result))
+
     def run(self, request: ForwardedStatement) -> Result:
-        session = self._session
-        if self._streaming:
-            self._abandon()
-        sql, arguments, state, *rest = request
-        news = None if state is self._state else state
-        self._state, self.is_known = state, True
-        can_upload = session.client.sends_files
-        self._send(Run._make((sql, arguments, news, *rest, session.host, can_upload)))
-        message = self.mailbox.take()
+        self._send_statement(request)
+        message = self._mailbox.take()
         if isinstance(message, Upload):
             message = self._upload(message.name)
         if isinstance(message, RowBatch):
             self._streaming = True
             return ResultSet(_columns(message.columns), self._stream())
-        self._finish(message)
-        result = message.result
+        result = self._finish(message)
         if isinstance(result, SqlError):
             raise result
         if isinstance(result, RowBatch):
             return ResultSet(_columns(result.columns), result.rows)
         return chain(*result) if isinstance(result, CallResults) else Done(*result)
+
+    def _send_statement(self, request: ForwardedStatement) -> None:
+        if self._streaming:
+            self._abandon()
+        session, (sql, arguments, state, *rest) = self._session, request
+        news = None if state is self._state else state
+        self._state, self.is_known = state, True
+        self._send((sql, arguments, news, *rest, session.host, session.client.sends_files))
 
     def interrupt(self) -> None:
         self._send(Notice.INTERRUPT)
@@ -171,7 +210,7 @@ class WriterUpstream:
         pieces = self._session.client.read_file(name)
         while True:
             self._send(next(pieces, b""))
-            if (message := self.mailbox.take()) is not Notice.MORE:
+            if (message := self._mailbox.take()) is not Notice.MORE:
                 return message
 
     def _stream(self) -> Iterator[Row]:
@@ -181,29 +220,29 @@ class WriterUpstream:
                 if self._fiber.before_waiting is not None:
                     self._fiber.before_waiting()
                 self._send(Notice.MORE)
-                message = self.mailbox.take()
+                message = self._mailbox.take()
                 if not isinstance(message, RowBatch):
                     break
                 yield from message.rows
-            self._finish(message)
-            if message.result is not None:
-                raise message.result
+            if (error := self._finish(message)) is not None:
+                raise error
         finally:
             if self._streaming:
                 self._abandon()
 
     def _abandon(self) -> None:
         self._send(Notice.ENOUGH)
-        self._finish(self.mailbox.take())
+        self._finish(self._mailbox.take())
 
-    def _finish(self, outcome: StatementOutcome) -> None:
-        self._streaming = False
-        state = outcome.status.state
-        if state is not None and state.account != self._session.account:
-            # Its account was renamed. Read later, that commit could rename the new name again.
-            self._router.advance(self._session)
-        self._state = state or self._state
-        self._router.apply_status(outcome.status)
+    def _finish(self, outcome: Outcome) -> Any:
+        """Gives the result."""
+        self._streaming, status = False, StatementStatus._make(outcome[1])
+        if status.state is not None:
+            # A renaming comes through the log. Taken from here too, it could be applied twice.
+            self._state = replace(status.state, account=self._session.account)
+            status = status._replace(state=self._state)
+        self._router.apply_status(status)
+        return outcome[0]
 
     def _send(self, message: object) -> None:
         self._link.send(self._session.id, message)

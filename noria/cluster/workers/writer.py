@@ -45,6 +45,7 @@ class WriterRole(ClusterRole):
         store, locks = self.database.store, self.database.locks
         self._slots[PUBLISHED] = store.published
         store.on_publish = partial(self._slots.__setitem__, PUBLISHED)
+        store.log.on_append = board.feed.add
         locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(locks.for_writing))
 
     def before_defining(self, metadata: Mapping[str, bytes | None]) -> None:
@@ -155,8 +156,9 @@ class ReaderProcess:
             self._inspections.popleft().set_result(message.inspection)
         elif session_id == CONTROL:
             self._note(message)
-        elif isinstance(message, Run):
-            self._proxy(session_id, message.host).receive(message)
+        elif type(message) is tuple:
+            run = Run._make(message)
+            self._proxy(session_id, run.host).start(run)
         elif (proxy := self._proxies.get(session_id)) is not None:
             if message is Notice.CLOSE:
                 del self._proxies[session_id]

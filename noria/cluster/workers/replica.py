@@ -1,0 +1,94 @@
+"""How a reader's store, catalog and views keep up with the writer's commits."""
+
+import logging
+import os
+from collections.abc import Sequence
+from typing import NoReturn
+
+from noria.cluster.workers.board import PUBLISHED, Board
+from noria.engine.database import Database
+from noria.engine.session import Session
+from noria.storage.log import Body, Metadata
+from noria.storage.secondary import SecondaryStore, changes_in
+
+log = logging.getLogger(__name__)
+
+
+class Replica:
+    def __init__(self, database: Database, store: SecondaryStore, board: Board) -> None:
+        self._database, self._store, self._fills = database, store, database.fills
+        self._slots, self._feed = board.slots, board.feed
+        self.defined_at = 0
+        """The last commit that changed the catalog. Until it is published, nothing is read here."""
+
+    def advance_at_once(self) -> bool:
+        """Apply the published commits if that needs no wait and changes no definition."""
+        store, published = self._store, self._slots[PUBLISHED]
+        if published > store.last_commit:
+            if self._fills.paused:
+                return False
+            records = self._feed.read(store.last_commit, published)
+            try:
+                if records is None or (bodies := store.take(records, published)) is None:
+                    return False
+                self._apply(bodies)
+            except Exception:
+                _start_again()
+        if published < self.defined_at:
+            return False
+        store.published = published
+        return True
+
+    def advance(self, session: Session) -> None:
+        """Apply the commits that the writer has published since the last time."""
+        if not self.advance_at_once() and self._slots[PUBLISHED] > self._store.last_commit:
+            # Every table moves at once, so every paused upquery is in the way.
+            session.wait_for_fills(self._database.catalog.tables())
+            if not self.advance_at_once():
+                self.catch_up_storage()
+
+    def catch_up_storage(self) -> None:
+        """RocksDB moves to the writer's last commit, published or not. No upquery may be paused."""
+        try:
+            bodies = [record.body for record in self._store.advance(self._slots[PUBLISHED])]
+            self.defined_at = max([self.defined_at, *(b.commit for b in bodies if b.metadata)])
+            # Reads may come to see any commit from this one on, so later ones go in one by one.
+            published = min(self._slots[PUBLISHED], self._store.last_commit)
+            visible = max(published, self.defined_at)
+            if run := [body for body in bodies if body.commit <= visible]:
+                self._adopt(run)
+                self._apply(run)
+            for body in bodies[len(run) :]:
+                self._apply([body])
+        except Exception:
+            _start_again()
+        if published == visible:
+            self._store.published = published
+
+    def _adopt(self, bodies: Sequence[Body]) -> None:
+        database, catalog = self._database, self._database.catalog
+        metadata: Metadata = {}
+        for body in bodies:
+            if body.metadata:
+                metadata |= body.metadata
+                database.move_sessions(body.metadata)
+        if metadata:
+            before = catalog.tables()
+            database.adopt(metadata)
+            for gone in before:
+                if catalog.table(gone.id) is None:
+                    self._store.drop_rows(gone)
+
+    def _apply(self, bodies: Sequence[Body]) -> None:
+        """As one commit. The rows of a table that no view reads are never decoded."""
+        database, changes = self._database, {}
+        for table_id in {table_id for body in bodies for table_id in body.tables}:
+            if database.graph.reads(table_id) and (table := database.catalog.table(table_id)):
+                changes[table] = changes_in(bodies, table)
+        database.follow(bodies[-1].commit, changes, first=bodies[0].commit)
+
+
+def _start_again() -> NoReturn:
+    """Storage has moved and the views have not. Only a fresh start is sure to be right."""
+    log.exception("A reader could not follow the writer, and will start again")
+    os._exit(1)
