@@ -94,12 +94,13 @@ class Account:
 
     def sees(self, database: str, table: str = "") -> bool:
         """Whether it has any right to the table or, given none, to anything in the database."""
-        if not self.privileges(database, table).isdisjoint(_RIGHTS_TO_DATA):
-            return True
-        return not table and any(self.grants.get(database, ()))
+        held = self.privileges(database, table)
+        if table:
+            return not held.isdisjoint(_RIGHTS_TO_TABLES)
+        return not held.isdisjoint(_RIGHTS_IN_DATABASES) or any(self.grants.get(database, ()))
 
     def sees_all_of(self, database: str) -> bool:
-        return not self.privileges(database).isdisjoint(_RIGHTS_TO_DATA)
+        return not self.privileges(database).isdisjoint(_RIGHTS_TO_TABLES)
 
     @property
     def sees_accounts(self) -> bool:
@@ -107,7 +108,8 @@ class Account:
         return "CREATE USER" in self.privileges() or "SELECT" in self.privileges(ACCOUNTS_DATABASE)
 
 
-_RIGHTS_TO_DATA = frozenset(name for name, level in PRIVILEGES.items() if level != "global")
+_RIGHTS_IN_DATABASES = frozenset(name for name, level in PRIVILEGES.items() if level != "global")
+_RIGHTS_TO_TABLES = frozenset(name for name, level in PRIVILEGES.items() if level == "table")
 
 
 def _is_public(database: str, table: str) -> bool:

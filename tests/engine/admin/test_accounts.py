@@ -89,6 +89,14 @@ def test_an_ordinary_account_sees_only_its_own(root, app):
     assert app.code(f"KILL {root.session.id}") == 1095
 
 
+def test_a_right_to_a_databases_routines_shows_none_of_its_tables(root, app):
+    root("GRANT EXECUTE, CREATE TEMPORARY TABLES, LOCK TABLES ON shop.* TO app")
+    assert app.column("SHOW TABLES FROM shop") == ["orders"]
+    columns = "SELECT table_name FROM information_schema.columns WHERE table_schema = 'shop'"
+    assert app.column(columns) == ["orders"]
+    assert app.code("SHOW CREATE TABLE shop.secrets") == 1142
+
+
 def test_grants_are_shown_by_level(root, app):
     root("GRANT ALL ON hidden.* TO app WITH GRANT OPTION", "GRANT INSERT ON shop.orders TO app")
     assert app.column("SHOW GRANTS") == [
