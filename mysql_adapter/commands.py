@@ -38,6 +38,7 @@ from noria.values.types import Value
 
 AFTER_COMMAND = 5
 _WANTS_CURSOR = 1
+_REFRESH_STATUS, _REFRESH_REPLICATION = 0x10, 0xC0
 _MOST_SESSION_STATEMENTS = 64
 _LONGEST_SESSION_STATEMENT = 512
 """In bytes, of its request and of its reply."""
@@ -279,6 +280,14 @@ class Commands:
         victim = Fields(packet, AFTER_COMMAND).integer(4)
         self._responder.answer(self._session.execute(b"KILL %d" % victim), binary=False)
 
+    def refresh(self, packet: bytes) -> None:
+        """FLUSH, as `mariadb-dump --flush-logs` and `mariadb-admin refresh` ask for it."""
+        options = Fields(packet, AFTER_COMMAND).integer(1)
+        if options & _REFRESH_REPLICATION:
+            raise UNKNOWN_COMMAND()
+        subject = b"STATUS" if options & _REFRESH_STATUS else b"LOGS"
+        self._responder.answer(self._session.execute(b"FLUSH " + subject), binary=False)
+
     def set_option(self, packet: bytes) -> None:
         option = Fields(packet, AFTER_COMMAND).integer(2)
         if option > 1:
@@ -315,6 +324,7 @@ class Commands:
         Code.COM_PING: ping,
         Code.COM_STATISTICS: statistics,
         Code.COM_PROCESS_KILL: kill,
+        Code.COM_REFRESH: refresh,
         Code.COM_SET_OPTION: set_option,
         Code.COM_RESET_CONNECTION: reset_connection,
         Code.COM_CHANGE_USER: change_user,

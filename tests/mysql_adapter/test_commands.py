@@ -166,6 +166,11 @@ def test_fields_and_statistics_are_listed(wire, table):
     assert wire.ask(STATISTICS).startswith(b"Uptime: ")
 
 
+def test_logs_can_be_flushed_by_the_older_command(wire):
+    assert is_ok(wire.ask(b"\x07\x02"))
+    assert error_code(wire.ask(b"\x07\x80")) == 1047  # it would reset the binary log
+
+
 def test_a_reset_rolls_back_and_keeps_the_database(wire, table):
     for sql in (b"SET @a = 1", b"SET autocommit = 0", b"DELETE FROM t"):
         assert is_ok(wire.ask(QUERY + sql))
