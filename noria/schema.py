@@ -308,6 +308,8 @@ class SqlView:
     """It changes no plan. TEMPTABLE only keeps writes from going through the view."""
     check_option: str = "NONE"
     """LOCAL or CASCADED: a write through the view must leave its row in the view."""
+    collation: str | None = None
+    """That of its literals. Format 1 did not keep it, and then it is the reader's."""
 
 
 CHANGE_LOG = "NORIA_CHANGES"

@@ -184,13 +184,10 @@ class Session(SessionState):
         settings = self.settings
         if prepared.database == settings.database or prepared.database is None:
             return self._statement(prepared.text.sql, arguments, find, True, self.router)
-        self.change_settings(replace(settings, database=prepared.database))
-        try:
+        with self.borrowing(replace(settings, database=prepared.database), "database"):
             result = self._statement(prepared.text.sql, arguments, find, True, self.router)
-            # Its reply must not be cached among those of the session's own database.
-            return ResultSet(result.columns, result.rows) if type(result) is ViewResult else result
-        finally:
-            self.change_settings(replace(self.settings, database=settings.database))
+        # Its reply must not be cached among those of the session's own database.
+        return ResultSet(result.columns, result.rows) if type(result) is ViewResult else result
 
     def find(self, sql: str, arguments: Sequence[Value] | None = ()) -> Found:
         """A statement's template and all its parameters. With no arguments, `?` is NULL."""

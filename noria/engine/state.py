@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import singledispatch
 from math import inf
 from time import monotonic
@@ -37,7 +38,7 @@ from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
 from noria.values.evaluation import Condition, enter, leave
 from noria.values.rendering import without_marks
-from noria.values.settings import DEFAULT_SETTINGS, Settings
+from noria.values.settings import DEFAULT_SETTINGS, Settings, changed_settings
 from noria.values.types import Row, SqlType, Value
 
 TIME_SLICE = 0.002
@@ -141,6 +142,23 @@ class SessionState(ABC):
 
     @abstractmethod
     def change_settings(self, settings: Settings) -> None: ...
+
+    @contextmanager
+    def borrowing(self, other: Settings, *names: str) -> Iterator[None]:
+        """Meanwhile, those of these settings that differ from the session's are the other's."""
+        own = self.settings
+        differing = [name for name in names if getattr(own, name) != getattr(other, name)]
+
+        def take_from(source: Settings) -> None:
+            if differing:
+                changes = [(name, getattr(source, name)) for name in differing]
+                self.change_settings(changed_settings(self.settings, *changes))
+
+        take_from(other)
+        try:
+            yield
+        finally:
+            take_from(own)
 
     def temporary_table(self, name: TableName) -> Table | None:
         database = name.database or self.settings.database or ""

@@ -77,6 +77,9 @@ TABLE_IN_USE = ErrorKind(
     "Can't update table '{}' in stored function/trigger because it is already used by statement "
     "which invoked this stored function/trigger.",
 )
+AUTOCOMMIT_IN_FUNCTION = ErrorKind(
+    1445, "HY000", "Not allowed to set autocommit from a stored function or trigger"
+)
 RECURSION_LIMIT = ErrorKind(
     1456,
     "HY000",

@@ -160,6 +160,9 @@ DEFAULT_AUTO_INCREMENT = ErrorKind(
     "HY000",
     "Default value expression of column '{}' cannot refer to an auto-increment column.",
 )
+DEFAULT_STORED_FUNCTION = ErrorKind(
+    3770, "HY000", "Default value expression of column '{}' contains a disallowed function."
+)
 DEFAULT_FUNCTION = ErrorKind(
     3769, "HY000", "Default value expression of column '{}' contains a disallowed function."
 )

@@ -81,9 +81,9 @@ def bind_source(
         frozenset(context.names),
         tuple(dict.fromkeys(context.needs)),
         tuple(context.session_values),
-        bool(context.volatile_calls),
+        bool(context.volatile_calls or context.stored_function_calls),
         tuple(context.switches),
-        calls_functions=context.calls_functions,
+        calls_functions=bool(context.stored_function_calls),
         builtins=frozenset(context.builtins),
         searches_text=context.searches_text,
     )

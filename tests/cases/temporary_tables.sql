@@ -101,3 +101,6 @@ SHOW TABLES;
 --> child
 --> t
 --> v
+CREATE TABLE searched (body TEXT, FULLTEXT (body));
+CREATE TEMPORARY TABLE searched_too LIKE searched;
+--> error 1796

@@ -156,7 +156,7 @@ def views(session: SessionState, view: Relation) -> Iterator[Record]:
             "DEFINER": view.definer,
             "SECURITY_TYPE": view.security,
             "CHARACTER_SET_CLIENT": "utf8mb4",
-            "COLLATION_CONNECTION": DEFAULT_COLLATION,
+            "COLLATION_CONNECTION": view.collation or DEFAULT_COLLATION,
         }
 
 

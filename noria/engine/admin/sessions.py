@@ -7,6 +7,7 @@ from noria.engine.admin.assignments import evaluate
 from noria.engine.admin.session_values import session_value_type
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
+from noria.engine.variables.scopes import NamedStatement
 from noria.errors import admin
 from noria.sql.commands.sessions import Deallocate, Do, Execute, Flush, Kill, Prepare, Use
 from noria.sql.commands.variables import Computed
@@ -66,18 +67,21 @@ def _prepare(command: Prepare, session: SessionState) -> Result:
     source = evaluate(session, command.source)
     if not isinstance(source, str):
         raise errors.WRONG_ARGUMENTS("PREPARE: the statement must be text")
-    if isinstance(_describe(session, source).statement, Prepare | Execute | Deallocate):
+    codec = client_codec(session.settings)
+    sql = source.encode(codec, "replace")
+    if isinstance(_describe(session, sql).statement, Prepare | Execute | Deallocate):
         raise admin.CANNOT_BE_PREPARED()
-    statements[command.name.lower()] = source
+    statements[command.name.lower()] = NamedStatement(sql.decode(codec), session.settings)
     return Done(info="Statement prepared")
 
 
 @run_command.register
 def _execute(command: Execute, session: SessionState) -> Result:
-    text = session.variables.statements.get(command.name.lower())
-    if text is None:
+    statement = session.variables.statements.get(command.name.lower())
+    if statement is None:
         raise admin.UNKNOWN_STATEMENT(command.name, "EXECUTE")
-    return session.query(text, *map(session.variables.user.get, command.variables))
+    with session.borrowing(statement.settings, "database", "client_charset", "collation"):
+        return session.query(statement.text, *map(session.variables.user.get, command.variables))
 
 
 @run_command.register
@@ -87,10 +91,10 @@ def _deallocate(command: Deallocate, session: SessionState) -> Result:
     return Done()
 
 
-def _describe(session: SessionState, sql: str) -> Bound:
+def _describe(session: SessionState, sql: bytes) -> Bound:
     """Find a statement's errors before it has arguments."""
     settings = session.settings
-    text = prepare_text(sql.encode(client_codec(settings), "replace"), settings)
+    text = prepare_text(sql, settings)
     templates = Templates(session.relations, settings, lambda bound: bound, lambda _: None)
     bound = templates.describe(text, partial(session_value_type, session))
     for need in bound.needs:

@@ -178,7 +178,8 @@ def _show_create_table(command: ShowCreateTable, session: SessionState) -> Resul
             need = RequiredPrivilege(privilege, relation.database, relation.name)
             session.shared.accounts.check(session.account, need)
         text = in_sql_mode(create_view_text(relation), session.settings.sql_mode)
-        return ResultSet(_CREATE_VIEW, [(relation.name, text, "utf8mb4", DEFAULT_COLLATION)])
+        collation = relation.collation or DEFAULT_COLLATION
+        return ResultSet(_CREATE_VIEW, [(relation.name, text, "utf8mb4", collation)])
     if command.must_be_view:
         raise admin.NOT_A_VIEW(relation.database, relation.name)
     text = create_table_text(

@@ -98,7 +98,7 @@ def _is_same_in_every_row(added: TableColumn, table: Table) -> bool:
         return False
     if added.default is None:
         return True
-    found = Dependencies(added.default, table)
+    found = Dependencies(added.default, table, errors.DEFAULT_STORED_FUNCTION(added.name))
     return not found.columns and not found.volatile
 
 

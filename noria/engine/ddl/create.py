@@ -16,7 +16,7 @@ from noria.engine.results import Done, ResultSet
 from noria.engine.transaction_commands import find_relation
 from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
 from noria.errors import schema as errors
-from noria.schema import Table
+from noria.schema import IndexKind, Table
 from noria.sql.commands.schema_syntax import ColumnDefinition, CreateTable, Element
 from noria.sql.statements import ResultColumn, Select
 from noria.values.types import Kind, SqlType, Value
@@ -66,6 +66,8 @@ def _like(change: SchemaChange, source: Table, name: Name) -> Table:
         source, database=name[0], name=name[1], foreign_keys=(), checks=checks, triggers=()
     )
     table = with_new_ids(change, copy)
+    if table.temporary and any(each.kind is IndexKind.FULLTEXT for each in table.search_indexes):
+        raise errors.TEMPORARY_FULLTEXT()
     link(change, table, table, [])
     return table
 

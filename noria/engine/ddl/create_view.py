@@ -36,6 +36,7 @@ def create_view(command: CreateView, change: SchemaChange) -> Done:
         lists_columns=list(names) != own_names,
         algorithm=command.algorithm or (kept.algorithm if kept else "UNDEFINED"),
         check_option=command.check_option,
+        collation=change.settings.collation,
     )
     if view.check_option != "NONE" and not is_updatable_view(view, change.catalog, change.settings):
         raise errors.VIEW_CANNOT_CHECK(*name)

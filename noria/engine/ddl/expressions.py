@@ -12,6 +12,7 @@ from noria.engine.ddl.names import (
 )
 from noria.errors import UNKNOWN_COLUMN, SqlError
 from noria.errors import schema as errors
+from noria.errors.values import NO_SUCH_FUNCTION
 from noria.schema import Check, Table, TableColumn
 from noria.sql.binder import bind_row_expression
 from noria.sql.commands.schema_syntax import CheckDefinition, Clause, SetEnforcement
@@ -49,10 +50,16 @@ def change_checks(draft: Draft, clauses: Sequence[Clause]) -> set[str]:
 
 
 class Dependencies:
-    """What an expression's value depends on."""
+    """What an expression's value depends on. `refusal` is raised if it calls a stored function."""
 
-    def __init__(self, text: str, table: Table) -> None:
-        expression, session_values = bind_row_expression(text, table, Settings(table.database))
+    def __init__(self, text: str, table: Table, refusal: SqlError) -> None:
+        try:
+            expression, session_values = bind_row_expression(text, table, Settings(table.database))
+        except SqlError as error:
+            if error.code != NO_SUCH_FUNCTION.code:
+                raise
+            message = f"{refusal.message.rstrip('.')}: it calls one that is not built in"
+            raise SqlError(refusal.code, refusal.sqlstate, message) from None
         self.expression = expression
         parts = list(walk(expression))
         self.columns = [table.by_slot[part.id] for part in parts if isinstance(part, Column)]
@@ -71,12 +78,14 @@ class Dependencies:
 def check_expressions(table: Table) -> None:
     for position, column in enumerate(table.columns):
         if column.generated is not None:
-            _check_generated(column, Dependencies(column.generated, table), table, position)
+            found = Dependencies(column.generated, table, errors.GENERATED_FUNCTION(column.name))
+            _check_generated(column, found, table, position)
         elif column.default and has_default_expression(column):
-            _check_default(column, Dependencies(column.default, table), table, position)
+            found = Dependencies(column.default, table, errors.DEFAULT_STORED_FUNCTION(column.name))
+            _check_default(column, found, table, position)
     for check in table.checks:
         try:
-            found = Dependencies(check.condition, table)
+            found = Dependencies(check.condition, table, errors.CHECK_FUNCTION(check.name))
         except SqlError as error:
             if error.code == UNKNOWN_COLUMN.code:
                 raise errors.CHECK_UNKNOWN_COLUMN(check.name, error.message) from None

@@ -24,8 +24,9 @@ def add_indexed_expression(draft: Draft, formula: str) -> TableColumn:
 def type_indexed_expressions(draft: Draft) -> None:
     """Their types follow those of the draft's columns, which are final."""
     visible = replace(draft.original, columns=tuple(draft.columns), width=draft.width)
+    refusal = errors.INDEXED_EXPRESSION_VARIES()
     draft.indexed_expressions = [
-        replace(column, type=_stored_type(Dependencies(column.generated or "", visible)))
+        replace(column, type=_stored_type(Dependencies(column.generated or "", visible, refusal)))
         for column in draft.indexed_expressions
     ]
 

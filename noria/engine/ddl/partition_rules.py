@@ -126,7 +126,7 @@ def _key_columns(table: Table) -> list[TableColumn]:
 
 
 def _expression_columns(table: Table, text: str) -> list[TableColumn]:
-    found = Dependencies(text, table)
+    found = Dependencies(text, table, errors.UNSTABLE_PARTITION_FUNCTION())
     if not found.columns or not found.deterministic:
         raise errors.UNSTABLE_PARTITION_FUNCTION()
     tree = parse_expression(Source.of_text(text))
@@ -178,7 +178,7 @@ def _literal(
     """With its sort key. The type is a column's, or None for an expression's integers."""
     if text == MAXVALUE:
         return text, _ABOVE_ALL
-    found = Dependencies(text, table)
+    found = Dependencies(text, table, errors.VALUE_NOT_CONSTANT())
     if found.columns or not found.deterministic:
         raise errors.VALUE_NOT_CONSTANT()
     value: Value = evaluate(found.expression)

@@ -1,6 +1,7 @@
 """Entering and leaving a stored program: its frame, its variables, its settings and its rights."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 from noria.engine.admin.session_values import session_value
@@ -8,6 +9,7 @@ from noria.engine.ddl.column_definitions import define_column
 from noria.engine.frames import NestedFrame
 from noria.engine.state import SessionState
 from noria.engine.variables.locals import Declarations, Locals
+from noria.engine.variables.scopes import find_variable
 from noria.errors import UNKNOWN_COLUMN, SqlError
 from noria.errors import programs as errors
 from noria.schema import Routine, StoredProgram, Table, TableColumn, Trigger
@@ -18,11 +20,14 @@ from noria.sql.parsing.source import Source
 from noria.sql.parsing.statements import parse_whole
 from noria.sql.statements import SessionValue
 from noria.values import types
-from noria.values.settings import Settings
+from noria.values.settings import Settings, changed_settings
 from noria.values.types import SqlType
 
 MAX_DEPTH = 256
 _NOW = SessionValue("now")
+_OWN_SETTINGS = "database", "sql_mode", "collation", "client_charset"
+"""A program has its own, and its caller's come back when it ends."""
+_own_settings = attrgetter(*_OWN_SETTINGS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,8 @@ def program_of(
             parser, definition.kind, [each.name for each in parameters], timing
         ).parse(),
     )
+    for name in sorted(body.system_variables):
+        find_variable(name)
     columns = tuple(_column(table, field) for field in body.fields) if table else ()
     variables = [(each.name, each.type) for each in parameters]
     variables += [(column.name, replace(column.type, nullable=True)) for column in columns]
@@ -101,9 +108,11 @@ class Activation:
             now = session_value(session, _NOW)
             self._before = session.previous, session.last_insert_id
             session.transaction.enter_substatement()
-        self._settings = session.settings
+        self._settings = _own_settings(session.settings)
         session.invokers.append(session.account)
-        self._switch(self._account, self._database, definition.sql_mode, definition.collation)
+        # Its text need not be one that the client's character set can spell.
+        own = self._database, definition.sql_mode, definition.collation, "utf8mb4"
+        self._switch(self._account, own)
         frame = self._frame = session.push_frame(session.running, self._locals)
         frame.program, frame.handling = definition, None
         if self._is_substatement:
@@ -111,12 +120,10 @@ class Activation:
         return frame
 
     def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
-        session, settings = self._session, self._settings
+        session = self._session
         session.pop_frame(self._frame)
         last = session.previous
-        self._switch(
-            session.invokers.pop(), settings.database, settings.sql_mode, settings.collation
-        )
+        self._switch(session.invokers.pop(), self._settings)
         if self._is_substatement:
             session.transaction.leave_substatement()
             session.previous, session.last_insert_id = self._before
@@ -135,13 +142,9 @@ class Activation:
             if runs > (limit := session.variables.get("max_sp_recursion_depth")):
                 raise errors.RECURSION_LIMIT(limit, definition.name)
 
-    def _switch(
-        self, account: str, database: str | None, sql_mode: frozenset[str], collation: str
-    ) -> None:
-        session, now = self._session, self._session.settings
-        wanted = account, database, sql_mode, collation
-        if wanted != (session.account, now.database, now.sql_mode, now.collation):
+    def _switch(self, account: str, values: tuple[object, ...]) -> None:
+        session = self._session
+        if account != session.account or values != _own_settings(session.settings):
             session.account = account
-            session.change_settings(
-                replace(now, database=database, sql_mode=sql_mode, collation=collation)
-            )
+            changes = zip(_OWN_SETTINGS, values, strict=True)
+            session.change_settings(changed_settings(session.settings, *changes))

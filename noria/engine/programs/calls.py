@@ -145,7 +145,7 @@ def _placeholders(session: SessionState) -> dict[int, str | None]:
     frame, variables = session.frame, tuple[str, ...]()
     text = (frame.sql or b"").decode(client_codec(session.settings), "replace")
     if frame.bound is not None and isinstance(execute := frame.bound.statement, Execute):
-        text, variables = session.variables.statements[execute.name.lower()], execute.variables
+        text, variables = session.variables.statements[execute.name.lower()].text, execute.variables
     elif frame.parent is not None:
         return {}
     call = parse_command(text, session.settings)

@@ -43,7 +43,7 @@ def _create_routine(command: syntax.CreateRoutine, change: SchemaChange) -> Done
         altered=time(),
         **command.characteristics,
     )
-    program_of(routine, session)  # which checks the types of its variables
+    program_of(routine, session)  # which checks its variables
     if kind == "FUNCTION" and is_function(name.upper()):
         session.warn(errors.NAME_OF_NATIVE_FUNCTION(name), "Note")
     change.put(routine)

@@ -1,9 +1,11 @@
 """Where the values of variables are kept. `engine/admin` reads and sets them for SQL."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from noria.engine.variables.table import VARIABLES, Scope, Variable
 from noria.errors import admin
+from noria.values.settings import Settings
 from noria.values.types import Value
 
 
@@ -29,6 +31,13 @@ class GlobalVariables:
         self.changed = {name for name in _OF_A_SESSION if self.get(name) != VARIABLES[name].default}
 
 
+class NamedStatement(NamedTuple):
+    """What PREPARE makes."""
+
+    text: str
+    settings: Settings
+
+
 class Variables:
     """One session's. What its settings and its transaction hold is read from there instead."""
 
@@ -38,8 +47,8 @@ class Variables:
         self.get: Callable[[str], Value] = self.values.__getitem__
         self.user: dict[str, Value] = {}
         """Keyed in lower case."""
-        self.statements: dict[str, str] = {}
-        """The texts that PREPARE named, keyed in lower case."""
+        self.statements: dict[str, NamedStatement] = {}
+        """Keyed in lower case."""
 
 
 _OF_A_SESSION = [name for name, variable in VARIABLES.items() if variable.scope is not Scope.GLOBAL]

@@ -56,6 +56,7 @@ _DATE_ARITHMETIC = {
     "DATE_SUB": "DATE_SUB",
     "SUBDATE": "DATE_SUB",
 }
+_STORED_FUNCTIONS = "STORED FUNCTION", "DETERMINISTIC FUNCTION"
 
 
 def make_call(
@@ -68,7 +69,10 @@ def make_call(
         supplied = block.context.session_parameter(SessionValue(need), _NEEDED_TYPES[need])
         arguments = (supplied, *arguments)
     block.context.builtins.add(name)
-    block.context.volatile_calls += is_volatile(name)
+    if name in _STORED_FUNCTIONS:
+        block.context.stored_function_calls += 1
+    else:
+        block.context.volatile_calls += is_volatile(name)
     return call(name, tuple(arguments), block.settings, options)
 
 
@@ -136,8 +140,6 @@ def _bind_stored_function(node: exp.Expr, block: Block) -> Expr:
     arguments = [block.bind(argument) for argument in node.expressions]
     if len(arguments) != len(routine.parameters):
         raise ARGUMENT_COUNT("FUNCTION", routine.full_name, len(routine.parameters), len(arguments))
-    context.calls_functions = True
-    context.volatile_calls += 1  # nothing tracks the tables that it reads, so no view may keep it
     # In a condition, a deterministic function of constants can be the key of a lookup.
     is_key = routine.deterministic and block.clause in (Clause.WHERE, Clause.ON)
     option = StoredCall(routine, tuple(argument.type for argument in arguments), definer)

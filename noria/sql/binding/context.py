@@ -52,7 +52,7 @@ class BindingContext:
     exact_literals: bool = False
     """Literals are typed by their values. A template is for many, and has wide types instead."""
     scope: Scope | None = None
-    calls_functions: bool = False
+    stored_function_calls: int = 0
     builtins: set[str] = field(default_factory=set)
     volatile_calls: int = 0
     searches_text: bool = False

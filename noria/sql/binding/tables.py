@@ -100,18 +100,26 @@ def _as_table(selection: BoundSelect, label: str, database: str = "") -> Input:
         if field.name.lower() in seen:
             raise DUPLICATE_COLUMN(field.name)
         seen.add(field.name.lower())
-    if selection.count or not (selection.merges and selection.input.relations):
+    if not _is_merged(selection):
         selection = without_hidden_digits(selection)
     return as_input(selection, label, database)
+
+
+def _is_merged(selection: BoundSelect) -> bool:
+    return bool(selection.merges and selection.input.relations and not selection.count)
 
 
 def settled(
     bind: Callable[[], BoundSelect], context: BindingContext, name: int | None = None
 ) -> BoundSelect:
-    """Bind a table's query so that, with RAND() or UUID() in it too, each read sees one result."""
-    before = context.volatile_calls
+    """Bind a table's query so that, with RAND() or UUID() in it too, each read sees one result.
+
+    As in MySQL, a stored function does not keep a query from being merged into the outer one.
+    """
+    volatile_calls, function_calls = context.volatile_calls, context.stored_function_calls
     selection = bind()
-    if context.volatile_calls == before:
+    is_plain = context.stored_function_calls == function_calls or _is_merged(selection)
+    if is_plain and context.volatile_calls == volatile_calls:
         return selection
     keys = [key.expression for key in selection.order if isinstance(key.expression, Column)]
     kept = tuple(dict.fromkeys([*selection.columns, *keys]))
@@ -196,9 +204,10 @@ def _bind_view_query(view: SqlView, definer: str | None, environment: Environmen
     identity = view.database, view.name
     if identity in environment.views:
         raise errors.VIEW_RECURSION(*identity)
+    collation = view.collation or environment.settings.collation
     inside = replace(
         environment.nested(None, derived=True),
-        settings=replace(environment.settings, database=view.default_database),
+        settings=replace(environment.settings, database=view.default_database, collation=collation),
         common_tables={},
         definer=definer,
         views=(*environment.views, identity),

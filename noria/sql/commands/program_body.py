@@ -28,6 +28,11 @@ _NOT_IN_PROGRAMS = {
     LoadData: "LOAD DATA",
     Subscribe: "SUBSCRIBE",
 }
+_IMPLICIT_COMMITS = "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "GRANT", "REVOKE"
+_GIVE_ROWS = (
+    *("SHOW", "EXPLAIN", "DESCRIBE", "DESC"),
+    *("ANALYZE", "CHECK", "CHECKSUM", "OPTIMIZE", "REPAIR"),
+)
 _OTHER_KINDS_OF_SET = ("TRANSACTION", "PASSWORD", "ROLE", "DEFAULT", "GLOBAL", "SESSION", "LOCAL")
 
 
@@ -59,13 +64,15 @@ class BodyParser:
         self._declared: list[ColumnDefinition | None] = []
         self._names = _Names()
         self._labels = 0
+        self._system_variables: set[str] = set()
         self.has_return = False
 
     def parse(self) -> syntax.Body:
         scope, outside = self._scope, self._parser.source.scope
-        step = self._statement()
+        start, step = self._parser.position, self._statement()
         self._parser.source.scope = outside
-        return syntax.Body(step, scope, self._fields, tuple(self._declared))
+        named = frozenset([*self._system_variables, *self._parser.system_variables_since(start)])
+        return syntax.Body(step, scope, self._fields, tuple(self._declared), named)
 
     def _row_fields(self) -> list[syntax.RowField]:
         tokens = [token.text for token in self._parser.tokens_ahead()]
@@ -136,26 +143,40 @@ class BodyParser:
         parser, start = self._parser, self._parser.position
         if parser.at("DECLARE"):
             raise parser.error("DECLARE must come first in a BEGIN ... END")
+        word, is_temporary = parser.keyword, parser.at("CREATE TEMPORARY", "DROP TEMPORARY")
         parsed = parse_statement(parser)
         if name := _NOT_IN_PROGRAMS.get(type(parsed)):
             raise errors.NOT_IN_PROGRAMS(name)
         if self._kind != "PROCEDURE":
             if isinstance(parsed, DYNAMIC_SQL):
                 raise errors.NOT_IN_FUNCTIONS("Dynamic SQL")
-            if isinstance(parsed, transactions.Begin | transactions.End):
+            if word == "FLUSH":
+                raise errors.NOT_IN_FUNCTIONS(word)
+            commits = word in _IMPLICIT_COMMITS and not is_temporary
+            if commits or isinstance(parsed, transactions.Begin | transactions.End):
                 raise errors.COMMIT_IN_FUNCTION()
-            if isinstance(parsed, SelectSyntax) and not parsed.into:
+            if word in _GIVE_ROWS or (isinstance(parsed, SelectSyntax) and not parsed.into):
                 raise errors.RESULT_SET_IN_FUNCTION(self._kind.lower())
+        if isinstance(parsed, variables.Set):
+            self._note_settings(parsed)
         # A prepared statement outlives the variables, and so cannot see them.
         scope = None if isinstance(parsed, DYNAMIC_SQL) else self._scope
         command = parsed if isinstance(parsed, Command) else None
         return syntax.Sql(parser.text_since(start), scope, command)
+
+    def _note_settings(self, command: variables.Set) -> None:
+        for setting in command.settings:
+            if isinstance(setting, variables.SetSystemVariable):
+                if setting.name == "autocommit" and self._kind != "PROCEDURE":
+                    raise errors.AUTOCOMMIT_IN_FUNCTION()
+                self._system_variables.add(setting.name)
 
     def _assignment(self) -> Step:
         parser, start = self._parser, self._parser.position
         target = parser.user_variable() if parser.at("@") else parser.accept_local_variable()
         if target is None:
             command = variables.Set((variables.setting(parser, "SESSION"),))
+            self._note_settings(command)
             return syntax.Sql("SET " + parser.text_since(start), self._scope, command)
         if isinstance(target, int) and target in self._scope.read_only:
             row = self._fields[target].row

@@ -129,3 +129,5 @@ class Body:
     fields: tuple[RowField, ...]
     declared: tuple[ColumnDefinition | None, ...]
     """The variables in the later slots. None takes the type of the value that it is given."""
+    system_variables: frozenset[str]
+    """Those that it reads or sets."""

@@ -139,6 +139,13 @@ class BaseParser(SqlglotParser, ABC):
     def semicolons_taken(self) -> int:
         return self._keywords[: self._index].count(END)
 
+    def system_variables_since(self, position: int) -> list[str]:
+        """Their names, without `@@` or a scope."""
+        taken = range(position, self._index)
+        return [
+            self._tokens[at].text.rpartition(".")[2] for at in taken if self._keywords[at] == "@@"
+        ]
+
     def tokens_since(self, position: int) -> list[Token]:
         return self._tokens[position : self._index]
 
