@@ -8,7 +8,7 @@ from typing import cast
 from mysql_adapter.limits import Limits
 from mysql_adapter.packets import HEADER, MAX_FRAME, frame
 from mysql_adapter.scheduling import Fiber
-from noria.errors import SqlError
+from noria.errors import ErrorKind, SqlError
 from noria.errors.protocol import PACKET_TOO_LARGE, PACKETS_OUT_OF_ORDER
 
 READ_AHEAD_BYTES = 1 << 20
@@ -98,7 +98,9 @@ class Channel(asyncio.Protocol):
             self.reading = False
             self.transport.pause_reading()
 
-    def read_packet(self, limit: int, timeout: float | None = None) -> bytes:
+    def read_packet(
+        self, limit: int, timeout: float | None = None, too_large: ErrorKind = PACKET_TOO_LARGE
+    ) -> bytes:
         """The next packet: the header of its first frame, then the payloads of all its frames."""
         pieces: list[bytearray] = []
         size = self._wanted = 0
@@ -110,7 +112,7 @@ class Channel(asyncio.Protocol):
             if sequence != expected:
                 raise Hangup(PACKETS_OUT_OF_ORDER())
             if size > limit:
-                raise Hangup(PACKET_TOO_LARGE())
+                raise Hangup(too_large())
             if not pieces:
                 pieces.append(header)
             pieces.append(self._take(length, timeout))

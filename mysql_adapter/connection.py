@@ -33,7 +33,7 @@ from noria.engine.results import Done
 from noria.engine.router import LOCAL
 from noria.engine.session_statements import SessionQuery, SessionStatement
 from noria.errors import INTERNAL, SqlError
-from noria.errors.protocol import MALFORMED_PACKET
+from noria.errors.protocol import BAD_HANDSHAKE, MALFORMED_PACKET
 from noria.sql.literal_values import client_codec
 from noria.storage.store import Store
 from noria.values.types import Value
@@ -232,7 +232,7 @@ class ClientConnection(Channel, Client):
         final_error = None
         aborted = "Aborted_connects"
         try:
-            packet = self.read_packet(LOGIN_PACKET_BYTES)
+            packet = self.read_packet(LOGIN_PACKET_BYTES, too_large=BAD_HANDSHAKE)
             if self._services.tls is not None and asks_for_tls(packet):
                 self.start_tls(self._services.tls)
                 packet = self.read_packet(LOGIN_PACKET_BYTES)
