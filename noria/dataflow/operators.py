@@ -1,6 +1,6 @@
 """The physical operators that read the graph's state."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from noria.dataflow.context import GraphContext
@@ -56,9 +56,6 @@ class ReaderLookup(RowSource):
     """For a range or a page of an entry that is too large to hold: a plan that reads just that."""
     order: tuple[Ordering, ...]
 
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return () if self.narrower is None else (self.narrower,)
-
     def describe(self) -> tuple[str, str]:
         return "Reader", ""
 
@@ -91,9 +88,6 @@ class BeforeDeltas(RowSource):
 
     input: PhysicalPlan
     node: Node
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Before deltas", ""

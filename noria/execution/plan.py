@@ -46,8 +46,8 @@ class PhysicalPlan:
     estimate: Estimate
 
     def inputs(self) -> Sequence[PhysicalPlan]:
-        """In the order in which they are read."""
-        return ()
+        """In the order in which they are read. By default, those of its fields that are plans."""
+        return [field for field in vars(self).values() if isinstance(field, PhysicalPlan)]
 
     def describe(self) -> tuple[str, str]:
         """A name and details, for EXPLAIN. They must show none of the users' values."""

@@ -1,6 +1,6 @@
 """GROUP BY and DISTINCT."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -27,9 +27,6 @@ class HashAggregate(RowSource):
     """Grouping columns that the input is sorted by. Groups are then given as they end."""
     fold: Fold | None = None
     """If given, this makes the groups: a node of the graph, which keeps some as it does so."""
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         functions = [call.function for call in self.calls]

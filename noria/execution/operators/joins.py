@@ -3,7 +3,7 @@
 An index scan there makes it an index join, and a `HashLookup` makes it a hash join.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -21,9 +21,6 @@ from noria.values.types import Key, Row
 class NestedLoop(Pipeline):
     outer: PhysicalPlan
     inner: PhysicalPlan
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return self.outer, self.inner
 
     def describe(self) -> tuple[str, str]:
         return "Left join" if isinstance(self.inner, Padded) else "Join", ""
@@ -43,9 +40,6 @@ class MergingLoop(RowSource):
     inner: PhysicalPlan
     order: tuple[Ordering, ...]
 
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return self.outer, self.inner
-
     def describe(self) -> tuple[str, str]:
         return "Join", "merging sorted runs"
 
@@ -64,9 +58,6 @@ class Padded(RowSource):
 
     input: PhysicalPlan
     padding: Row
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Pad if empty", ""
@@ -97,9 +88,6 @@ class HashLookup(RowSource):
     key_columns: Columns
     key: tuple[tuple[Expr, bool], ...]
     """A value for each of those columns, with whether NULL matches NULL there."""
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Hash" if self.key else "Materialize", ""
@@ -137,9 +125,6 @@ class Materialize(RowSource):
 
     input: PhysicalPlan
     name: int
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Materialize", ""

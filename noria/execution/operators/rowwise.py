@@ -1,6 +1,5 @@
 """Operators that look at one row at a time: filters and projections."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from noria.execution.plan import Columns, Consumer, PhysicalPlan, Pipeline, Writer
@@ -13,9 +12,6 @@ class Selection(Pipeline):
 
     input: PhysicalPlan
     condition: Expr
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Filter", ""
@@ -46,9 +42,6 @@ class Projection(Pipeline):
     input: PhysicalPlan
     added: Columns
     values: tuple[Expr, ...]
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Project", ""

@@ -1,6 +1,6 @@
 """ORDER BY, LIMIT and window functions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from sys import maxsize
@@ -20,9 +20,6 @@ class Sort(RowSource):
     order: tuple[Ordering, ...]
     optional: bool = False
     """Rows that are too many to hold may pass as they come."""
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Sort", ""
@@ -47,9 +44,6 @@ class Slice(RowSource):
     input: PhysicalPlan
     offset: Expr
     count: Expr
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Limit", ""
@@ -93,9 +87,6 @@ class WindowAggregate(RowSource):
     order: tuple[Ordering, ...]
     ties: tuple[Ordering, ...]
     calls: tuple[WindowCall, ...]
-
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return (self.input,)
 
     def describe(self) -> tuple[str, str]:
         return "Window", ""

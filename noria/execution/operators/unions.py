@@ -70,9 +70,6 @@ class Choice(RowSource):
     if_true: PhysicalPlan
     otherwise: PhysicalPlan
 
-    def inputs(self) -> Sequence[PhysicalPlan]:
-        return self.if_true, self.otherwise
-
     def describe(self) -> tuple[str, str]:
         return "Choose by key", ""
 
