@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 from typing import TypeAlias
 
+from noria.execution.sorting import without
 from noria.values.types import Key, Row
 
 Delta: TypeAlias = list[tuple[Row, int]]
@@ -40,12 +41,7 @@ def by_key(delta: Delta, key_of: Callable[[Row], Key]) -> dict[Key, Delta]:
 
 def without_added(rows: Iterable[Row], delta: Delta) -> Iterator[Row]:
     """The rows that were there before the delta too, in their order."""
-    added = {row: weight for row, weight in delta if weight > 0}
-    for row in rows:
-        if added.get(row):
-            added[row] -= 1
-        else:
-            yield row
+    return without(rows, {row: weight for row, weight in delta if weight > 0})
 
 
 def undo(rows: Iterable[Row], delta: Delta) -> Iterator[Row]:

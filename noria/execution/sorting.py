@@ -1,7 +1,6 @@
 """Sorting and merging rows, with pauses, and with one result in whatever order they come."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
@@ -73,17 +72,13 @@ class Ranking:
         return [compile_key(values[:length])(()) for length in range(len(values) + 1)]
 
 
-def without(rows: Iterable[Row], taken: Iterable[Row]) -> Iterable[Row]:
-    """The rows in their order, less one copy for each that is taken."""
-    copies = Counter(taken)
-
-    def is_left(row: Row) -> bool:
-        if not copies.get(row):
-            return True
-        copies[row] -= 1
-        return False
-
-    return filter(is_left, rows) if copies else rows
+def without(rows: Iterable[Row], copies: dict[Row, int]) -> Iterator[Row]:
+    """The rows in their order, less so many copies of some. It counts `copies` down."""
+    for row in rows:
+        if copies.get(row):
+            copies[row] -= 1
+        else:
+            yield row
 
 
 def merged(

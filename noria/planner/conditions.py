@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.functions import is_volatile
-from noria.values.keys import as_key
+from noria.values.keys import as_key, comparison_sides
 from noria.values.types import BOOLEAN
 
 IsLocal: TypeAlias = Callable[[Column], bool]
@@ -85,4 +85,15 @@ def equality(condition: Expr, is_local: IsLocal = bool) -> tuple[Column, Expr] |
     for column, operator, value in comparisons(condition, is_local):
         if operator == "=" and (own := as_key(column.type, value)) is not None:
             return column, own
+    return None
+
+
+def equal_sides(condition: Expr, local: set[int]) -> tuple[Expr, Expr] | None:
+    """For `expression of local columns = fixed value`: those two, as they are compared."""
+    match condition:
+        case Call("=", (a, b)):
+            for own, other in (a, b), (b, a):
+                named = columns_in(own)
+                if named and named <= local and is_fixed(other, lambda column: column.id in local):
+                    return comparison_sides(own, other)
     return None

@@ -5,9 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from noria.execution.keys import keys_of_list, keys_of_values, loosest, prefix_bound
-from noria.planner.conditions import columns_in, comparisons, equality, is_fixed, operands, volatile
+from noria.planner.conditions import (
+    columns_in,
+    comparisons,
+    equal_sides,
+    equality,
+    is_fixed,
+    operands,
+    volatile,
+)
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter
-from noria.values.keys import as_bound, as_key, comparison_sides, same_domain
+from noria.values.keys import as_bound, as_key, same_domain
 from noria.values.text.collations import LITERAL, charset_of
 from noria.values.types import Kind
 
@@ -148,12 +156,8 @@ def computed_equality(test: Expr, local: set[int]) -> Equality | None:
         case Call("HAS KEY" | "HAS KEY OR NULL" as function, (own, key)):
             is_own = columns_in(own) <= local and not volatile(own)
             return Equality(test, own, key, function != "HAS KEY") if is_own else None
-        case Call("=", (a, b)) if not volatile(test):
-            for own, other in (a, b), (b, a):
-                named = columns_in(own)
-                if named and named <= local and local.isdisjoint(columns_in(other)):
-                    own, other = comparison_sides(own, other)
-                    return Equality(test, own, other) if same_domain(own.type, other.type) else None
+    if not volatile(test) and (sides := equal_sides(test, local)):
+        return Equality(test, *sides) if same_domain(sides[0].type, sides[1].type) else None
     return None
 
 

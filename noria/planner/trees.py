@@ -6,6 +6,7 @@ from functools import wraps
 from typing import TypeVar
 
 from noria.planner.conditions import conjunction
+from noria.sql.binding.trees import rewrite_deeply
 from noria.sql.plan import (
     Aggregate,
     Filter,
@@ -23,9 +24,8 @@ from noria.sql.plan import (
     Values,
     Window,
 )
-from noria.values.expressions import Column, Expr, Ordering, new_column, rewrite, walk
+from noria.values.expressions import Column, Expr, Parameter, new_column, walk
 
-Change = Callable[[Expr], Expr]
 T = TypeVar("T")
 
 
@@ -121,30 +121,11 @@ def map_leaves(plan: Plan, leaves: Mapping[Expr, Expr]) -> Plan:
     """Replace columns and parameters throughout a plan, subqueries and definitions too."""
 
     def leaf(part: Expr) -> Expr | None:
-        if isinstance(part, Subquery):
-            inner = None if part.expression is None else change(part.expression)
-            return replace(part, plan=visit(part.plan), expression=inner)
-        if isinstance(part, Column) and isinstance(new := leaves.get(part), Column):
-            return Column(new.id, part.type)
-        return None if hasattr(part, "arguments") else leaves.get(part)
+        new = leaves.get(part) if isinstance(part, Column | Parameter) else None
+        return Column(new.id, part.type) if isinstance(new, Column) else new
 
-    def change(expression: Expr) -> Expr:
-        return rewrite(expression, leaf)
-
-    def within(part: object) -> object:
-        if isinstance(part, Expr):
-            return change(part)
-        if isinstance(part, tuple):
-            return tuple(map(within, part))
-        if isinstance(part, Plan):
-            return visit(part)
-        return visit(part) if hasattr(part, "arguments") or isinstance(part, Ordering) else part  # type: ignore[arg-type]
-
-    def visit(node: Plan) -> Plan:
-        fields: tuple[str, ...] = node.__match_args__
-        return type(node)(*(within(getattr(node, field)) for field in fields))  # type: ignore[arg-type]
-
-    return visit(plan)
+    mapped: Plan = rewrite_deeply(plan, leaf)
+    return mapped
 
 
 def nested_nodes(plan: Plan) -> Iterator[Plan]:

@@ -19,6 +19,7 @@ from noria.values.types import BIGINT, SqlType, Value
 
 ALL_ROWS = Constant(maxsize, BIGINT)
 """The count of a `Limit` that only sorts."""
+NO_OFFSET = Constant(0, BIGINT)
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,13 @@ from noria.engine.state import SessionState, Shared
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.planner.executable import Executable
 from noria.planner.found_rows import counting, rows_found
+from noria.sql.plan import NO_OFFSET
 from noria.sql.statements import Bound, Locking, Select
 from noria.storage.access import Rows
 from noria.values.compiler import Compiled, compile_row
 from noria.values.evaluation import apart
-from noria.values.expressions import Constant
-from noria.values.types import BIGINT, Parameters, Row
+from noria.values.types import Parameters, Row
 
-_ZERO = Constant(0, BIGINT)
 _STREAM_AFTER = 1000
 
 
@@ -42,7 +41,7 @@ class StoredRead:
     def page(self) -> Compiled[Row] | None:
         """The LIMIT and the OFFSET."""
         query = self.select.uncut or self.select.query
-        return compile_row([query.count, query.offset or _ZERO]) if query.count else None
+        return compile_row([query.count, query.offset or NO_OFFSET]) if query.count else None
 
     def run(self, session: SessionState, parameters: Parameters, reason: str) -> Iterable[Row]:
         """`reason` says why no view serves it."""

@@ -1,13 +1,11 @@
 """The change log, as a relation."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from noria.execution.plan import RowSource, Writer
 from noria.values.codegen import as_tuple
 from noria.values.expressions import Expr
-from noria.values.types import Row
 
 Bounds: TypeAlias = tuple[Any, Any]
 """Inclusive. None is no bound."""
@@ -16,17 +14,12 @@ COMMIT, SEQUENCE, TIME = range(3)
 """The first slots of the log's rows. SEQUENCE numbers the rows of one commit."""
 
 
-class LogReader(Protocol):
-    def read(
-        self, slots: tuple[int, ...], commits: Bounds, times: Bounds, descending: tuple[bool, bool]
-    ) -> Iterable[Row]:
-        """Lazily, by commit and then by sequence. Rows just outside `times` may be given too."""
-
-
 @dataclass(frozen=True, eq=False)
 class LogScan(RowSource):
     reader: Expr
-    """Its value is a `LogReader`."""
+    """Its value's `read` gives the rows lazily, by commit and then by sequence. It may also give
+    some that are just outside `times`.
+    """
     slots: tuple[int, ...]
     commits: tuple[Expr | None, Expr | None]
     times: tuple[Expr | None, Expr | None]

@@ -1,5 +1,6 @@
 """Operators that give the rows of several plans, or of one of them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -120,7 +121,7 @@ def raced(
         done = 0
         for done, row in enumerate(islice(sorting, turn), 1):  # noqa: B007 - read after the loop
             if row is not None:
-                yield from without(_paced_rows(chain((row,), sorting), context), given)
+                yield from without(_paced_rows(chain((row,), sorting), context), Counter(given))
                 return
         if done < turn:
             return

@@ -41,15 +41,23 @@ def filtered(input: PhysicalPlan, conjuncts: Sequence[Expr], is_steady: bool) ->
 
 def hashed(input: PhysicalPlan, equalities: Sequence[Equality]) -> PhysicalPlan:
     own = [equality.own for equality in equalities]
-    computed = {value: new_column(value.type) for value in own if not isinstance(value, Column)}
-    input = extended(input, {column: value for value, column in computed.items()})
+    input, computed = with_values(input, [value for value in own if not isinstance(value, Column)])
     columns = tuple([value if isinstance(value, Column) else computed[value] for value in own])
     whole = input.estimate
     rows = min(whole.rows * EQUALITY_SHARE ** len(own), whole.rows**0.5) if own else whole.rows
     rows = max(rows, min(whole.rows, 1.0))
     estimate = whole._replace(rows=rows, cost=rows, startup=0.0, setup=whole.setup + whole.cost)
-    key = tuple([(equality.value, equality.matches_null) for equality in equalities])
-    return HashLookup(input.columns, estimate, input, columns, key)
+    return HashLookup(input.columns, estimate, input, columns, lookup_key(equalities))
+
+
+def lookup_key(equalities: Sequence[Equality]) -> tuple[tuple[Expr, bool], ...]:
+    return tuple([(each.value, each.matches_null) for each in equalities])
+
+
+def with_values(input: PhysicalPlan, values: list[Expr]) -> tuple[PhysicalPlan, dict[Expr, Column]]:
+    """The plan with a new column for each value, and those columns."""
+    columns = {value: new_column(value.type) for value in values}
+    return extended(input, {column: value for value, column in columns.items()}), columns
 
 
 def extended(input: PhysicalPlan, values: dict[Column, Expr]) -> PhysicalPlan:

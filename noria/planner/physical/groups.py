@@ -14,20 +14,18 @@ from noria.planner import trees
 from noria.planner.conditions import TRUE, columns_in, parameters_in, split
 from noria.planner.facts import is_steady, is_unique_on, selects_groups
 from noria.planner.physical.combining import sort
-from noria.planner.physical.filters import extended, filtered
+from noria.planner.physical.filters import extended, filtered, with_values
 from noria.planner.physical.requests import SORT_COST, Request, estimated, order_through
 from noria.planner.physical.search import Planner, implement
 from noria.planner.restrictions import Restrictions
 from noria.planner.statistics import VARIES
-from noria.sql.plan import Aggregate, Limit, Plan, Window
+from noria.sql.plan import NO_OFFSET, Aggregate, Limit, Plan, Window
 from noria.values.aggregation.aggregates import inputs
 from noria.values.expressions import Column, Constant, Expr, new_column, substitute, substitute_in
 from noria.values.keys import same_domain
-from noria.values.types import BIGINT
 
 _ROWS_PER_GROUP = 3
 _TYPICAL_LIMIT = 50
-_ZERO = Constant(0, BIGINT)
 
 
 class Parted(NamedTuple):
@@ -95,7 +93,7 @@ def _one_group(plan: Aggregate, request: Request, planner: Planner) -> PhysicalP
     cost = request.cost_of(input.estimate) - setup + (0.0 if one_row_tells else rows)
     estimate = Estimate(min(rows, 1.0) if plan.groups else 1.0, cost, cost, setup, unique=True)
     if one_row_tells:
-        input = Slice(plan.input.columns, estimate, input, _ZERO, TRUE)
+        input = Slice(plan.input.columns, estimate, input, NO_OFFSET, TRUE)
     return _folded(plan, input, estimate)
 
 
@@ -104,8 +102,7 @@ def _folded(plan: Aggregate, input: PhysicalPlan, estimate: Estimate) -> HashAgg
     values = [value for call in plan.calls for value in inputs(call)]
     # The accumulators see only the input's row, so what needs more is computed first.
     outside = [value for value in values if parameters_in(value) or not columns_in(value) <= local]
-    computed = {value: new_column(value.type) for value in outside}
-    input = extended(input, {column: value for value, column in computed.items()})
+    input, computed = with_values(input, outside)
     calls = substitute_in(plan.calls, computed.get)
     read = tuple(dict.fromkeys([*plan.input.columns, *plan.groups, *computed.values()]))
     return HashAggregate(plan.columns, estimate, input, read, calls, plan.ties)
@@ -127,7 +124,7 @@ def _limit(plan: Limit, request: Request, planner: Planner) -> PhysicalPlan:
     parted = part(plan, plan.partition, request)
     if via := _through_input(plan, plan.partition, _passed_on(plan), parted, request, planner):
         return via
-    offset = plan.offset or _ZERO
+    offset = plan.offset or NO_OFFSET
     if not parted.is_one_group:
         input = planner.plan(plan.input, parted.below)
         estimate = _blocking(input.estimate)
@@ -139,11 +136,9 @@ def _limit(plan: Limit, request: Request, planner: Planner) -> PhysicalPlan:
     input = planner.plan(plan.input, below)
     is_sorted = input.estimate.ordered == len(plan.order)
     if reach is None:
-        first = (
-            input
-            if is_sorted
-            else replace(sort(input, plan.columns, plan.order), optional=plan.optional)
-        )
+        first = input
+        if not is_sorted:
+            first = replace(sort(input, plan.columns, plan.order), optional=plan.optional)
     else:
         cost = below.cost_of(input.estimate) - input.estimate.setup
         unique = input.estimate.unique or (
@@ -171,13 +166,10 @@ def _window(plan: Window, request: Request, planner: Planner) -> PhysicalPlan:
     input = planner.plan(plan.input, parted.below)
     local = trees.ids(plan.input)
     outside = [v for call in plan.calls for v in call.arguments if not columns_in(v) <= local]
-    computed = {value: new_column(value.type) for value in outside}
-    input = extended(input, {column: value for value, column in computed.items()})
+    input, computed = with_values(input, outside)
     columns = (*plan.input.columns, *computed.values(), *plan.results)
-    calls, partition = (
-        substitute_in(plan.calls, computed.get),
-        () if parted.is_one_group else plan.partition,
-    )
+    calls = substitute_in(plan.calls, computed.get)
+    partition = () if parted.is_one_group else plan.partition
     estimate = _blocking(input.estimate)
     window = WindowAggregate(columns, estimate, input, partition, plan.order, plan.ties, calls)
     return parted.finish(window)

@@ -25,14 +25,13 @@ from noria.planner.physical.requests import (
 )
 from noria.planner.physical.search import Planner
 from noria.planner.restrictions import Restrictions
-from noria.sql.plan import Plan
-from noria.values.expressions import Call, Column, Constant, Expr, Ordering, substitute
+from noria.sql.plan import NO_OFFSET, Plan
+from noria.values.expressions import Call, Column, Expr, Ordering, substitute
 from noria.values.keys import same_domain
-from noria.values.types import BIGINT, BOOLEAN, Value
+from noria.values.types import BOOLEAN, Value
 
 _MOST_DRIVERS = 5
 _MOST_MERGED_RUNS = 5_000
-_ZERO = Constant(0, BIGINT)
 
 
 @dataclass(frozen=True)
@@ -212,7 +211,7 @@ class JoinOrder:
             plan = self._planner.plan(relation.plan, request._replace(order=(), limit=1))
             cost = Request(limit=1).cost_of(plan.estimate._replace(setup=0.0))
             first = Estimate(1.0, cost, setup=plan.estimate.setup, unique=True)
-            plan = Slice(columns, first, plan, _ZERO, TRUE)
+            plan = Slice(columns, first, plan, NO_OFFSET, TRUE)
         else:
             plan = self._planner.plan(relation.plan, request)
         rows = max(plan.estimate.rows, 1.0)

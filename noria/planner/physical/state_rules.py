@@ -11,7 +11,7 @@ from noria.execution.plan import Estimate, PhysicalPlan
 from noria.planner import trees
 from noria.planner.definitions import FromInput, FromReader, FromState
 from noria.planner.physical.access_paths import LIST_LENGTH, for_each_key
-from noria.planner.physical.filters import filtered, selected
+from noria.planner.physical.filters import filtered, lookup_key, selected
 from noria.planner.physical.groups import aggregate
 from noria.planner.physical.requests import Request, estimated
 from noria.planner.physical.search import Planner, implement
@@ -34,7 +34,7 @@ def _from_state(plan: FromState, request: Request, planner: Planner) -> Physical
     most = plan.node.most_rows
     given = rows if most is None else min(rows, most) if columns else most
     estimate = Estimate(given, cost + rows, cost + rows, setup, unique=most == 1)
-    lookup = StateLookup(plan.columns, estimate, plan.node, _key(equalities))
+    lookup = StateLookup(plan.columns, estimate, plan.node, lookup_key(equalities))
     return filtered(
         lookup, _unsettled(request, equalities), request.repeated and not estimate.unique
     )
@@ -47,7 +47,7 @@ def _from_upquery(plan: External, request: Request, planner: Planner) -> Physica
     equalities = [found[plan.columns[place]] for place in places]
     upquery = plan.source.upquery(Lookup(tuple(places), any(e.matches_null for e in equalities)))
     estimate = upquery.plan.estimate._replace(ordered=0)
-    call = UpqueryCall(plan.columns, estimate, upquery, _key(equalities))
+    call = UpqueryCall(plan.columns, estimate, upquery, lookup_key(equalities))
     return selected(call, _unsettled(request, equalities))
 
 
@@ -85,9 +85,8 @@ def _reader(
     )
     order, limit = (request.order, request.limit) if request.stops_early else ((), None)
     # What runs at a hole is an upquery, which may race and may ask for an index.
-    direct = planner.for_upquery().plan(
-        plan.input, Request(_tests(equalities), hints, order, limit, True)
-    )
+    tests = tuple([has_key(each.own, each.value, each.matches_null) for each in equalities])
+    direct = planner.for_upquery().plan(plan.input, Request(tests, hints, order, limit, True))
     each = direct.estimate
     is_page = bool(order and each.ordered and not each.startup and not each.unique)
     narrows = is_page or (bool(hints) and not each.unique)
@@ -103,28 +102,15 @@ def _reader(
     sorted_by = order[: estimate.ordered]
     narrower = direct if narrows else None
     lookup: PhysicalPlan = ReaderLookup(
-        plan.columns, estimate, open_reader, _key(equalities), narrower, sorted_by
+        plan.columns, estimate, open_reader, lookup_key(equalities), narrower, sorted_by
     )
     if listed is not None:
         runs = found.lists[listed].length or LIST_LENGTH
         heads = runs * Request(order=order, limit=1).cost_of(estimate) if is_page else 0.0
         lookup = for_each_key(found.lists[listed], each_key, lookup, sorted_by)
-        lookup = estimated(
-            lookup,
-            rows=each.rows * runs,
-            cost=max(each.cost * runs, heads),
-            startup=heads,
-            unique=False,
-        )
+        cost = max(each.cost * runs, heads)
+        lookup = estimated(lookup, rows=each.rows * runs, cost=cost, startup=heads, unique=False)
     return selected(lookup, rest)
-
-
-def _tests(equalities: Sequence[Equality]) -> tuple[Expr, ...]:
-    return tuple([has_key(each.own, each.value, each.matches_null) for each in equalities])
-
-
-def _key(equalities: Sequence[Equality]) -> tuple[tuple[Expr, bool], ...]:
-    return tuple([(each.value, each.matches_null) for each in equalities])
 
 
 def _unsettled(request: Request, equalities: Sequence[Equality]) -> list[Expr]:

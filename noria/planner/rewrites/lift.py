@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from noria.execution.grouping import EXISTS
 from noria.planner import trees
-from noria.planner.conditions import columns_in, equality, is_fixed, operands, stays_in_place
+from noria.planner.conditions import equal_sides, equality, operands, stays_in_place
 from noria.planner.facts import free_columns, selects_groups
 from noria.sql.plan import Aggregate, Filter, Join, Limit, Plan, Project, Window
 from noria.values.aggregation.aggregates import accumulator
 from noria.values.expressions import AggregateCall, Call, Column, Expr, new_column
-from noria.values.keys import as_key, comparison_sides
+from noria.values.keys import as_key
 from noria.values.types import Value
 
 
@@ -85,7 +85,7 @@ def _lift_as_keys(
         elif (equal := equality(test, lambda column: column.id in local)) is not None:
             wider.append(equal[0])
             lifted.append(test)
-        elif (sides := _computed_key(test, local)) is not None:
+        elif (sides := equal_sides(test, local)) and as_key(sides[0].type, sides[1]) is not None:
             wider.append(column := new_column(sides[0].type))
             plan = trees.extended(plan, (column, sides[0]))
             lifted.append(Call("=", (column, sides[1]), test.type))
@@ -94,14 +94,3 @@ def _lift_as_keys(
     if not lifted:
         return input, tuple(keys), []
     return trees.filtered(plan, stuck), tuple(dict.fromkeys(wider)), lifted
-
-
-def _computed_key(test: Expr, local: set[int]) -> tuple[Expr, Expr] | None:
-    match test:
-        case Call("=", (a, b)):
-            for own, other in (a, b), (b, a):
-                named = columns_in(own)
-                if named and named <= local and is_fixed(other, lambda column: column.id in local):
-                    own, other = comparison_sides(own, other)
-                    return (own, other) if as_key(own.type, other) is not None else None
-    return None
