@@ -5,8 +5,8 @@ result. A stateful node's plan is marked, so that the planner can read its state
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial, singledispatch
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from noria.dataflow.node import Node
@@ -91,82 +91,55 @@ def expanded(plan: Plan, define: Define) -> Plan:
     return trees.map_children(plan, lambda child: expanded(child, define))
 
 
-@singledispatch
 def _define(node: Node, columns: Columns, define: Define) -> Plan:
+    match node:
+        case ScanNode():
+            return Scan(node.table, columns, node.slots)
+        case ValuesNode():
+            return _as(trees.with_new_ids(node.plan, {}), columns)
+        case UnionNode():
+            branches = [define(each, new_columns(each)) for each in node.parents]
+            return UnionAll(tuple(branches), columns)
+    theirs = _parent_columns(node, columns)
+    input, added = define(node.parents[0], theirs), columns[len(node.origins) :]
+    match node:
+        case FilterNode():
+            return Filter(input, named(node.condition, theirs))
+        case ProjectNode():
+            return Project(input, columns, named(node.expressions, theirs))
+        case JoinNode():
+            right = define(node.parents[1], added)
+            return _joined(input, right, _conditions(node, theirs, added), node.padding)
+        case ApplyNode():
+            outer = {own: theirs[place] for own, place in node.outer}
+            subquery = expanded(trees.with_new_ids(node.subquery, outer), define)
+            return _joined(input, _as(subquery, added), (), node.padding)
+        case AggregateNode():
+            calls, ties = named((node.calls, node.ties), theirs)
+            return Aggregate(input, columns[: len(node.groups)], added, calls, ties)
+        case TopKNode():
+            order, count = named(node.order, theirs), Constant(node.count, BIGINT)
+            offset = Constant(node.offset, BIGINT) if node.offset else None
+            return Limit(input, order, count, offset, tuple([theirs[at] for at in node.key]))
+        case WindowNode():
+            order, ties, window_calls = named((node.order, node.ties, node.calls), theirs)
+            partition = tuple([theirs[at] for at in node.key])
+            return Window(input, partition, order, added, window_calls, ties)
     raise NotImplementedError(type(node).__name__)
 
 
-@_define.register
-def _scan(node: ScanNode, columns: Columns, define: Define) -> Plan:
-    return Scan(node.table, columns, node.slots)
-
-
-@_define.register
-def _values(node: ValuesNode, columns: Columns, define: Define) -> Plan:
-    return _as(trees.with_new_ids(node.plan, {}), columns)
-
-
-@_define.register
-def _filter(node: FilterNode, columns: Columns, define: Define) -> Plan:
-    return Filter(define(node.parents[0], columns), _named(node.condition, columns))
-
-
-@_define.register
-def _project(node: ProjectNode, columns: Columns, define: Define) -> Plan:
-    theirs = _parent_columns(node, columns)
-    return Project(define(node.parents[0], theirs), columns, _named(node.expressions, theirs))
-
-
-@_define.register
-def _union(node: UnionNode, columns: Columns, define: Define) -> Plan:
-    return UnionAll(tuple([define(each, new_columns(each)) for each in node.parents]), columns)
-
-
-@_define.register
-def _join(node: JoinNode, columns: Columns, define: Define) -> Plan:
-    left, right = columns[: node.split], columns[node.split :]
+def _conditions(node: JoinNode, left: Columns, right: Columns) -> list[Expr]:
     conditions: list[Expr] = [
         Call("<=>" if key.matches_null else "=", (left[key.left], right[key.right]), BOOLEAN)
         for key in node.keys
     ]
     for test in filter(None, (node.precondition, node.residual)):
-        conditions += operands(_named(test, columns))
-    sides = define(node.parents[0], left), define(node.parents[1], right)
-    return _joined(*sides, conditions, node.padding)
+        conditions += operands(named(test, left + right))
+    return conditions
 
 
-@_define.register
-def _apply(node: ApplyNode, columns: Columns, define: Define) -> Plan:
-    left, right = columns[: len(node.origins)], columns[len(node.origins) :]
-    subquery = trees.with_new_ids(node.subquery, {own: left[place] for own, place in node.outer})
-    inner = _as(expanded(subquery, define), right)
-    return _joined(define(node.parents[0], left), inner, (), node.padding)
-
-
-@_define.register
-def _aggregate(node: AggregateNode, columns: Columns, define: Define) -> Plan:
-    theirs, count = _parent_columns(node, columns), len(node.groups)
-    calls, ties = _named((node.calls, node.ties), theirs)
-    return Aggregate(define(node.parent, theirs), columns[:count], columns[count:], calls, ties)
-
-
-@_define.register
-def _top_k(node: TopKNode, columns: Columns, define: Define) -> Plan:
-    count, offset = Constant(node.count, BIGINT), Constant(node.offset, BIGINT)
-    limit = Limit(define(node.parent, columns), _named(node.order, columns), count)
-    partition = tuple([columns[place] for place in node.key])
-    return replace(limit, offset=offset if node.offset else None, partition=partition)
-
-
-@_define.register
-def _window(node: WindowNode, columns: Columns, define: Define) -> Plan:
-    theirs, results = columns[: len(node.origins)], columns[len(node.origins) :]
-    order, ties, calls = _named((node.order, node.ties, node.calls), theirs)
-    partition = tuple([columns[place] for place in node.key])
-    return Window(define(node.parent, theirs), partition, order, results, calls, ties)
-
-
-def _named(part: T, columns: Sequence[Column]) -> T:
+def named(part: T, columns: Sequence[Column]) -> T:
+    """The same, with these columns in place of their positions."""
     return substitute_in(part, lambda e: columns[e.id] if isinstance(e, Column) else None)
 
 

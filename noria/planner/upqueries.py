@@ -4,11 +4,18 @@ from noria.dataflow.node import Lookup, Node, OpenReader
 from noria.execution.compiler import CompiledPlan
 from noria.execution.keys import KEY, has_key
 from noria.execution.plan import Columns
-from noria.planner.definitions import FromInput, FromReader, definition, expanded, new_columns
+from noria.planner.definitions import (
+    FromInput,
+    FromReader,
+    definition,
+    expanded,
+    named,
+    new_columns,
+)
 from noria.planner.physical import Planner, Request
 from noria.planner.statistics import Statistics
 from noria.sql.plan import Plan
-from noria.values.expressions import Column, new_column, substitute_in
+from noria.values.expressions import new_column
 
 
 class Upqueries:
@@ -19,9 +26,7 @@ class Upqueries:
         columns, key = new_columns(node), tuple([new_column(KEY) for _ in lookup.columns])
         pairs = zip(lookup.columns, key, strict=True)
         tests = tuple([has_key(columns[place], part, lookup.matches_null) for place, part in pairs])
-        order = substitute_in(
-            lookup.order, lambda e: columns[e.id] if isinstance(e, Column) else None
-        )
+        order = named(lookup.order, columns)
         request = Request(tests, (), order, lookup.limit, repeated=bool(key))
         return self._compiled(definition(node, columns), request, key)
 
