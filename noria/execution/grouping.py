@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
 from noria.execution.context import ExecutionContext
-from noria.execution.keys import key_getter
+from noria.execution.keys import key_getter, partitioned
 from noria.values.aggregation.aggregates import Accumulator, Exhausted, accumulator, inputs
 from noria.values.compiler import compile_row, compile_sort_key, compile_value
 from noria.values.expressions import AggregateCall, Ordering
@@ -108,7 +108,7 @@ class Grouping:
             return self._distinct(rows, context)
         few = list(islice(rows := iter(rows), _FEW_ROWS))
         if len(few) < _FEW_ROWS and self.groups:
-            return [self._folded(members) for _, members in self._batches(iter(few), False)]
+            return list(map(self._folded, partitioned(few, self.key_of).values()))
         return [group.row for group in self.gather(chain(few, rows), False, context).values()]
 
     def _folded(self, rows: list[Row]) -> Row:
@@ -132,11 +132,14 @@ class Grouping:
         self, rows: Iterable[Row], is_one: bool, context: ExecutionContext
     ) -> dict[Key, Group]:
         groups: dict[Key, Group] = {} if self.groups else {(): self.new_group(())}
-        for key, members in self._batches(iter(rows), is_one):
-            group = groups.get(key)
-            if group is None:
-                group = groups[key] = self.new_group(members[0])
-            self._add(group, members)
+        rows, key_of = iter(rows), self.key_of
+        while chunk := list(islice(rows, _CHUNK)):
+            partitions = {key_of(chunk[0]): chunk} if is_one else partitioned(chunk, key_of)
+            for key, members in partitions.items():
+                group = groups.get(key)
+                if group is None:
+                    group = groups[key] = self.new_group(members[0])
+                self._add(group, members)
         for group in paced(list(groups.values()), context.tick):
             group.row = self.row_of(group)
         return groups
@@ -185,17 +188,6 @@ class Grouping:
             if known is not values and _precedes((ranks[values], values), (ranks[known], known)):
                 firsts[key] = values
         return list(firsts.values())
-
-    def _batches(self, rows: Iterator[Row], is_one: bool) -> Iterator[tuple[Key, list[Row]]]:
-        key_of = self.key_of
-        while chunk := list(islice(rows, _CHUNK)):
-            if is_one:
-                yield key_of(chunk[0]), chunk
-            else:
-                members: dict[Key, list[Row]] = {}
-                for row in chunk:
-                    members.setdefault(key_of(row), []).append(row)
-                yield from members.items()
 
     def _add(self, group: Group, rows: list[Row]) -> None:
         group.count += len(rows)

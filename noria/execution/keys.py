@@ -1,6 +1,6 @@
 """Expressions whose values are canonical keys, as indexes and hash tables take them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from noria.execution.plan import Writer
@@ -20,6 +20,13 @@ def key_getter(types: Sequence[SqlType], columns: Sequence[int]) -> Callable[[Ro
     if all(canonical(types[column]) is None for column in columns):
         return picker(columns)
     return compile_key([Column(column, types[column]) for column in columns])(())
+
+
+def partitioned(rows: Iterable[Row], key_of: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+    partitions: dict[Key, list[Row]] = {}
+    for row in rows:
+        partitions.setdefault(key_of(row), []).append(row)
+    return partitions
 
 
 def keyed(code: Writer, key: Sequence[tuple[Expr, bool]], lookup: Callable[[str], str]) -> str:

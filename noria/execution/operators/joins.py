@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from noria.execution.context import ExecutionContext
-from noria.execution.keys import key_getter, keyed
+from noria.execution.keys import key_getter, keyed, partitioned
 from noria.execution.plan import Columns, Consumer, PhysicalPlan, Pipeline, RowSource, Writer
 from noria.execution.sorting import merged, sort_key_for
 from noria.values.codegen import as_tuple
@@ -112,10 +112,7 @@ def _hashed(
         context.memo[read, arguments] = None
         return (row for row in read(context, *arguments) if key_of(row) == key)
     if table is None:
-        table = {}
-        for row in read(context, *arguments):
-            table.setdefault(key_of(row), []).append(row)
-        context.memo[read, arguments] = table
+        table = context.memo[read, arguments] = partitioned(read(context, *arguments), key_of)
     return paced(table.get(key, ()), context.tick)
 
 

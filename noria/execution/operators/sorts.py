@@ -6,7 +6,7 @@ from itertools import chain, islice
 from sys import maxsize
 
 from noria.execution.context import ExecutionContext
-from noria.execution.keys import key_getter
+from noria.execution.keys import key_getter, partitioned
 from noria.execution.plan import Columns, PhysicalPlan, RowSource, Writer
 from noria.execution.sorting import RUN, Ranking, arranged, placed, sort_key_for
 from noria.values.aggregation.windows import compile_window
@@ -127,10 +127,7 @@ def _each_partition(
     evaluate: Callable[[list[Row], ExecutionContext], Iterable[Row]],
     context: ExecutionContext,
 ) -> Iterator[Row]:
-    partitions: dict[Key, list[Row]] = {}
-    for row in rows:
-        partitions.setdefault(key_of(row), []).append(row)
     steps = 0
-    for partition in partitions.values():
+    for partition in partitioned(rows, key_of).values():
         yield from evaluate(partition, context)
         steps = context.tick_for(steps + len(partition))
