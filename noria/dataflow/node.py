@@ -70,6 +70,7 @@ class Node:
         self.children: list[Node] = []
         """Those that deltas go to."""
         self.fanout: Any = None
+        """Its `Fanout`, which propagation makes when it first needs one."""
         self._filled_keys: dict[int, FilledKeys | None] = {}
         self._key_filters: dict[int, list[tuple[Callable[[Row], Key], dict[Key, Any]]]] = {}
         self.plans: dict[Lookup | None, CompiledPlan] = {}

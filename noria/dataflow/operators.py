@@ -52,7 +52,7 @@ class ReaderLookup(RowSource):
     open_reader: Callable[[], Reader]
     """The planner weighs many lookups, and only those that it chooses get a reader."""
     key: tuple[tuple[Expr, bool], ...]
-    narrower: PhysicalPlan | None
+    fallback: PhysicalPlan | None
     """For a range or a page of an entry that is too large to hold: a plan that reads just that."""
     order: tuple[Ordering, ...]
 
@@ -61,17 +61,17 @@ class ReaderLookup(RowSource):
 
     def rows(self, code: Writer) -> str:
         reader = self.open_reader()
-        if self.narrower is None:
+        if self.fallback is None:
             return keyed(
                 code, self.key, lambda key: f"{code.constant(reader.rows_at)}(context, {key})"
             )
         sort_key = code.constant(sort_key_for(self.columns, self.order) if self.order else None)
-        otherwise = code.generator(self.narrower, self.columns).call
-        head = f"{code.constant(_held_or_else)}({code.constant(reader)}, context"
+        otherwise = code.generator(self.fallback, self.columns).call
+        head = f"{code.constant(_from_entry_or_else)}({code.constant(reader)}, context"
         return keyed(code, self.key, lambda key: f"{head}, {key}, {sort_key}, {otherwise})")
 
 
-def _held_or_else(
+def _from_entry_or_else(
     reader: Reader,
     context: GraphContext,
     key: Key,

@@ -40,8 +40,8 @@ Run: TypeAlias = Callable[..., Iterable[Row]]
 
 _MOST_FUSED = 8
 """Operators in one function. Python allows only 20 loops inside one another."""
-_BEAT = cycle(range(TICK_ROWS))
-"""All inner loops draw from this and tick at each 0, so many short loops tick as one long one."""
+_ROW_COUNTER = cycle(range(TICK_ROWS))
+"""Inner loops share it and tick at each 0, so that many short loops pause as one long one does."""
 
 
 @dataclass
@@ -98,11 +98,13 @@ class _Scope:
     """One function that is being written."""
 
     around: _Scope | None
-    pulses: bool = False
+    yields_steps: bool = False
     lines: list[str] = field(default_factory=list)
     indent: int = 1
     loops: int = 0
+    """Those around the present line that may run more than once."""
     operators: int = 0
+    """How many are fused at the present line."""
     values: dict[int, str] = field(default_factory=dict)
     """The code for each column that is in scope, by its id."""
     whole_rows: dict[str, str] = field(default_factory=dict)
@@ -187,7 +189,7 @@ class PlanWriter(Emitter):
 
     def collect(self, plan: PhysicalPlan, columns: Sequence[Column]) -> str:
         name = self.temporary()
-        if self._is_source_of(plan, columns) and not self._scope.pulses:
+        if self._is_source_of(plan, columns) and not self._scope.yields_steps:
             self._line(f"{name} = [*{self.stream(plan, columns)}]")
         else:
             self._line(f"{name} = []")
@@ -204,9 +206,9 @@ class PlanWriter(Emitter):
         return f"map({self.constant(pick)}, {plan.rows(self)})"
 
     def generator(
-        self, plan: PhysicalPlan, columns: Sequence[Column], pulses: bool = False
+        self, plan: PhysicalPlan, columns: Sequence[Column], yields_steps: bool = False
     ) -> Function:
-        with self._function(pulses=pulses) as function:
+        with self._function(yields_steps=yields_steps) as function:
             self._fuse(plan, lambda: self._line(f"yield {self.row(columns)}"))
         if self._counters is None:
             return function
@@ -229,10 +231,10 @@ class PlanWriter(Emitter):
         scope, name = self._scope, self.temporary("r")
         repeats = not plan.estimate.unique
         with self.block(f"for {name} in {rows}"):
-            if repeats and scope.pulses:
+            if repeats and scope.yields_steps:
                 self._line("yield None")
             elif repeats and (scope.loops or scope.around):
-                self._line(f"if not next({self.constant(_BEAT)}): context.tick()")
+                self._line(f"if not next({self.constant(_ROW_COUNTER)}): context.tick()")
             scope.loops += repeats
             self._name_row(name, plan.columns)
             consume()
@@ -244,10 +246,10 @@ class PlanWriter(Emitter):
     # Scopes
 
     @contextmanager
-    def _function(self, *own: str, pulses: bool = False) -> Iterator[Function]:
+    def _function(self, *own: str, yields_steps: bool = False) -> Iterator[Function]:
         """All functions stand side by side, since Python also limits how far code is indented."""
         function, around = Function(self.temporary("f"), []), self._scope
-        self._scope = scope = _Scope(around, pulses)
+        self._scope = scope = _Scope(around, yields_steps)
         yield function
         self._finish(function.name, ["context", *scope.borrowed, *own])
         self._scope = around

@@ -114,12 +114,12 @@ class Writer(Protocol):
         """An expression for the plan's rows, which are made as they are read."""
 
     def generator(
-        self, plan: PhysicalPlan, columns: Sequence[Column], pulses: bool = False
+        self, plan: PhysicalPlan, columns: Sequence[Column], yields_steps: bool = False
     ) -> Function:
         """As `stream`, but with no work at all until the first row is read.
 
-        With `pulses` it also yields None for each row that it looks at, so that its caller can
-        share time between two plans, even while neither finds a row.
+        With `yields_steps` it also yields None for each row that it looks at, so that its caller
+        can share time between two plans, even while neither finds a row.
         """
 
     def function(self, columns: Sequence[Column], result: Callable[[], str]) -> str:

@@ -22,14 +22,14 @@ _STREAMS_BETWEEN_TICKS = 32
 _KEY, _ROW = itemgetter(0), itemgetter(1)
 
 
-def placed(part: T, columns: Sequence[Column]) -> T:
+def by_position(part: T, columns: Sequence[Column]) -> T:
     """The same, with each of these columns named by its position among them."""
     positions: dict[Expr, Expr] = {c: Column(place, c.type) for place, c in enumerate(columns)}
     return substitute_in(part, lambda e: positions.get(e) if isinstance(e, Column) else None)
 
 
 def sort_key_for(columns: Sequence[Column], order: tuple[Ordering, ...]) -> Callable[[Row], Key]:
-    return compile_sort_key(placed(order, columns))(())
+    return compile_sort_key(by_position(order, columns))(())
 
 
 class Ranking:
@@ -43,7 +43,7 @@ class Ranking:
     ) -> list[Row]:
         """The rows come sorted by the first `presorted` items of the order."""
         if isinstance(rows, list | tuple) and len(rows) <= _CHUNK:
-            return arranged(rows, self.sort_key, context)[start:end]
+            return sorted_rows(rows, self.sort_key, context)[start:end]
         return self.first_with_ties(presorted, end, iter(rows), context)[start:end]
 
     def first_with_ties(
@@ -52,13 +52,13 @@ class Ranking:
         rank_of = self.sort_key
         best = list(islice(rows, count))
         if len(best) < count or not count:
-            return arranged(best, rank_of, context)
+            return sorted_rows(best, rank_of, context)
         if presorted:
             sorted_part = self._leading_keys[presorted]
             last = sorted_part(best[-1])
             rows = takewhile(lambda row: sorted_part(row) == last, rows)
         while True:
-            best = arranged(best, rank_of, context)
+            best = sorted_rows(best, rank_of, context)
             bound = rank_of(best[count - 1])
             del best[bisect_right(best, bound, count, key=rank_of) :]
             rivals = (row for row in rows if rank_of(row) <= bound)
@@ -97,7 +97,7 @@ def merged(
     return merge(*paced, key=sort_key)
 
 
-def arranged(
+def sorted_rows(
     rows: Sequence[Row], sort_key: Callable[[Row], Any], context: ExecutionContext
 ) -> list[Row]:
     """A sorted copy. Rows that tie are ordered by their text, and not by which came first."""

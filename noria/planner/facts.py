@@ -73,8 +73,8 @@ def is_volatile(plan: Plan) -> bool:
     return any(map(volatile, expressions(plan))) or any(map(is_volatile, children(plan)))
 
 
-def is_steady(plan: Plan) -> bool:
-    """Each run of it in one statement gives the same rows, so they can be remembered."""
+def is_invariant(plan: Plan) -> bool:
+    """Each run of it in one statement gives the same rows, so a loop need make them only once."""
     return not (free_columns(plan) or is_volatile(plan))
 
 

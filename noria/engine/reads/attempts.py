@@ -18,7 +18,7 @@ class GaveUp(Exception):
     pass
 
 
-class _Impatient(Evaluation):
+class _AttemptEvaluation(Evaluation):
     def check_memory(self) -> None:
         """Only a statement has a bound on its memory."""
         raise GaveUp
@@ -32,7 +32,7 @@ class Attempt(GraphContext):
     def __init__(self, store: Store) -> None:
         self.newest = store.latest(self._give_up_if_late)
         super().__init__(self.newest, self._give_up_if_late)
-        self.evaluation, self.started = _Impatient(), 0.0
+        self.evaluation, self.started = _AttemptEvaluation(), 0.0
 
     def _give_up_if_late(self) -> None:
         if monotonic() - self.started > state.TIME_SLICE * SHARE_OF_A_SLICE:

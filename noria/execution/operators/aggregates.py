@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from noria.execution.grouping import Grouping
 from noria.execution.keys import key_getter
 from noria.execution.plan import Columns, PhysicalPlan, RowSource, Writer
-from noria.execution.sorting import placed
+from noria.execution.sorting import by_position
 from noria.values.expressions import AggregateCall, Ordering
 from noria.values.types import Row
 
@@ -37,7 +37,7 @@ class HashAggregate(RowSource):
         types = tuple([column.type for column in self.read])
         groups = self.columns[: len(self.columns) - len(self.calls)]
         positions = tuple(map(self.read.index, groups))
-        grouping = Grouping(types, positions, *placed((self.calls, self.ties), self.read))
+        grouping = Grouping(types, positions, *by_position((self.calls, self.ties), self.read))
         rows = code.stream(self.input, self.read)
         if self.presorted:
             run_of = code.constant(key_getter(types, list(map(self.read.index, self.presorted))))

@@ -10,7 +10,7 @@ from noria import errors
 from noria.execution.context import ExecutionContext
 from noria.execution.keys import key_getter
 from noria.execution.plan import Columns, PhysicalPlan, RowSource, Writer
-from noria.execution.sorting import arranged
+from noria.execution.sorting import sorted_rows
 from noria.values.expressions import Column, Expr
 from noria.values.rows import paced
 from noria.values.types import Key, Row
@@ -58,7 +58,7 @@ class Recursion(RowSource):
             if len(added) > MAX_ROUND_ROWS:
                 raise errors.RECURSION_TOO_WIDE(MAX_ROUND_ROWS)
             if self.numbered:
-                in_order = paced(arranged(added, itemgetter(-1), context), context.tick)
+                in_order = paced(sorted_rows(added, itemgetter(-1), context), context.tick)
                 added = [(*row[:-1], next(numbers)) for row in in_order]
             if key_of is not None:
                 added = list(_unseen(paced(added, context.tick), key_of, seen))

@@ -8,7 +8,7 @@ from sys import maxsize
 from noria.execution.context import ExecutionContext
 from noria.execution.keys import key_getter, partitioned
 from noria.execution.plan import Columns, PhysicalPlan, RowSource, Writer
-from noria.execution.sorting import RUN, Ranking, arranged, placed, sort_key_for
+from noria.execution.sorting import RUN, Ranking, by_position, sort_key_for, sorted_rows
 from noria.values.aggregation.windows import compile_window
 from noria.values.expressions import Expr, Ordering, WindowCall
 from noria.values.types import Key, Row
@@ -25,7 +25,9 @@ class Sort(RowSource):
         return "Sort", ""
 
     def rows(self, code: Writer) -> str:
-        sort, gather = (_sorted_if_few, code.stream) if self.optional else (arranged, code.collect)
+        sort, gather = (
+            (_sorted_if_few, code.stream) if self.optional else (sorted_rows, code.collect)
+        )
         sort_key = code.constant(sort_key_for(self.columns, self.order))
         return f"{code.constant(sort)}({gather(self.input, self.columns)}, {sort_key}, context)"
 
@@ -34,7 +36,7 @@ def _sorted_if_few(
     rows: Iterable[Row], sort_key: Callable[[Row], Key], context: ExecutionContext
 ) -> Iterable[Row]:
     first = list(islice(rows := iter(rows), RUN))
-    return chain(first, rows) if len(first) == RUN else arranged(first, sort_key, context)
+    return chain(first, rows) if len(first) == RUN else sorted_rows(first, sort_key, context)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ class TopN(Slice):
 
     def rows(self, code: Writer) -> str:
         presorted = 0 if self.partition else self.input.estimate.ordered
-        first = code.constant(Ranking(placed(self.order, self.columns)).first)
+        first = code.constant(Ranking(by_position(self.order, self.columns)).first)
         take = f"partial({first}, {presorted}, *{self.span(code)})"
         return _by_partition(code, self.input, self.columns, self.partition, take)
 
@@ -93,7 +95,7 @@ class WindowAggregate(RowSource):
 
     def rows(self, code: Writer) -> str:
         own = self.columns[: -len(self.calls)]
-        window = WindowFunction(*placed((self.order, self.ties, self.calls), own))
+        window = WindowFunction(*by_position((self.order, self.ties, self.calls), own))
         extend = f"partial({code.constant(window.extend)}, parameters)"
         return _by_partition(code, self.input, own, self.partition, extend)
 
@@ -107,7 +109,7 @@ class WindowFunction:
         self._sort_key, self._bind = Ranking(order + ties).sort_key, compile_window(order, calls)
 
     def extend(self, parameters: Row, rows: Iterable[Row], context: ExecutionContext) -> list[Row]:
-        rows = arranged(list(rows), self._sort_key, context)
+        rows = sorted_rows(list(rows), self._sort_key, context)
         return self._bind(parameters)(rows, context.tick) if rows else []
 
 

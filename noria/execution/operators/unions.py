@@ -101,7 +101,7 @@ class Race(RowSource):
 
     def rows(self, code: Writer) -> str:
         walking, sorting = (
-            code.generator(plan, self.columns, pulses=True).call
+            code.generator(plan, self.columns, yields_steps=True).call
             for plan in (self.walking, self.sorting)
         )
         head_start = code.constant(self.head_start)

@@ -192,17 +192,19 @@ class _IndexChoice:
             order = request.order[: estimate.ordered] if estimate.startup else ()
             plan = for_each_key(found.lists[path.listed], each_key, plan, order)
         rest = [test for test in request.conjuncts if all(test is not u.test for u in used)]
-        is_steady = columns_in(*(value for value, _ in key), *filter(None, bounds)) <= {each_key.id}
+        is_invariant = columns_in(*(value for value, _ in key), *filter(None, bounds)) <= {
+            each_key.id
+        }
         if races:
             # A hash table is built in one turn, so only a path that reads everything may have one.
-            is_hashed = is_steady and not estimate.ordered
+            is_hashed = is_invariant and not estimate.ordered
         else:
             # With part of its key from an outer row, it is hashed once for each value of that part.
-            is_hashed = is_steady or any(c not in path.keyed for c in found.equalities)
+            is_hashed = is_invariant or any(c not in path.keyed for c in found.equalities)
         if not (request.repeated and is_hashed):
             return estimated(selected(plan, rest), rows=rows)
-        plan = filtered(plan, rest, is_steady=True)
-        if not is_steady:
+        plan = filtered(plan, rest, is_invariant=True)
+        if not is_invariant:
             return estimated(plan, rows=rows, cost=estimate.cost, setup=0.0)
         return estimated(plan, rows=rows, cost=rows if plan.estimate.setup else plan.estimate.cost)
 

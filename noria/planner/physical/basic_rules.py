@@ -12,7 +12,7 @@ from noria.execution.operators.scans import ConstantRows, TableFunction
 from noria.execution.plan import Estimate, PhysicalPlan
 from noria.planner import trees
 from noria.planner.conditions import TRUE, is_cheap, operands, split
-from noria.planner.facts import free_columns, frontier_id, is_steady
+from noria.planner.facts import free_columns, frontier_id, is_invariant
 from noria.planner.physical.access_paths import for_each_key
 from noria.planner.physical.combining import appended
 from noria.planner.physical.filters import extended, filtered, selected
@@ -160,7 +160,7 @@ def _materialized(plan: Materialized, request: Request, planner: Planner) -> Phy
 
 
 def _filtered(rows: PhysicalPlan, plan: Plan, request: Request) -> PhysicalPlan:
-    return filtered(rows, request.conjuncts, request.repeated and is_steady(plan))
+    return filtered(rows, request.conjuncts, request.repeated and is_invariant(plan))
 
 
 def _log(plan: Generate, slots: tuple[int, ...], request: Request) -> PhysicalPlan:

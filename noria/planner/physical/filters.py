@@ -28,15 +28,15 @@ def selected(input: PhysicalPlan, conjuncts: Sequence[Expr]) -> PhysicalPlan:
     )
 
 
-def filtered(input: PhysicalPlan, conjuncts: Sequence[Expr], is_steady: bool) -> PhysicalPlan:
-    """`is_steady` says that the plan runs many times, and the input is the same each time."""
+def filtered(input: PhysicalPlan, conjuncts: Sequence[Expr], is_invariant: bool) -> PhysicalPlan:
+    """`is_invariant` says that the plan runs many times, and the input is the same each time."""
     local = {column.id for column in input.columns}
-    steady, varying = split(conjuncts, lambda test: columns_in(test) <= local)
-    if not (is_steady and varying) or input.estimate.cost < _FEW_ROWS:
+    invariant, varying = split(conjuncts, lambda test: columns_in(test) <= local)
+    if not (is_invariant and varying) or input.estimate.cost < _FEW_ROWS:
         return selected(input, conjuncts)
     found = [computed_equality(test, local) for test in varying]
     rest = [test for test, equality in zip(varying, found, strict=True) if equality is None]
-    return selected(hashed(selected(input, steady), [*filter(None, found)]), rest)
+    return selected(hashed(selected(input, invariant), [*filter(None, found)]), rest)
 
 
 def hashed(input: PhysicalPlan, equalities: Sequence[Equality]) -> PhysicalPlan:

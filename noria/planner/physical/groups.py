@@ -12,7 +12,7 @@ from noria.execution.operators.sorts import Slice, TopN, WindowAggregate
 from noria.execution.plan import Estimate, PhysicalPlan
 from noria.planner import trees
 from noria.planner.conditions import TRUE, columns_in, parameters_in, split
-from noria.planner.facts import is_steady, is_unique_on, selects_groups
+from noria.planner.facts import is_invariant, is_unique_on, selects_groups
 from noria.planner.physical.combining import sort
 from noria.planner.physical.filters import extended, filtered, with_values
 from noria.planner.physical.requests import SORT_COST, Request, estimated, order_through
@@ -35,10 +35,10 @@ class Parted(NamedTuple):
     above: list[Expr]
     """The conditions that would split a group."""
     is_one_group: bool
-    is_steady: bool
+    is_invariant: bool
 
     def finish(self, groups: PhysicalPlan) -> PhysicalPlan:
-        return filtered(groups, self.above, self.is_steady)
+        return filtered(groups, self.above, self.is_invariant)
 
 
 def part(plan: Plan, keys: Sequence[Column], request: Request) -> Parted:
@@ -46,11 +46,11 @@ def part(plan: Plan, keys: Sequence[Column], request: Request) -> Parted:
     whole, above = split(request.conjuncts, lambda test: selects_groups(test, keys, local))
     hints = [test for test in (*request.hints, *above) if columns_in(test) & local <= key_ids]
     below = Request(tuple(whole), tuple(hints))
-    steady = request.repeated and is_steady(plan) and not below.varies(local)
-    # What is steady is hashed above the operator, so below it runs only once.
-    below = below._replace(repeated=request.repeated and not (steady and request.varies(local)))
+    invariant = request.repeated and is_invariant(plan) and not below.varies(local)
+    # An invariant result is hashed above the operator, so below it runs only once.
+    below = below._replace(repeated=request.repeated and not (invariant and request.varies(local)))
     is_one_group = set(keys) <= Restrictions(whole, local).equalities.keys()
-    return Parted(below, above, is_one_group, steady)
+    return Parted(below, above, is_one_group, invariant)
 
 
 @implement.register(Aggregate)

@@ -13,7 +13,7 @@ from noria.execution.operators.rowwise import OneTimeFilter
 from noria.execution.plan import PhysicalPlan
 from noria.planner import trees
 from noria.planner.conditions import columns_in, conjunction, parameters_in, split, volatile
-from noria.planner.facts import is_steady
+from noria.planner.facts import is_invariant
 from noria.planner.physical.filters import hashed, selected
 from noria.planner.physical.requests import Request, estimated
 from noria.planner.statistics import VARIES, Statistics
@@ -26,7 +26,7 @@ from noria.values.types import Parameters
 
 _MOST_STEPS = 1000
 """After so many, rules stop trying alternatives, which nesting would make exponential."""
-_WORTH_REMEMBERING = 10.0
+_WORTH_MATERIALIZING = 10.0
 _CHEAP = 20.0
 """No alternative is sought to a plan that costs less."""
 
@@ -87,10 +87,10 @@ class Planner:
         if (
             request.repeated
             and not (request.stops_early or request.varies(local))
-            and is_steady(plan)
+            and is_invariant(plan)
         ):
             once = self.plan(plan, request._replace(repeated=False))
-            return hashed(once, ()) if once.estimate.cost > _WORTH_REMEMBERING else once
+            return hashed(once, ()) if once.estimate.cost > _WORTH_MATERIALIZING else once
         made = implement(plan, request, self)
         for rule in _alternatives.get(type(plan), ()):
             made = self.cheaper(made, partial(rule, plan, request, self), request)

@@ -100,9 +100,9 @@ def _reader(
         each.rows, each.cost, 0.0, setup, each.ordered if is_page else 0, each.unique
     )
     sorted_by = order[: estimate.ordered]
-    narrower = direct if narrows else None
+    fallback = direct if narrows else None
     lookup: PhysicalPlan = ReaderLookup(
-        plan.columns, estimate, open_reader, lookup_key(equalities), narrower, sorted_by
+        plan.columns, estimate, open_reader, lookup_key(equalities), fallback, sorted_by
     )
     if listed is not None:
         runs = found.lists[listed].length or LIST_LENGTH
