@@ -35,3 +35,17 @@ def test_each_statement_counts_once_however_and_wherever_it_is_served(server):
     commits = f"SELECT COUNT_STAR FROM {TABLE} WHERE DIGEST_TEXT = 'COMMIT'"
     assert server.run(commits) == ((10,),)
     server.run("DROP DATABASE counted")
+
+
+def test_a_wait_for_a_lock_is_timed_and_its_failure_counted(workers):
+    workers.run("CREATE DATABASE waited", "CREATE TABLE waited.t (a INT PRIMARY KEY) SELECT 1 AS a")
+    with workers.connect("waited", autocommit=False) as holder:
+        holder.query("SELECT a FROM t FOR UPDATE")
+        with pytest.raises(Exception, match="Lock wait timeout"):
+            workers.run("SET innodb_lock_wait_timeout = 1", "DELETE FROM t", database="waited")
+    [(errors, waited, total)] = workers.run(
+        f"SELECT SUM_ERRORS, SUM_LOCK_TIME, SUM_TIMER_WAIT FROM {TABLE}"
+        " WHERE SCHEMA_NAME = 'waited' AND DIGEST_TEXT LIKE 'DELETE%'"
+    )
+    assert errors == 1 and 0.9e12 < waited <= total
+    workers.run("DROP DATABASE waited")

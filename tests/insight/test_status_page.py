@@ -17,6 +17,7 @@ def load_shop(server):
         "CREATE TABLE orders (id INT PRIMARY KEY, customer INT, note TEXT)",
         "INSERT INTO orders VALUES " + ",".join(f"({n}, {n}, 'secret')" for n in range(3000)),
         f"CREATE TABLE `{ODD}` (id INT PRIMARY KEY)",
+        "TRUNCATE performance_schema.events_statements_summary_by_digest",
         *[f"SELECT COUNT(*) FROM `{ODD}` WHERE id = 1"] * 200,
         database=DATABASE,
     )
@@ -62,7 +63,7 @@ def test_an_operator_finds_the_slow_statement_its_cause_and_its_remedy(browser, 
         assert "a view answers it" in browser.texts("#advice")[0]
         browser.click("#close")
 
-        browser.type("#search", "insert ORDERS")
+        browser.type("#search", "select ORDERS")
         browser.wait_for("#count", "1 of 1 statement")
         assert "secret" not in browser.texts("body")[0]
         assert not browser.texts("img") and not browser.complaints()
