@@ -37,9 +37,9 @@ from noria.sql.names import TableName
 from noria.sql.statements import Bound, Command
 from noria.storage.store import Changes, Store
 from noria.values.evaluation import Condition, enter, leave
-from noria.values.rendering import without_marks
 from noria.values.settings import DEFAULT_SETTINGS, Settings, changed_settings
 from noria.values.types import Row, SqlType, Value
+from noria.values.user_variables import as_held
 
 TIME_SLICE = 0.002
 SHORTEST_SLICE = 0.0005
@@ -267,7 +267,8 @@ class SessionState(ABC):
     def assign(self, target: str | int, value: Value, type: SqlType | None) -> None:
         """To a user variable by its name, or to a local one by its slot."""
         if isinstance(target, str):
-            self.variables.user[target] = value if type is None else without_marks(value, type)
+            held = value if type is None else as_held(value, type, self.settings)
+            self.variables.user[target] = held
         else:
             assert self.frame.locals is not None
             self.frame.locals.assign(target, value, type, self.settings)

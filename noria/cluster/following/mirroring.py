@@ -8,8 +8,10 @@ from noria.sql.literal_values import client_codec
 from noria.sql.names import quote_name
 from noria.sql.prepared import literal_for
 from noria.values.rendering import sql_literal
+from noria.values.settings import Settings
 from noria.values.text.collations import charset_of
 from noria.values.types import Value
+from noria.values.user_variables import CollatedText, held_value
 
 _MIRRORED = [
     name
@@ -67,12 +69,19 @@ def _adopting_the_rest(state: ForwardedState, before: ForwardedState | None) -> 
         yield f"SET SESSION TRANSACTION {_characteristics(*characteristics)}"
     held = {} if before is None else before.user_variables
     changed = [
-        f"@{quote_name(name)} = {literal_for(value, settings)}"
+        f"@{quote_name(name)} = {_held_literal(value, settings)}"
         for name, value in state.user_variables.items()
         if held.get(name) is not value
     ]
     if changed:
         yield "SET " + ", ".join(changed)
+
+
+def _held_literal(held: Value, settings: Settings) -> str:
+    literal = literal_for(held_value(held), settings)
+    if not isinstance(held, CollatedText):
+        return literal
+    return f"CONVERT({literal} USING {charset_of(held.collation).name}) COLLATE {held.collation}"
 
 
 def opening(transaction: TransactionOptions, state: ForwardedState) -> Iterator[bytes]:

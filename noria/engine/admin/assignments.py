@@ -28,6 +28,7 @@ from noria.sql.statements import RequiredPrivilege
 from noria.values.settings import changed_settings
 from noria.values.text.collations import CHARSETS, find_charset, find_collation
 from noria.values.types import Value
+from noria.values.user_variables import held_value
 
 _SETTINGS = (
     "div_precision_increment",
@@ -97,7 +98,7 @@ def _constant_changes(command: SetOptions) -> tuple[_Change, ...] | None:
 def _evaluated_changes(command: Set, session: SessionState) -> Iterator[_Change]:
     for setting in command.settings:
         if isinstance(setting, SetUserVariable):
-            yield _Change(setting.name, evaluate(session, setting.source), "USER")
+            yield _Change(setting.name, _evaluate_to_hold(session, setting.source), "USER")
         elif isinstance(setting, SetNames):
             charset = setting.charset or session.shared.variables.get("character_set_client")
             yield from _names(charset, setting.collation)
@@ -109,9 +110,16 @@ def _evaluated_changes(command: Set, session: SessionState) -> Iterator[_Change]
 
 
 def evaluate(session: SessionState, source: Source) -> Value:
+    return held_value(_evaluate_to_hold(session, source))
+
+
+def _evaluate_to_hold(session: SessionState, source: Source) -> Value:
+    """As a user variable would hold it."""
     if isinstance(source, SetLiteral):
         return source.value
     if not isinstance(source, Computed):
+        if source.source == "user_variable":
+            return session.variables.user.get(source.name.lower())
         return session_value(session, source)
     # By way of a variable, since a result's rows would lose a quotient's hidden digits.
     session.query(f"SELECT ({source.text}) INTO @`{_SCRATCH}`")

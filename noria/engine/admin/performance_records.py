@@ -8,6 +8,7 @@ from noria.engine.state import SessionState
 from noria.engine.variables.table import VARIABLES, Scope, Variable
 from noria.values.coercion.casts import type_of
 from noria.values.rendering import text_renderer
+from noria.values.user_variables import held_value
 
 
 def shown_variable(session: SessionState, variable: Variable, is_global: bool) -> str:
@@ -31,7 +32,8 @@ def status(session: SessionState) -> Iterator[Record]:
 
 def user_variables(session: SessionState) -> Iterator[Record]:
     """Any account may read the table, so it has only the session's own."""
-    for name, value in session.variables.user.items():
+    for name, held in session.variables.user.items():
+        value = held_value(held)
         text = None if value is None else text_renderer(type_of(value, session.settings))(value)
         yield {
             "THREAD_ID": session.id,

@@ -17,8 +17,8 @@ from noria.schema import CHANGE_LOG
 from noria.sql.commands.accounts import AccountName
 from noria.sql.statements import SessionValue
 from noria.values import types
-from noria.values.coercion.casts import type_of
 from noria.values.types import SqlType, Value
+from noria.values.user_variables import held_type, held_value
 
 _TEXT = types.varchar(21845)
 
@@ -47,7 +47,7 @@ def session_value(session: SessionState, wanted: SessionValue) -> Value:
             session.frame.now = session.frame.now or datetime.now(UTC).replace(tzinfo=None)
             return session.frame.now
         case "user_variable":
-            return session.variables.user.get(wanted.name.lower())
+            return held_value(session.variables.user.get(wanted.name.lower()))
         case "system_variable":
             return variable_value(session, *_resolve(wanted.name))
         case "function":
@@ -66,7 +66,7 @@ def session_value_type(session: SessionState, wanted: SessionValue) -> SqlType:
         case "now":
             return types.datetime(6)
         case "user_variable":
-            return type_of(session_value(session, wanted), session.settings)
+            return held_type(session.variables.user.get(wanted.name.lower()), session.settings)
         case "system_variable":
             return _variable_type(_resolve(wanted.name)[0])
         case "function":

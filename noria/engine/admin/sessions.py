@@ -14,6 +14,7 @@ from noria.sql.commands.variables import Computed
 from noria.sql.literal_values import client_codec
 from noria.sql.statements import Bound, RequiredPrivilege
 from noria.sql.templates import Templates, prepare_text
+from noria.values.user_variables import held_value
 
 
 @run_command.register
@@ -80,8 +81,9 @@ def _execute(command: Execute, session: SessionState) -> Result:
     statement = session.variables.statements.get(command.name.lower())
     if statement is None:
         raise admin.UNKNOWN_STATEMENT(command.name, "EXECUTE")
+    arguments = [held_value(session.variables.user.get(name)) for name in command.variables]
     with session.borrowing(statement.settings, "database", "client_charset", "collation"):
-        return session.query(statement.text, *map(session.variables.user.get, command.variables))
+        return session.query(statement.text, *arguments)
 
 
 @run_command.register

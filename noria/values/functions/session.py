@@ -17,9 +17,9 @@ from noria.values.functions.registry import (
     function,
     specialized,
 )
-from noria.values.rendering import without_marks
 from noria.values.settings import Settings
 from noria.values.types import SqlType, Value
+from noria.values.user_variables import as_held, held_value
 
 Session: TypeAlias = Any
 """The engine's session, which this layer cannot import."""
@@ -80,7 +80,7 @@ def _set_last_insert_id(session: Session, number: int | None) -> int | None:
 @specialized("SET VARIABLE", returns=lambda site: site.types[1], arity=2, **_ACTS)
 def _set_variable(call: Call) -> Implementation:
     def assign(session: Session, value: Value) -> Value:
-        session.variables.user[call.options[0]] = without_marks(value, call.type)
+        session.variables.user[call.options[0]] = as_held(value, call.type, session.settings)
         return value
 
     return assign
@@ -97,7 +97,7 @@ def _get_variable(call: Call) -> Implementation:
     converters: dict[Hashable, Converter | None] = {}
 
     def read(session: Session) -> Value:
-        value = session.variables.user.get(call.options[0])
+        value = held_value(session.variables.user.get(call.options[0]))
         if (signature := type_signature(value)) not in converters:
             converters[signature] = converter(type_of(value, Settings()), call.type)
         convert = converters[signature]
