@@ -81,3 +81,8 @@ SELECT ST_Distance_Sphere(spot, POINT(0, 0)) FROM towns;
 --> error 3033
 SELECT ST_Area(shape) FROM shapes;
 --> error 1235
+-- In a JSON document it is GeoJSON, which has the longitude first.
+SELECT JSON_ARRAY(ST_GeomFromText('POINT(1 2)', 4326));
+--> [{"type": "Point", "coordinates": [2.0, 1.0]}]
+SELECT CAST(ST_GeomFromText('GEOMETRYCOLLECTION(LINESTRING(0 0,1 2.5))') AS JSON);
+--> {"type": "GeometryCollection", "geometries": [{"type": "LineString", "coordinates": [[0.0, 0.0], [1.0, 2.5]]}]}

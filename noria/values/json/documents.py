@@ -20,6 +20,8 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 from noria.errors import functions as errors
 from noria.values.lengths import gathered
 from noria.values.rendering import JSON_TAG, format_double, json_text, without_marks
+from noria.values.spatial.geojson import to_geojson
+from noria.values.spatial.geometries import from_value
 from noria.values.temporal.datetimes import (
     MICROSECOND,
     NO_TIME,
@@ -209,6 +211,8 @@ def to_node(value: Value, type: SqlType) -> Node:
             return Typed(type.name.upper(), format_datetime(value, 6))
         case Kind.TIME:
             return Typed("TIME", format_time(value, 6))
+        case Kind.BINARY if type.is_geometry:
+            return to_geojson(from_value(value)[0])
         case Kind.BINARY:
             return opaque_node(_FIELD_TYPES[type.name], value)
         case Kind.BIT:

@@ -26,6 +26,12 @@ def records_read(monkeypatch):
     return read
 
 
+def test_a_geometry_is_listed_as_geojson(root):
+    root("CREATE TABLE t (place POINT)", "INSERT INTO t VALUES (POINT(1, 2))")
+    [(_, _, _, row)] = changes(root, "operation = 'INSERT'")
+    assert row == {"place": {"type": "Point", "coordinates": [1, 2]}}
+
+
 def test_each_row_change_is_listed_with_its_commit_and_user(root):
     root("CREATE TABLE t (id INT PRIMARY KEY, name TEXT)")
     root("INSERT INTO t VALUES (1, 'a'), (2, NULL)", "UPDATE t SET name = 'é' WHERE id = 1")
