@@ -31,6 +31,7 @@ from noria.errors.queries import TOO_DEEP
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.schema import Table, Trigger
 from noria.sql.binder import bind_source
+from noria.sql.commands.load_data import LoadData
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowWarnings
 from noria.sql.literal_values import client_codec
@@ -38,10 +39,13 @@ from noria.sql.parsing.source import Source
 from noria.sql.statements import (
     Bound,
     Command,
+    Delete,
+    Insert,
     ResultColumn,
     Select,
     SessionValue,
     StoredCall,
+    Update,
     written_tables,
 )
 from noria.sql.templates import PreparedText, prepare_text
@@ -196,16 +200,31 @@ class Session(SessionState):
         return template, parameters + self._session_values(template)
 
     def query(self, sql: str, *arguments: Value) -> Result:
-        text, find = self._encoded(sql), partial(self._lookup, sql, arguments)
+        try:
+            text, find = self._encoded(sql), partial(self._lookup, sql, arguments)
+        except UnicodeEncodeError:  # it names something that the client could not spell
+            if self.settings.client_charset == DEFAULT_SETTINGS.client_charset:
+                raise
+            with self.borrowing(DEFAULT_SETTINGS, "client_charset"):
+                return self.query(sql, *arguments)
         return self.router.execute(RoutedStatement(text, arguments or None, find, self._run_query))
 
     def evaluate(self, expression: str) -> tuple[Value, SqlType]:
         template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
         read = template.read
         assert read is not None
-        [(value,)] = read.run(self, parameters, False)
+        if read.stored.table_ids and self._is_inside_write():
+            # What it gives may be written, so it must not come from an old snapshot.
+            run = partial(read.stored.run_for_share, self, parameters)
+            [(value,)] = self.transaction.enclose(run)
+        else:
+            [(value,)] = read.run(self, parameters, False)
         self.shared.graph.settle()
         return value, read.select.columns[0].type
+
+    def _is_inside_write(self) -> bool:
+        statements = (frame.bound.statement for frame in self.frames() if frame.bound)
+        return any(isinstance(each, Insert | Update | Delete | LoadData) for each in statements)
 
     def run_nested(self, sql: str, command: Command | None) -> Result:
         frame = self.push_frame(sql.encode(), self.frame.locals)

@@ -12,6 +12,7 @@ class ProgramError(SqlError):
     """What SIGNAL has set besides the code and the message, such as TABLE_NAME."""
 
 
+TEMPORARY_TABLE_IN_USE = ErrorKind(1137, "HY000", "Can't reopen table: '{}'")
 NO_ROUTINE_GRANT = ErrorKind(
     1403, "42000", "There is no such grant defined for user '{}' on host '{}' on routine '{}'"
 )

@@ -49,3 +49,14 @@ SET @calls = 0;
 SET @result = (SELECT calls FROM counted WHERE id = 3);
 SELECT @result, @calls;
 --> 1 | 1
+-- It cannot take away what its caller stands on.
+CREATE TEMPORARY TABLE kept SELECT 1 AS a;
+CREATE FUNCTION dropping() RETURNS INT NO SQL BEGIN DROP TEMPORARY TABLE kept; RETURN 1; END;
+INSERT INTO kept VALUES (dropping());
+--> error 1137
+SELECT a FROM kept;
+--> 1
+CREATE PROCEDURE by_hand() SET autocommit = 0;
+CREATE FUNCTION calling() RETURNS INT NO SQL BEGIN CALL by_hand(); RETURN 1; END;
+DO calling();
+--> error 1445

@@ -14,6 +14,7 @@ from noria.engine.variables.domains import Clamped
 from noria.engine.variables.scopes import find_variable
 from noria.engine.variables.table import VARIABLES, Scope, Variable, VariableEffect
 from noria.errors import admin
+from noria.errors.programs import AUTOCOMMIT_IN_FUNCTION
 from noria.sql.commands.variables import (
     Computed,
     Set,
@@ -201,6 +202,8 @@ def _assign(session: SessionState, name: str, value: Value, next_only: bool) -> 
     transaction = session.transaction
     match name:
         case "autocommit":
+            if session.frame.is_substatement:
+                raise AUTOCOMMIT_IN_FUNCTION()
             transaction.set_autocommit(bool(value))
         case "transaction_isolation":
             transaction.set_characteristics(value, None, next_only)

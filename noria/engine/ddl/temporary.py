@@ -13,6 +13,7 @@ from noria.engine.ddl.change import SchemaChange
 from noria.engine.state import SessionState
 from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.keys import TableKeys
+from noria.errors.programs import TEMPORARY_TABLE_IN_USE
 from noria.errors.writes import READ_ONLY_TRANSACTION
 from noria.schema import ForeignKey, Table
 from noria.storage.access import Rows
@@ -81,6 +82,10 @@ class TemporaryChange(SchemaChange):
         pass
 
     def commit(self) -> None:
+        if self.session.frame.is_substatement:
+            for bound in filter(None, (frame.bound for frame in self.session.frames())):
+                if in_use := [table for table in bound.tables if table in self._removed]:
+                    raise TEMPORARY_TABLE_IN_USE(in_use[0].name)
         staged = [table for table in self._staged.values() if isinstance(table, Table)]
         new_ids = {table.id for table in staged}
         old = self._tables.values()

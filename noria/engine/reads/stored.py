@@ -49,7 +49,7 @@ class StoredRead:
         if self.select.locking is not None:
             return self._locking(session, parameters)
         if self.table_ids and session.transaction.locks_reads():
-            return self._serializable(session, parameters)
+            return self.run_for_share(session, parameters)
         rows, point = self.snapshot(session)
         if self.bound.volatile or not self.table_ids:
             stream = iter(self.executable.run(rows, parameters, session.tick))
@@ -74,8 +74,10 @@ class StoredRead:
             if point < shared.schema_history.last:
                 shared.schema_history.require_readable(self.bound.tables, point, session.tick)
                 if session.as_of is not None or transaction.chose_snapshot:
-                    rights = PastRights(shared.schema_history, session.account, session.tick)
-                    rights.require(self.bound, point, point)
+                    # A definer's past is not the caller's, who may have had no EXECUTE then.
+                    for account in {session.account, session.login_account}:
+                        rights = PastRights(shared.schema_history, account, session.tick)
+                        rights.require(self.bound, point, point)
         return shared.store.snapshot(point, session.tick, transaction.writes), point
 
     def fixed_point(self, session: SessionState) -> int | None:
@@ -108,7 +110,7 @@ class StoredRead:
     ) -> Iterable[Row]:
         return self.counting.run(rows, parameters, tick)
 
-    def _serializable(self, session: SessionState, parameters: Parameters) -> list[Row]:
+    def run_for_share(self, session: SessionState, parameters: Parameters) -> list[Row]:
         def run(rows: Rows) -> Iterator[Row]:
             yield from (page := list(self.executable.run(rows, parameters, session.tick)))
             if self.select.counts_all_rows:

@@ -141,3 +141,17 @@ def test_a_chosen_snapshot_needs_the_rights_of_its_time(root, log_in, filled):
     with pytest.raises(SqlError, match=r"right|denied"):
         ann("SELECT s FROM shop.t")
     assert "SECRET" in str(root("BEGIN", f"SET noria_snapshot = {filled}", "SELECT s FROM t"))
+
+
+@pytest.mark.parametrize("read", ["SELECT shop.peek()", "CALL shop.list()"])
+def test_a_routine_does_not_lend_its_definers_past(root, log_in, filled, read):
+    root(
+        "CREATE FUNCTION peek() RETURNS TEXT RETURN (SELECT s FROM t)",
+        "CREATE PROCEDURE list() SELECT s FROM t",
+    )
+    root(read, read, read, "UPDATE t SET s = ''", "CREATE USER ann")
+    root("GRANT EXECUTE ON shop.* TO ann")
+    ann = log_in("ann@%")
+    assert ann(read) == [("",)]
+    ann(f"SET noria_as_of = {filled}")
+    assert ann.code(read) == 1142

@@ -33,6 +33,13 @@ def test_a_checksum_depends_on_the_rows_alone(sql):
     assert sql("CHECKSUM TABLE u") != [("test.u", checksum)]
 
 
+def test_a_checksum_covers_a_column_that_the_client_cannot_spell(sql):
+    sql("CREATE TABLE t SELECT 1 AS `語`")
+    expected = sql("CHECKSUM TABLE t")
+    sql("SET NAMES latin1")
+    assert sql("CHECKSUM TABLE t") == expected
+
+
 def test_a_long_statement_is_counted_once(sql):
     sql("SET long_query_time = 0.001")
     before = sql.database.status()["Slow_queries"]

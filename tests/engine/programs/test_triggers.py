@@ -110,3 +110,17 @@ def test_no_handler_in_a_trigger_catches_a_deadlock(a, b, opening):
     a.finish()
     a("COMMIT")
     assert (b("SELECT * FROM vote"), b("SELECT votes FROM tally")) == ([], [(7,), (7,)])
+
+
+def test_a_triggers_subquery_sees_what_was_committed_after_the_snapshot(a, b):
+    a("CREATE TABLE line (id INT PRIMARY KEY, position INT)")
+    a(
+        "CREATE TRIGGER numbered BEFORE INSERT ON line FOR EACH ROW "
+        "SET NEW.position = (SELECT COALESCE(MAX(position), 0) + 1 FROM line)"
+    )
+    a("BEGIN")
+    a("SELECT * FROM line")
+    b("INSERT INTO line (id) VALUES (1)")
+    a("INSERT INTO line (id) VALUES (2), (3)")
+    a("COMMIT")
+    assert b("SELECT position FROM line") == [(1,), (2,), (3,)]
