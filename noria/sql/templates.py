@@ -36,6 +36,8 @@ _BOUND = re.compile(
     rb"\s*(?:\(|(?:select|with|values|table|(?P<write>insert|replace|update|delete))\b)", re.I
 )
 _CALL = re.compile(rb"\s*call\b", re.I)
+_LIST_MARKS = {b"I": b"IN (?)", b"V": b"VALUES (?)"}
+"""What `Source` puts for a list, by the list's first letter."""
 _MAX_COMMANDS = 256
 _MAX_COMMAND_SIZE = 256
 _LONG_STATEMENT = 128 << 10
@@ -186,10 +188,12 @@ class Templates(Generic[T]):
     def without_values(self, sql: bytes) -> str:
         """The text that its template would have, with no binding. Empty if it cannot be split."""
         try:
-            texts, _ = self._reader.splitter.split(sql)
+            texts, spellings = self._reader.splitter.split(sql)
         except SqlError:
             return ""
-        text = b"?".join(texts).decode(self._reader.codec, "replace")
+        marks = [_LIST_MARKS.get(spelling[:1].upper(), b"?") for spelling in spellings]
+        joined = b"".join(text + mark for text, mark in zip(texts, [*marks, b""], strict=True))
+        text = joined.decode(self._reader.codec, "replace")
         return "" if "'" in text or text.count('"') % 2 else text  # a string that is not closed
 
     def forget(self, test: Callable[[T], bool]) -> None:

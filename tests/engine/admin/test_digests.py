@@ -65,6 +65,15 @@ def test_a_statement_that_cannot_be_bound_has_its_own_row(sql):
 
 
 @pytest.mark.parametrize(
+    "statement", ["insert into u values (1)", "DELETE FROM u WHERE a in (1, 2)"]
+)
+def test_it_keeps_that_row_once_it_can_be_bound(sql, statement):
+    assert code_of(sql, statement) == 1146
+    sql.script(f"CREATE TABLE u (a INT); {statement}")
+    assert figures(sql, "COUNT_STAR, SUM_ERRORS", f"{statement[:6]}%") == [(2, 1)]
+
+
+@pytest.mark.parametrize(
     "statement",
     [
         "SELECT 'secret' AS 'secret', \"secret\", x'736563726574', 424242 FROM t -- secret",
