@@ -12,6 +12,7 @@ from noria.planner.rewrites.first_rows import number_first_rows
 from noria.planner.rewrites.indexed_expressions import use_indexed_expressions
 from noria.planner.rewrites.prune import prune
 from noria.planner.rewrites.push_filters import push_filters
+from noria.planner.rewrites.push_negations import push_negations
 from noria.planner.rewrites.row_order import order_rows
 from noria.planner.rewrites.unnest import unnest
 from noria.planner.trees import height, nodes
@@ -27,7 +28,7 @@ def _decorrelate_and_push(plan: Plan) -> Plan:
     return plan if (plain := decorrelate(plan)) is plan else push_filters(plain)
 
 
-EARLY = factor_disjunctions, push_filters, use_indexed_expressions
+EARLY = push_negations, factor_disjunctions, push_filters, use_indexed_expressions
 """They run once subqueries are joins, and before the order of rows is written down."""
 LATE = (Join, _decorrelate_and_push), (Window, number_first_rows), (Aggregate, aggregate_early)
 """Each runs only on a plan that has a node of its kind."""

@@ -57,6 +57,8 @@ def part(plan: Plan, keys: Sequence[Column], request: Request) -> Parted:
 def aggregate(
     plan: Aggregate, request: Request, planner: Planner, fold: Fold | None = None
 ) -> PhysicalPlan:
+    if plan.groups and not plan.calls and is_unique_on(plan.input, columns_in(*plan.groups)):
+        return planner.plan(plan.input, request)  # DISTINCT of rows that already differ
     parted = part(plan, plan.groups, request)
     if via := _through_input(plan, plan.groups, _extremes(plan), parted, request, planner):
         return via

@@ -32,9 +32,11 @@ from noria.sql.plan import (
 )
 from noria.values.aggregation.aggregates import aggregate_call
 from noria.values.branches import rewrite_leaves
+from noria.values.coercion.conversions import STRINGS
 from noria.values.expressions import (
     AggregateCall,
     Call,
+    Column,
     Constant,
     Expr,
     new_column,
@@ -42,8 +44,9 @@ from noria.values.expressions import (
     walk,
 )
 from noria.values.functions import call
+from noria.values.keys import as_key
 from noria.values.settings import Settings
-from noria.values.types import BOOLEAN
+from noria.values.types import BOOLEAN, Kind
 
 MAX_COPIES = 256
 """NOT IN reads its subquery twice, so those nested in it double at each level."""
@@ -132,7 +135,7 @@ class _Unnester:
             case Subquery(SubqueryKind.ANY):
                 test = self._unused(test)
                 assert test.expression is not None
-                matching = Filter(test.plan, test.expression)
+                matching = _matching(test.plan, test.expression)
                 return self._as_test(
                     Subquery(SubqueryKind.EXISTS, matching, None, BOOLEAN), is_choice
                 )
@@ -187,6 +190,18 @@ class _Unnester:
             unknown = Call("AND", (has_rows, either), BOOLEAN)
         null, false = Constant(None, BOOLEAN), Constant(0, BOOLEAN)
         return joined, call("CASE", (found, TRUE, unknown, null, false), _SETTINGS)
+
+
+def _matching(plan: Plan, test: Expr) -> Plan:
+    """For `id IN (SELECT text ...)`, each text becomes an id, by which its row can be looked up."""
+    match test:
+        case Call("=", (Column() as needle, candidate)) if needle.type.kind is Kind.INTEGER:
+            is_text = candidate.type.kind in STRINGS and _needle_and_candidate(test, plan)
+            if is_text and (key := as_key(needle.type, candidate)) is not None:
+                column = new_column(key.type)
+                keys = Project(plan, (column,), (key,))
+                return Filter(keys, replace(test, arguments=(needle, column)))
+    return Filter(plan, test)
 
 
 def _aggregated(input: Plan, plan: Plan, *calls: AggregateCall) -> tuple[Plan, tuple[Expr, ...]]:
