@@ -9,7 +9,7 @@ from sys import getsizeof, maxsize
 from typing import Protocol
 
 from noria.dataflow.context import GraphContext
-from noria.dataflow.memory import Evictable, Memory, row_bytes
+from noria.dataflow.memory import Evictable, Memory, row_bytes, row_sizer
 from noria.dataflow.nodes.reader import ReaderEntry
 from noria.execution.compiler import CompiledPlan
 from noria.execution.operators.aggregates import HashAggregate
@@ -132,6 +132,7 @@ class View:
         """What makes an answer from the readers' entries."""
         self.plans[0] = compiled = self._make_plan(self._logical[0], self)
         self._borrows_values = _only_selects(compiled)
+        self._row_bytes = row_sizer([column.type for column in compiled.outputs])
         return compiled
 
     def count_all(self, parameters: Parameters, context: GraphContext) -> Iterable[Row]:
@@ -223,7 +224,7 @@ class View:
         gathered, size = list[Row](), _ANSWER_BYTES
         while chunk:
             gathered += chunk
-            size += sum(map(row_bytes, chunk))
+            size += sum(map(self._row_bytes, chunk))
             if not self.memory.has_room_for(size):
                 raise TooLarge
             if len(chunk) == _CHUNK:

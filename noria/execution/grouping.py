@@ -106,6 +106,9 @@ class Grouping:
     def all_groups(self, rows: Iterable[Row], context: ExecutionContext) -> list[Row]:
         if not self.calls:
             return self._distinct(rows, context)
+        if self.only_counts and self.groups:
+            counts, width = Counter(map(self.values_of, rows)), len(self.calls)
+            return [row + (counts[row],) * width for row in paced(list(counts), context.tick)]
         few = list(islice(rows := iter(rows), _FEW_ROWS))
         if len(few) < _FEW_ROWS and self.groups:
             return list(map(self._folded, partitioned(few, self.key_of).values()))
@@ -175,8 +178,13 @@ class Grouping:
         """As `gather`, where a group is only its values."""
         if not self.has_spellings:
             return list(dict.fromkeys(map(self.values_of, rows)))
+        few = list(islice(rows := iter(rows), _CHUNK))
+        if len(few) < _CHUNK:
+            spellings = dict(zip(map(self.values_of, few), few, strict=True))
+            if len(set(map(self.key_of, spellings.values()))) == len(spellings):
+                return list(spellings)  # no two have one key, so no row need be ranked
         ranks: dict[Row, Key] = {}
-        for row in rows:
+        for row in chain(few, rows):
             if ranks.setdefault(values := self.values_of(row), rank := self._rank_of(row)) > rank:
                 ranks[values] = rank
         key_of = key_getter(
