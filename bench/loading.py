@@ -12,7 +12,7 @@ from bench.workloads import sales
 from tests.servers import HOST, Server
 
 PROGRAMS = ["mariadbd", "mariadb", "mariadb-dump"]
-WANTED = 3
+WANTED = 1.5
 CHECK = "SELECT COUNT(*), SUM(amount), MAX(note) FROM sales"
 
 
