@@ -266,6 +266,20 @@ class Table:
             return self.primary, *declared
         return tuple(declared)
 
+    @cached_property
+    def implicit_key(self) -> Index | None:
+        """With no primary key, InnoDB orders rows by the first unique key that has no NULLs."""
+        if not (self.columns and self.columns[-1].row_id):
+            return None
+        usable = (
+            index
+            for index in self.indexes
+            if index.unique
+            and index.holds_whole_values
+            and not any(self.by_slot[slot].type.nullable for slot in index.slots)
+        )
+        return next(usable, None)
+
     @property
     def virtual(self) -> bool:
         """Its rows are made when it is read, as in information_schema."""
@@ -319,6 +333,8 @@ CHANGE_LOG = "NORIA_CHANGES"
 class Relations(Protocol):
     def find(self, database: str, name: str) -> Table | SqlView | None: ...
 
+    def has_database(self, name: str) -> bool: ...
+
     def routine(self, kind: str, database: str, name: str) -> Routine | None: ...
 
 
@@ -331,6 +347,9 @@ class SessionRelations:
 
     def find(self, database: str, name: str) -> Table | SqlView | None:
         return self.temporary.get((database, name)) or self.stored.find(database, name)
+
+    def has_database(self, name: str) -> bool:
+        return self.stored.has_database(name)
 
     def routine(self, kind: str, database: str, name: str) -> Routine | None:
         return self.stored.routine(kind, database, name)

@@ -15,6 +15,10 @@ DATA_TRUNCATED = ErrorKind(1265, "01000", "Data truncated for column '{}' at row
 MIXED_COLLATIONS = ErrorKind(
     1267, "HY000", "Illegal mix of collations ({},{}) and ({},{}) for operation '{}'"
 )
+THREE_MIXED_COLLATIONS = ErrorKind(
+    1270, "HY000", "Illegal mix of collations ({},{}), ({},{}), ({},{}) for operation '{}'"
+)
+MANY_MIXED_COLLATIONS = ErrorKind(1271, "HY000", "Illegal mix of collations for operation '{}'")
 UNKNOWN_COLLATION = ErrorKind(1273, "HY000", "Unknown collation: '{}'")
 DUPLICATE_MEMBER = ErrorKind(1291, "HY000", "Column '{}' has duplicated value '{}' in {}")
 TRUNCATED_VALUE = ErrorKind(1292, "22007", "Truncated incorrect {} value: '{}'")
@@ -52,4 +56,5 @@ NOT_A_TEMPORAL = ErrorKind(1292, "22007", "Incorrect {} value: '{}'")
 RESULT_TOO_LONG = ErrorKind(
     1301, "HY000", "Result of {}() was larger than max_allowed_packet ({}) - truncated"
 )
+STRING_NOT_CONVERTIBLE = ErrorKind(3854, "HY000", "Cannot convert string '{}' from {} to {}")
 JSON_NOT_CONVERTIBLE = ErrorKind(3156, "22018", "Invalid JSON value for CAST to {}")

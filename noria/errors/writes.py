@@ -128,6 +128,9 @@ UNSAFE_UPDATE = ErrorKind(
 CONFLICTING_READ_LOCK = ErrorKind(
     1223, "HY000", "Can't execute the query because you have a conflicting read lock"
 )
+ID_IS_RESERVED = ErrorKind(
+    1869, "HY000", "Auto-increment value in UPDATE conflicts with internally generated values"
+)
 TABLES_ARE_LOCKED = ErrorKind(
     1192, "HY000", "Can't execute the given command because you have active locked tables"
 )

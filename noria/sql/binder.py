@@ -12,6 +12,7 @@ from noria.sql.binding.changes import bind_delete, bind_update
 from noria.sql.binding.context import BindingContext
 from noria.sql.binding.expressions import bind_expression
 from noria.sql.binding.inserts import bind_insert
+from noria.sql.binding.literal_checks import StatementLiterals
 from noria.sql.binding.queries import bind_query
 from noria.sql.binding.scope import Block, Clause, Environment, ScopeColumn, row_input
 from noria.sql.binding.tables import bind_view, without_hidden_digits
@@ -55,6 +56,9 @@ class _NoRelations:
     def find(self, database: str, name: str) -> None:
         raise NOT_SUPPORTED("a subquery in a default, a check or a generated column")
 
+    def has_database(self, name: str) -> bool:
+        return False
+
     def routine(self, kind: str, database: str, name: str) -> None:
         """A table's own expressions cannot call one."""
 
@@ -83,6 +87,7 @@ def bind_source(
         tuple(context.session_values),
         bool(context.volatile_calls or context.stored_function_calls),
         tuple(context.switches),
+        tuple(context.checks),
         calls_functions=bool(context.stored_function_calls),
         builtins=frozenset(context.builtins),
         searches_text=context.searches_text,
@@ -141,12 +146,16 @@ def is_updatable_view(view: SqlView, relations: Relations, settings: Settings) -
 
 
 def _environment(context: BindingContext, settings: Settings) -> Environment:
-    with_clock = replace(settings, today=partial(current_date, context, settings))
-    return Environment(context, with_clock, bind_query, bind_expression)
+    today = partial(current_date, context, settings)
+    while_binding = replace(settings, today=today, literals=StatementLiterals(context))
+    return Environment(context, while_binding, bind_query, bind_expression)
 
 
 def _bind_statement(source: Source, environment: Environment) -> Statement:
-    match syntax := parse_whole(source, parse_query_or_write):
+    syntax, settings = parse_whole(source, parse_query_or_write), environment.settings
+    if settings.literals and not isinstance(syntax, SelectSyntax):
+        settings.literals.is_strict = settings.strict and not syntax.ignore
+    match syntax:
         case SelectSyntax():
             return _bind_select(syntax, environment)
         case InsertSyntax():

@@ -12,7 +12,7 @@ from noria.errors import SYNTAX
 from noria.errors.queries import INVALID_CHARACTERS, VALUE_COUNT
 from noria.errors.values import ILLEGAL_VALUE
 from noria.sql.literals import splitter_for
-from noria.values.coercion.casts import HexBytes
+from noria.values.coercion.casts import BitBytes, HexBytes
 from noria.values.settings import Settings
 from noria.values.text.collations import find_charset
 from noria.values.types import Value
@@ -237,4 +237,4 @@ def _bits(literal: bytes) -> HexBytes:
     if not _DIGITS[base].fullmatch(digits) or (quoted and base == 16 and len(digits) % 2):
         raise SYNTAX("this is not a hex or bit literal", literal[:80].decode("latin-1"), 1)
     size = (len(digits) * (4 if base == 16 else 1) + 7) // 8
-    return HexBytes(int(digits or b"0", base).to_bytes(size))
+    return (HexBytes if base == 16 else BitBytes)(int(digits or b"0", base).to_bytes(size))

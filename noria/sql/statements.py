@@ -1,5 +1,6 @@
 """Bound statements: what a template's text means, with its literals as parameters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, TypeAlias
 
@@ -10,7 +11,7 @@ from noria.values.compiler import Compiled
 from noria.values.evaluation import apart
 from noria.values.expressions import Column, Expr, Ordering
 from noria.values.rendering import sql_literal
-from noria.values.types import Parameters, SqlType
+from noria.values.types import Parameters, SqlType, Value
 
 MAX_NAME = 256
 """Of a result's column."""
@@ -232,6 +233,22 @@ class Switch:
 
 
 @dataclass(frozen=True, slots=True)
+class LiteralCheck:
+    """A conversion of one literal, or of each in a list, that may refuse the statement."""
+
+    index: int
+    convert: Callable[[Value], object]
+    is_strict: bool
+
+    def run(self, literals: Parameters) -> None:
+        literal = literals[self.index]
+        with apart(self.is_strict):
+            for value in literal if type(literal) is tuple else (literal,):
+                if value is not None:
+                    self.convert(value)
+
+
+@dataclass(frozen=True, slots=True)
 class Bound:
     statement: Statement
     text: str
@@ -244,6 +261,7 @@ class Bound:
     volatile: bool = False
     """Equal parameters and tables may give another result, as with RAND() or SLEEP()."""
     switches: tuple[Switch, ...] = ()
+    checks: tuple[LiteralCheck, ...] = ()
     calls_functions: bool = False
     """It calls a stored function, which may read and write any table."""
     builtins: frozenset[str] = frozenset()

@@ -21,7 +21,7 @@ from noria.sql.literal_patterns import LiteralPatterns
 from noria.sql.literal_values import INTRODUCERS, LiteralReader, introduced_charset, row_expressions
 from noria.sql.parsing.source import CASE_VALUE, Scope, Source, refuse_placeholders
 from noria.sql.prepared import PreparedText, prepare_text, with_literals
-from noria.sql.statements import Bound, Command, SessionValue, Switch
+from noria.sql.statements import Bound, Command, LiteralCheck, SessionValue, Switch
 from noria.values.coercion.casts import type_signature
 from noria.values.settings import Settings
 from noria.values.types import Value
@@ -75,6 +75,7 @@ class _Entry(Generic[T]):
     guard: _Guard
     key: Hashable
     counts: tuple[int, ...]
+    checks: tuple[LiteralCheck, ...]
     places: int
     is_repeated: bool = False
     has_pattern: bool = True
@@ -126,6 +127,8 @@ class Templates(Generic[T]):
             entry, values = known
             if entry in self._recent:
                 self._recent.move_to_end(entry)
+                for check in entry.checks:
+                    check.run(values)
                 return entry.template, values
         reader = self._reader
         if not (
@@ -216,6 +219,8 @@ class Templates(Generic[T]):
         entry = self._known(shape, spellings, values, variable_type)
         if entry is None:
             entry = self._add(shape, Source(texts, spellings, values, self._reader), variable_type)
+        for check in entry.checks:
+            check.run(values)
         for index in entry.counts:
             value = values[index]
             if type(value) is not int or value < 0:
@@ -251,7 +256,8 @@ class Templates(Generic[T]):
         key = guard.key(source.spellings, list(source.values), variable_type)
         size = len(source.text) + sum(len(source.spellings[index]) for index in guard.pinned)
         places = 1 + size // _BYTES_PER_PLACE
-        entry = _Entry(self._build(bound), shape, guard, key, tuple(source.counts), places)
+        counts = tuple(source.counts)
+        entry = _Entry(self._build(bound), shape, guard, key, counts, bound.checks, places)
         # `build` may have paused, and let another session add the same template.
         if twin := self._shapes.get(shape, {}).get(guard, {}).get(key):
             self._discard(entry.template)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import TypeAlias
 
 from noria.values.coercion.conversions import NUMBERS, TEMPORALS
 from noria.values.expressions import Call, Constant, Expr, walk
@@ -15,21 +16,30 @@ _MOST_TERMS = 500
 """Each branch repeats the conditions before it, which would make a long CASE quadratic."""
 
 
-def rewrite_leaves(expression: Expr, change: Callable[[Expr, Iterator[Expr]], Expr]) -> Expr:
+Change: TypeAlias = Callable[[Expr, Iterator[Expr]], Expr]
+
+
+def rewrite_leaves(expression: Expr, change: Change, settle: Change | None = None) -> Expr:
     """Replace each part that is no call, from the left.
 
     `change` also gets the conditions on which the part is reached, already rewritten. If they
-    are very long, it gets only the first of them.
+    are very long, it gets only the first of them. `settle` may likewise replace each argument that
+    decides whether later ones are reached, once it has been rewritten.
     """
     around: list[tuple[str, list[Expr]]] = []
 
+    def conditions() -> Iterator[Expr]:
+        return _first(test for call in around for test in _reaching(*call))
+
     def visit(part: Expr) -> Expr:
         if not isinstance(part, Call):
-            return change(part, _first(test for call in around for test in _reaching(*call)))
+            return change(part, conditions())
         arguments: list[Expr] = []
         around.append((part.function, arguments))
-        for argument in part.arguments:
-            arguments.append(visit(argument))
+        for at, argument in enumerate(map(visit, part.arguments)):
+            arguments.append(
+                settle(argument, conditions()) if settle and _decides(part, at) else argument
+            )
         around.pop()
         return replace(part, arguments=tuple(arguments))
 
@@ -59,6 +69,11 @@ def only_if(conditions: Sequence[Expr], value: Expr) -> Expr:
     type = replace(value.type, nullable=True)
     holds = Call("AND", tuple(conditions), BOOLEAN)
     return Call("CASE", (holds, value, Constant(None, type)), type)
+
+
+def _decides(call: Call, at: int) -> bool:
+    is_test = call.function == "COALESCE" or (call.function == "CASE" and at % 2 == 0)
+    return is_test and at < len(call.arguments) - 1
 
 
 def _first(conditions: Iterable[Expr]) -> Iterator[Expr]:

@@ -48,7 +48,7 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
             width = (type.length + 7) // 8
             return lambda value: value.to_bytes(width)
         case Kind.INTEGER if type.name == "year":
-            return "{:04}".format
+            return "{:04}".format if type.length else str
     return mark_remover(type) or str
 
 
@@ -84,6 +84,25 @@ def format_double(value: float) -> str:
 
 def format_float(value: float) -> str:
     return format_double(float(f"{value:.6g}"))
+
+
+def shortened_double(value: float, width: int) -> str | None:
+    """Rounded to fit so many characters, as a text column stores it. None if it cannot be."""
+    number = EXACT.normalize(Decimal(repr(value)))
+    point, room = number.adjusted() + 1, width - (value < 0)
+    if -2 <= point <= room and (point > 0 or room > 2 - point):
+        text = f"{value:.{max(room - max(point, 1) - 1, 0)}f}"
+        return text.rstrip("0").rstrip(".") if "." in text else text
+    digits = room - len(f"e{point - 1}") - (len(number.as_tuple().digits) > 1)
+    if digits < 1:
+        return None
+    return format(EXACT.normalize(Decimal(f"{value:.{digits - 1}e}")), "e").replace("+", "")
+
+
+def shown_bytes(data: bytes) -> str:
+    """The start of a string that is not text, for a message."""
+    shown = "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02X}" for byte in data[:6])
+    return shown + "..." * (len(data) > 6)
 
 
 def sql_literal(value: Value) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 from noria.values.expressions import Expr
 from noria.values.temporal.modes import TemporalMode, temporal_mode
-from noria.values.types import DEFAULT_COLLATION
+from noria.values.types import DEFAULT_COLLATION, Value
 
 NO_SELECT_LIMIT = (1 << 64) - 1
 DEFAULT_SQL_MODE = frozenset(
@@ -20,6 +20,19 @@ DEFAULT_SQL_MODE = frozenset(
         "NO_ENGINE_SUBSTITUTION",
     }
 )
+
+
+class Literals(Protocol):
+    """A template serves many values of its literals. These let a call depend on the values."""
+
+    is_strict: bool
+    """Whether the statement is a write for which a warning is an error."""
+
+    def holds(self, test: Expr) -> bool | None:
+        """The statement gets a template for each outcome. None if it is not known so early."""
+
+    def check(self, literal: Expr, convert: Callable[[Value], object]) -> None:
+        """The statement fails before it reads a row, if converting the literal's value does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +53,8 @@ class Settings:
     block_encryption_mode: str = "aes-128-ecb"
     today: Callable[[], Expr] | None = field(default=None, compare=False)
     """Set while binding: gives CURDATE(), and marks the statement as reading the clock."""
+    literals: Literals | None = field(default=None, compare=False)
+    """Set while binding."""
 
     @property
     def strict(self) -> bool:

@@ -62,3 +62,28 @@ SELECT fixed FROM meters ORDER BY id;
 UPDATE meters SET live = 0, fixed = IF(live, 1, (SELECT MIN(n + 1) FROM readings WHERE id = 1));
 SELECT DISTINCT fixed FROM meters;
 --> 6
+-- A volatile condition is evaluated once, and decides whether the subquery runs.
+CREATE TABLE draws (id INT PRIMARY KEY, n BIGINT);
+INSERT INTO draws VALUES (1, 1), (2, 9223372036854775807), (3, 3);
+SELECT IF(RAND() < 0, (SELECT MAX(n + 1) FROM draws), id) AS a FROM draws;
+--> 1
+--> 2
+--> 3
+SELECT COALESCE(FLOOR(RAND()), (SELECT MAX(n + 1) FROM draws)) AS a;
+--> 0
+SET @seen = 0;
+SELECT IF(RAND() < 0, (SELECT @seen := MAX(id) FROM draws), 0) AS a FROM draws;
+--> 0
+--> 0
+--> 0
+SELECT @seen;
+--> 0
+SELECT id, IF((@k := @k + 1) <> 2, (SELECT n + 1 FROM draws e WHERE e.id = d.id), @k) AS a FROM draws d, (SELECT @k := 0) AS start ORDER BY id;
+--> 1 | 2
+--> 2 | 2
+--> 3 | 4
+SELECT id FROM draws WHERE CASE WHEN id = 1 THEN 1 WHEN RAND() < 0 THEN (SELECT MAX(n + 1) FROM draws) END;
+--> 1
+UPDATE draws SET n = IF(RAND() < 0, (SELECT MAX(n + 1) FROM (SELECT * FROM draws LIMIT 9) e), 7) WHERE id = 1;
+SELECT n FROM draws WHERE id = 1;
+--> 7

@@ -1,10 +1,27 @@
 """Random writes of every form, to tables that convert, complete or refuse their rows."""
 
+import re
+
 from tests.generated.conversions import expression
-from tests.generated.fragments import Reducible, joined, listed, optional
+from tests.generated.fragments import Reducible, joined, listed, optional, render
+from tests.generated.mysql_bugs import literal_type, meets_bug
 from tests.generated.samples import LITERALS
 
+_TEMPORAL = ("date", "time")
 _COMPARISONS = ["=", "=", "<>", "<", ">=", "<=>"]
+
+
+def _as_operand(qualifier, column):
+    """A bug of MySQL's: a VARCHAR that ends in exactly two stray bytes passes for a number."""
+    name = qualifier + column.name
+    return f"CONCAT({name})" if column.type.sql.startswith("VAR") else name
+
+
+def _has_open_scale(value, operands):
+    """MySQL has no one text for these: it shows 0.0000 and 1.00, but stores '0' and '1'."""
+    timed = [name for name, type in operands.items() if type.kind in _TEMPORAL and "(" in type.sql]
+    has_fraction = "TIMESTAMP '" in value or not set(re.findall(r"[\w.]+", value)).isdisjoint(timed)
+    return "AVG" in value or (has_fraction and " " in value)
 
 
 class WriteMaker:
@@ -15,7 +32,7 @@ class WriteMaker:
         self.table = random.choice(tables)
         self.other = random.choice([table for table in tables if table is not self.table])
         self.ignore = " IGNORE" * self.chance(0.2)
-        self.is_row_order_open = False
+        self.is_joined = self.is_row_order_open = False
         """Whether MySQL's plan decides in which order the rows are written."""
 
     def chance(self, probability):
@@ -29,7 +46,9 @@ class WriteMaker:
     def insert(self):
         columns = self._listed_columns()
         names = [column.name for column in columns]
-        readable = self.table.columns if self.chance(0.15) else []
+        # A bug of MySQL's: a column whose default is an expression reads as NULL here.
+        plain = [column for column in self.table.columns if "DEFAULT (" not in column.options]
+        readable = plain if self.chance(0.15) else []
         rows = [
             [self._value(column, "", readable) for column in columns]
             for _ in range(self.random.choice([1, 1, 1, 2, 3, 4]))
@@ -64,7 +83,7 @@ class WriteMaker:
     def _insertion(self, source, columns, can_alias):
         table, kind = self.table, self.random.choice(["INSERT", "INSERT", "REPLACE", "upsert"])
         # When ids run out, MySQL's upsert overwrites the unrelated row that has the last one. That
-        # is a loss of data, so Noria refuses. Only this small type gets so far by counting.
+        # is a loss of data, so Noria refuses. `_value` lets only this small type get so far.
         if kind == "upsert" and table.counts and table.columns[0].type.sql == "TINYINT":
             kind = "INSERT"
         if kind == "REPLACE":
@@ -119,7 +138,7 @@ class WriteMaker:
 
     def _join(self):
         """No row of `x` has two partners, of which an update would take either."""
-        self.is_row_order_open = True
+        self.is_joined = self.is_row_order_open = True
         table = self.table
         # MySQL may change a row while it is still joining, and then sees the cascade or does not.
         others = [t for t in self.tables if t.primary == ["id"] and not t.descends_from(table)]
@@ -181,28 +200,49 @@ class WriteMaker:
         if self.chance(0.55 if readable else 0.8):
             return "NULL" if column.nullable and self.chance(0.1) else fitting
         names = [qualifier + each.name for each in readable]
-        choices = [random.choice(LITERALS), "NULL", fitting if in_query else "DEFAULT"]
-        choices += [random.choice(LITERALS), expression(random, names), self._subquery(names[:2])]
+        operands = {_as_operand(qualifier, each): each.type for each in readable}
+        # A bug of MySQL's: in an UPDATE of two tables, a default that is an expression is NULL.
+        has_default = not (in_query or (self.is_joined and "DEFAULT (" in column.options))
+        choices = [random.choice(LITERALS), "NULL", "DEFAULT" if has_default else fitting]
+        choices += [random.choice(LITERALS), expression(random, operands)]
+        choices.append(self._subquery(names[:2], column))
         if names:
-            choices += [random.choice(names), random.choice(names), f"{random.choice(names)} + 1"]
-        return Reducible(random.choice(choices), [fitting])
+            choices += [*random.choices(names, k=2), f"{random.choice(list(operands))} + 1"]
+        value = random.choice(choices)
+        text = render(value, {})
+        if column.type.kind in ("text", "binary") and _has_open_scale(text, operands):
+            return fitting
+        if "AUTO_INCREMENT" in column.options and column.type.sql != "TINYINT":
+            value = value if value in ("NULL", "DEFAULT") else ["(", value, ") % 1000"]
+        return Reducible(value, [fitting])
 
-    def _subquery(self, outer):
+    def _subquery(self, outer, target):
         other = self.other
         aggregate = self.random.choice(["MAX(z.id)", "COUNT(*)", "AVG(z.n)", "SUM(z.n)"])
         key = self.random.choice([*outer, "1", "2"])
         if other.primary == ["id"] and self.chance(0.5):
-            column = self.random.choice(other.columns)
-            return f"(SELECT z.{column.name} FROM {other.name} z WHERE z.id = {key})"
+            # Bugs of MySQL's: it stores a subquery's date as text, so that a number gets only the
+            # year. And under IGNORE, a second row ends the statement with no error.
+            is_number = target.type.kind not in ("date", "time", "text", "binary")
+            columns = [c for c in other.columns if not is_number or c.type.kind not in _TEMPORAL]
+            key = "1" if self.ignore and key in ("id", "n") else key
+            name = self.random.choice(columns).name
+            return f"(SELECT z.{name} FROM {other.name} z WHERE z.id = {key})"
         return f"(SELECT {aggregate} FROM {other.name} z WHERE z.n <= {key})"
 
     def _test(self, columns, qualifier):
         column, kind = self.random.choice(columns), self.random.random()
         if kind < 0.1:
             operator = self.random.choice(_COMPARISONS)
-            return f"{qualifier}{column.name} {operator} {self.random.choice(LITERALS)}"
+            literal = self.random.choice(LITERALS)
+            if meets_bug(operator, [column.type, literal_type(literal)]):
+                literal = "NULL"
+            is_text = literal.endswith("'")
+            operand = qualifier + column.name if is_text else _as_operand(qualifier, column)
+            return f"{operand} {operator} {literal}"
         if kind < 0.2 and column.name in ("id", "n"):
             test = self.random.choice(["IN", "NOT IN", "> ALL"])
+            self.is_row_order_open |= not qualifier  # MySQL may make a join of it
             return f"{qualifier}{column.name} + 0 {test} (SELECT z.n FROM {self.other.name} z)"
         return self._plain_test(columns, qualifier)
 

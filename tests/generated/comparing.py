@@ -23,8 +23,10 @@ from tests.inline import Inline
 
 _OPTIMIZATIONS = """
     condition_fanout_filter derived_condition_pushdown derived_merge index_condition_pushdown
-    index_merge materialization semijoin skip_scan use_index_extensions
+    hash_set_operations index_merge materialization semijoin skip_scan use_index_extensions
 """
+_SETTINGS = "SET time_zone = '+00:00', max_execution_time = 10000"
+_TIMED_OUT = 3024
 _DOUBLES = FIELD_TYPE.DOUBLE, FIELD_TYPE.FLOAT
 _WRITE = re.compile("INSERT|REPLACE|UPDATE|DELETE")
 # Errors that one row of a write can cause, and that the next may not.
@@ -78,7 +80,7 @@ class Oracle:
         self.close()
         self._server.run(f"CREATE DATABASE {self._database}")
         conversions = dict.fromkeys(_DOUBLES, Double)
-        options = {"conv": conversions, "init_command": "SET time_zone = '+00:00'"}
+        options = {"conv": conversions, "init_command": _SETTINGS}
         self._cursors = [self._server.connect(self._database, **options).cursor() for _ in range(2)]
 
     def run(self, step):
@@ -184,6 +186,10 @@ def differences(scenario, oracle, tally=None):
             if step.sql in (EVICT, UPKEEP) and not isinstance(got, Failure):
                 continue
             expected = oracle.run(step)
+            if isinstance(expected, Failure) and expected.kind == _TIMED_OUT:
+                tally["unanswered"] += 1
+                dropped.add(step.query)
+                continue
             route = subject.route(step) if step.query else None
             _count(step, expected, route, texts, tally)
             if _agree(step, got, expected):

@@ -1,6 +1,7 @@
 """Random expressions whose operands are of any type, so that they convert or fail."""
 
 from tests.generated.fragments import fill
+from tests.generated.mysql_bugs import literal_type, meets_bug
 from tests.generated.samples import LITERALS, TYPES
 
 _CASTS = """
@@ -40,11 +41,14 @@ _FORMS = [
 
 
 def expression(random, columns):
-    """One operation, on literals and on the columns, which are given as SQL."""
+    """One operation, on literals and on the columns, which map their SQL to their types."""
+    names = list(columns)
     operands = [
-        random.choice(columns if columns and random.random() < 0.6 else LITERALS) for _ in range(3)
+        random.choice(names if names and random.random() < 0.6 else LITERALS) for _ in range(3)
     ]
-    return fill(random.choice(_FORMS), *operands)
+    form = random.choice(_FORMS)
+    types = [columns.get(each) or literal_type(each) for each in operands[: form.count("{")]]
+    return [operands[0]] if meets_bug(form, types) else fill(form, *operands)
 
 
 def table_of_every_type(random):
@@ -55,7 +59,7 @@ def table_of_every_type(random):
     for id in range(1, 9):
         values = ", ".join(random.choice([*type.literals * 3, "NULL"]) for type in TYPES)
         statements.append(f"INSERT INTO samples VALUES ({id}, {values})")
-    return statements, names
+    return statements, dict(zip(names, TYPES, strict=True))
 
 
 def random_conversion(random, columns):

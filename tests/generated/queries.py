@@ -128,6 +128,8 @@ class QueryMaker:
         for _ in range(self.random.randint(0, 3)):
             terms.append(self.expressions.value(scope, SORTABLE if is_distinct else _ANY))
         if is_distinct:
+            # A bug of MySQL's: after DISTINCT it may send a BIT as digits, in place of its bytes.
+            terms = [Term([t.sql, " + 0"], t.family) if t.family == "bit" else t for t in terms]
             return self._finish("SELECT DISTINCT ", terms, rest, [], [])
         if self.chance(0.18):
             for _ in range(self.random.randint(1, 2)):

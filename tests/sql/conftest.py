@@ -26,6 +26,9 @@ RELATIONS = {
 
 
 class Catalog:
+    def has_database(self, name):
+        return True
+
     def routine(self, kind, database, name):
         return None
 

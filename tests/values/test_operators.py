@@ -1,10 +1,13 @@
+import sys
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
 
+from noria.cli.process import RECURSION_LIMIT
 from noria.errors import SqlError
+from noria.sql.binding.context import MAX_EXPRESSION_DEPTH
 from noria.values import types
 from noria.values.coercion.casts import HexBytes, cast, common_type, type_of
 from noria.values.compiler import compile_predicate, compile_value, evaluate
@@ -204,12 +207,28 @@ def test_wide_expressions_compile():
     assert compile_value(build(("CASE", *branches, None)))(())((2_999,)) == -2_999
 
 
+@pytest.fixture
+def stack_of_a_server():
+    """The server and the embedded API both raise Python's limit, which the limits rely on."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    yield
+    sys.setrecursionlimit(before)
+
+
 @pytest.mark.parametrize("leaf", [Column(0, types.BIGINT), Parameter(0, types.BIGINT)])
-def test_deep_expressions_compile(leaf):
+def test_deep_expressions_compile(leaf, stack_of_a_server):
     expression = leaf
     for _ in range(400):
         expression = build(("IF", 1, ("NULLIF", ("COALESCE", ("+", expression, 1), 0), -1), 0))
     assert compile_value(expression)([5])((5,)) == 405
+
+
+def test_the_deepest_expression_runs_in_a_plan(sql, stack_of_a_server):
+    sql("CREATE TABLE t (n INT)")
+    sql("INSERT INTO t VALUES (5)")
+    terms = MAX_EXPRESSION_DEPTH - 2
+    assert sql(f"SELECT n{' + n' * terms} AS total FROM t") == [(5 + 5 * terms,)]
 
 
 def test_text_never_becomes_source():

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from noria.engine.reads.view_registry import ViewOrigin
-from noria.values.coercion.casts import HexBytes
+from noria.values.coercion.casts import BitBytes, HexBytes
 from noria.values.types import Value
 
 FILE_NAME = "hot-keys"
@@ -34,6 +34,7 @@ _CODECS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Value]]] = {
     ),
     bytes: (bytes, bytes),
     HexBytes: (bytes, HexBytes),
+    BitBytes: (bytes, BitBytes),
     date: (date.isoformat, date.fromisoformat),
     datetime: (datetime.isoformat, datetime.fromisoformat),
     timedelta: (lambda span: span // timedelta.resolution, timedelta.resolution.__mul__),

@@ -78,6 +78,9 @@ class Catalog:
         found = self.relations(database).get(name)
         return found or self.virtual.get((database.lower(), name.lower()))
 
+    def has_database(self, name: str) -> bool:
+        return name in self.databases or any(name.lower() == known for known, _ in self.virtual)
+
     def relations(self, database: str) -> dict[str, Table | SqlView]:
         """The stored tables and views of a database. The caller must not change it."""
         return self._relations.get(database, {})

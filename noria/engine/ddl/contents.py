@@ -80,6 +80,9 @@ class _Parent:
     def find(self, database: str, name: str) -> Table | None:
         return self.table
 
+    def has_database(self, name: str) -> bool:
+        return False
+
     def routine(self, kind: str, database: str, name: str) -> None:
         return None
 

@@ -10,7 +10,7 @@ from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys, UniqueKey
 from noria.engine.writes.rows import RowRules
 from noria.errors import SqlError
-from noria.errors.writes import IDS_EXHAUSTED
+from noria.errors.writes import ID_IS_RESERVED, IDS_EXHAUSTED
 from noria.schema import Table, TableColumn
 from noria.sql.statements import Assignment
 from noria.storage.building import duplicate_entry
@@ -80,6 +80,7 @@ class Insertion(Editor):
         "_reservations",
         "_reserved_at",
         "_reserved_end",
+        "_reserved_start",
         "_rows_to_come",
         "counted",
         "deleted",
@@ -188,6 +189,8 @@ class Insertion(Editor):
         self._next_id = unused_id
         duplicate = self.find_duplicate(row, uniques, plan.overwrites) if uniques else None
         if duplicate is None:
+            if is_new_id and plan.overwrites:  # even if a foreign key then refuses the row
+                self._next_id = id + 1
             self.insert(row)
         else:
             if id > 0 and not is_new_id and (plan.replace or not self.counted):
@@ -231,6 +234,7 @@ class Insertion(Editor):
         self._reserved_at = -1
         if self._reservations == 1 and self._first_reserved:
             self._next_id, self._reserved_end = self._first_reserved
+            self._reserved_start = self._next_id
             return
         first = store.reserve_ids(plan.table, self._rows_to_come, plan.largest_id)
         if first <= plan.largest_id:
@@ -240,8 +244,12 @@ class Insertion(Editor):
         else:
             # InnoDB gives the largest id again, which is a duplicate unless its row has gone.
             first = plan.largest_id
-        self._next_id, self._reserved_end = first, first + self._rows_to_come
+        self._next_id = self._reserved_start = first
+        self._reserved_end = first + self._rows_to_come
         self._first_reserved = self._first_reserved or (first, self._reserved_end)
+
+    def _reserved(self) -> range:
+        return range(self._reserved_start, self._reserved_end)
 
     def _no_more_ids(self) -> SqlError:
         return IDS_EXHAUSTED(self.keys.counter and self.keys.counter.name)
@@ -278,13 +286,19 @@ class Insertion(Editor):
     ) -> None:
         plan = self.plan
         inputs = [*old, *refused, *(() if self.counted else item)]
+        adjusts_nulls = self.adjusts_nulls
+        if not self.counted:  # MySQL refuses NULL here even when it is not strict
+            self.adjusts_nulls = plan.ignore
         self.assign(inputs, assignments.bind(self, self.parameters))
+        self.adjusts_nulls = adjusts_nulls
         del inputs[len(old) :]
         if plan.counter is not None:
             inputs[plan.counter] = id = inputs[plan.counter] or plan.id_value(0)
             self.last_id = int(id)
             if is_new_id and id == refused[plan.counter]:
                 self._next_id = int(id) + 1
+            elif is_new_id and plan.counter in assignments.slots and id in self._reserved():
+                raise ID_IS_RESERVED()
         if self.revise(old, inputs, plan.timestamps):
             self.updated += 1
         else:

@@ -132,7 +132,9 @@ class PreparedInsert:
     def _done(self, insertion: Insertion, info: str) -> Done:
         affected, insert_id = insertion.inserted, 0
         if affected or insertion.updated:
-            insert_id = insertion.first_id or insertion.last_id
+            # After a query's upsert, MySQL reports only an id that it has generated.
+            forgets = self._plan.on_duplicate and not insertion.counted
+            insert_id = insertion.first_id or (0 if forgets else insertion.last_id)
         names_id = self._values_name_id
         if self._plan.overwrites:
             affected += insertion.deleted + 2 * insertion.updated

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from noria.planner import trees
-from noria.planner.conditions import TRUE, columns_in, conjunction, volatile
+from noria.planner.conditions import TRUE, columns_in, conjunction
 from noria.planner.facts import is_dependent
 from noria.sql.plan import Filter, Join, Plan, Recursive
 from noria.values.branches import may_warn, only_if
@@ -41,14 +41,13 @@ _NEVER_RAISE = {
 
 def gated(joined: Plan, input: Plan, conditions: Iterable[Expr]) -> Plan:
     """`joined` is `input` with a subquery joined to it, which rows reach on these conditions."""
-    # A volatile condition would not hold for the same rows a second time.
-    repeatable = [test for test in conditions if not volatile(test)]
-    if joined is input or not repeatable:
+    tests = list(conditions)
+    if joined is input or not tests:
         return joined
     assert isinstance(joined, Join)
-    left = gated(joined.left, input, repeatable)
+    left = gated(joined.left, input, tests)
     joined = joined if left is joined.left else replace(joined, left=left)
-    return _with_gate(joined, repeatable) if _may_raise(joined.right) else joined
+    return _with_gate(joined, tests) if _may_raise(joined.right) else joined
 
 
 def _with_gate(join: Join, conditions: Sequence[Expr]) -> Join:

@@ -118,6 +118,9 @@ def _ordered(plan: Plan, first: Expr | None = None) -> _Ordered:
             return _recursion(plan)
         case Frontier() if plan.columns[-1].type is POSITION:
             return _Ordered(plan, (Ordering(plan.columns[-1]),))
+        case Scan(table, columns, slots) if key := table.implicit_key:
+            by_slot = dict(zip(slots, columns, strict=True))
+            return _Ordered(plan, tuple([Ordering(by_slot[slot]) for slot in key.slots]))
         case Values():
             rows = [(*row, Constant(number, BIGINT)) for number, row in enumerate(plan.rows)]
             return _by_last_column(Values((*plan.columns, new_column(BIGINT)), tuple(rows)))

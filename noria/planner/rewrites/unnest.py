@@ -31,7 +31,7 @@ from noria.sql.plan import (
     UnionAll,
 )
 from noria.values.aggregation.aggregates import aggregate_call
-from noria.values.branches import rewrite_leaves
+from noria.values.branches import only_if, rewrite_leaves
 from noria.values.coercion.conversions import STRINGS
 from noria.values.expressions import (
     AggregateCall,
@@ -106,7 +106,21 @@ class _Unnester:
                 values[part] = value
             return value
 
-        rewritten = tuple([rewrite_leaves(root, join) for root in roots])
+        def settle(test: Expr, conditions: Iterable[Expr]) -> Expr:
+            """A gate repeats the test, so one that may come out otherwise is computed once."""
+            nonlocal input
+            if not volatile(test):
+                return test
+            column = new_column(test.type)
+            input = trees.extended(input, (column, only_if(list(conditions), test)))
+            return column
+
+        rewritten = tuple(
+            [
+                rewrite_leaves(root, join, settle) if any(trees.subqueries(root)) else root
+                for root in roots
+            ]
+        )
         return input, rewritten
 
     def _unused(self, subquery: Subquery) -> Subquery:

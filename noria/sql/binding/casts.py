@@ -54,7 +54,8 @@ def cast_type(name: TypeName, settings: Settings) -> SqlType:
         return string_type(length, None if binary else _collation(name, settings))
     if name.name not in _DECLARED:
         raise misplaced(f"there is no CAST to {name.name}")
-    return column_type(name, settings)
+    type = column_type(name, settings)
+    return replace(type, length=0) if type.name == "year" else type  # only a column shows 0000
 
 
 def string_type(length: int | None, collation: str | None) -> SqlType:

@@ -15,6 +15,7 @@ from noria.sql.binding.pipeline import PlanBuilder, reorder
 from noria.sql.binding.safe_updates import check_safe
 from noria.sql.binding.scope import Block, Clause, Environment, Input
 from noria.sql.binding.select import bind_limit, bind_order, open_block
+from noria.sql.binding.switches import outcome
 from noria.sql.binding.targets import Target, bases_of, find_target
 from noria.sql.binding.trees import (
     columns_in,
@@ -36,7 +37,7 @@ from noria.sql.statements import (
     WrittenView,
 )
 from noria.values.branches import only_if, rewrite_leaves
-from noria.values.expressions import Column, Expr, substitute
+from noria.values.expressions import Column, Expr, Ordering, substitute
 
 
 def bind_stored_value(
@@ -138,6 +139,11 @@ def _add_row(target: Target, outputs: Outputs) -> WriteTarget:
     return WriteTarget(target.table, offset)
 
 
+def _implicit_order(target: Target) -> list[Ordering]:
+    key = target.table.implicit_key
+    return [Ordering(target.base.row[slot]) for slot in key.slots] if key else []
+
+
 def _query(
     node: exp.Expr,
     verb: str,
@@ -149,7 +155,7 @@ def _query(
     relations, context = block.input.relations, block.context
     order = bind_order(node, block)
     if not node.args.get("order") and len(relations) == 1:
-        order = list(relations[0].order)
+        order = list(relations[0].order) or _implicit_order(targets[0])
     if block.aggregates or block.groupings:
         raise errors.MISPLACED_AGGREGATE()
     for window in block.windows:
@@ -164,7 +170,10 @@ def _query(
     count = len(outputs.values)
     columns = pipeline.columns(outputs.values + [key.expression for key in order])
     sorted_by = reorder(order, columns[count:])
-    return Query(pipeline.plan, tuple(columns[:count]), sorted_by, *bind_limit(node, block.context))
+    limit, offset = bind_limit(node, context)
+    if limit and context.checks and outcome(block.call("NOT", limit), context):
+        context.checks.clear()  # under LIMIT 0, MySQL does not look at the condition
+    return Query(pipeline.plan, tuple(columns[:count]), sorted_by, limit, offset)
 
 
 def bind_update(syntax: UpdateSyntax, environment: Environment) -> Update:

@@ -10,7 +10,7 @@ from noria.schema import Relations, SqlView, Table
 from noria.sql.parsing.parser import MAX_BLOCKS
 from noria.sql.parsing.source import Scope
 from noria.sql.parsing.syntax import LockClause
-from noria.sql.statements import RequiredPrivilege, SessionValue, Switch
+from noria.sql.statements import LiteralCheck, RequiredPrivilege, SessionValue, Switch
 from noria.values.expressions import Expr, Parameter, walk
 from noria.values.types import Parameters, SqlType
 
@@ -49,6 +49,7 @@ class BindingContext:
     stars: dict[tuple[int, int], list[tuple[str, ...]]] | None = None
     """If they are wanted, the columns that each `*` of the outermost blocks stands for."""
     switches: list[Switch] = field(default_factory=list)
+    checks: list[LiteralCheck] = field(default_factory=list)
     exact_literals: bool = False
     """Literals are typed by their values. A template is for many, and has wide types instead."""
     scope: Scope | None = None

@@ -28,7 +28,7 @@ def without_switches(test: Expr, context: BindingContext, is_choice: bool = Fals
 
     Only within an OR, which `is_choice` says, is a switch worth a template.
     """
-    if is_choice and (holds := _outcome(test, context)) is not None:
+    if is_choice and (holds := outcome(test, context)) is not None:
         return _TRUE if holds else _FALSE
     match test:
         case Call("AND" | "OR" as operator, operands):
@@ -47,14 +47,14 @@ def without_switches(test: Expr, context: BindingContext, is_choice: bool = Fals
             return Call(operator, tuple(parts), truth_type(parts))
         case Call("CASE", (*branches, otherwise)) if test.type.kind in NUMBERS:
             for condition, result in zip(branches[::2], branches[1::2], strict=True):
-                if (holds := _outcome(condition, context)) is None:
+                if (holds := outcome(condition, context)) is None:
                     return test
                 if holds:
                     return without_switches(result, context, is_choice)
             return without_switches(otherwise, context, is_choice)
         case Call(function, (left, Call("COALESCE", (first, *_)) as right)):
             is_given = Call("NOT", (Call("IS NULL", (first,), NEVER_NULL),), NEVER_NULL)
-            if function in _COMPARISONS and _outcome(is_given, context):
+            if function in _COMPARISONS and outcome(is_given, context):
                 # It stays a call, so that the comparison keeps its type and collation.
                 return Call(
                     function, (left, replace(right, arguments=(first,))), test.type, test.options
@@ -74,7 +74,7 @@ def _is_plain_equality(test: Expr) -> bool:
     return False
 
 
-def _outcome(test: Expr, context: BindingContext) -> bool | None:
+def outcome(test: Expr, context: BindingContext) -> bool | None:
     """Whether a switch holds. None if the test is no switch, or raises."""
     for number, part in enumerate(walk(test)):
         is_session_value = isinstance(part, Parameter) and part.index >= len(context.literals)

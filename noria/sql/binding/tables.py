@@ -7,7 +7,14 @@ from itertools import count
 
 from sqlglot import exp
 
-from noria.errors import DUPLICATE_COLUMN, NO_DATABASE, NO_SUCH_TABLE, UNKNOWN_COLUMN, SqlError
+from noria.errors import (
+    DUPLICATE_COLUMN,
+    NO_DATABASE,
+    NO_SUCH_TABLE,
+    UNKNOWN_COLUMN,
+    UNKNOWN_DATABASE,
+    SqlError,
+)
 from noria.errors import queries as errors
 from noria.errors.partitions import NO_PARTITIONS_TO_SELECT
 from noria.errors.values import NO_SUCH_FUNCTION
@@ -49,6 +56,8 @@ def find_relation(name: Sequence[str], environment: Environment) -> Table | SqlV
     if environment.views and isinstance(relations, SessionRelations):
         relations = relations.stored  # a view means the same to every session
     found = relations.find(database, name[-1])
+    if found is None and not (environment.views or relations.has_database(database)):
+        raise UNKNOWN_DATABASE(database)
     if found is None:
         raise NO_SUCH_TABLE(database, name[-1])
     context.names.add((found.database, found.name))

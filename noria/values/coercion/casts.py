@@ -6,15 +6,22 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from noria.errors import WRONG_ARGUMENTS
-from noria.errors.values import ILLEGAL_VALUE
+from noria.errors.values import ILLEGAL_VALUE, STRING_NOT_CONVERTIBLE
 from noria.values import numeric, types
 from noria.values.coercion.conversions import DATES, NUMBERS, STRINGS, TEMPORALS, TEXTS
 from noria.values.expressions import Call, Column, Expr
 from noria.values.numeric import INTEGER_BITS, MAX_DIGITS, MAX_SCALE
+from noria.values.rendering import shown_bytes
 from noria.values.settings import Settings
 from noria.values.temporal.invalid_dates import InvalidDate, InvalidDatetime
 from noria.values.temporal.modes import DEFAULT_MODE
-from noria.values.text.collations import LITERAL, NUMERIC, winning_collation
+from noria.values.text.collations import (
+    LITERAL,
+    NUMERIC,
+    charset_of,
+    illegal_mix,
+    winning_collation,
+)
 from noria.values.types import Kind, SqlType, Value
 
 _INTEGER_DIGITS = {"year": 4, "tinyint": 3, "smallint": 5, "mediumint": 8, "int": 10}
@@ -28,6 +35,12 @@ _LONGEST_STRING = (1 << 32) - 1
 
 class HexBytes(bytes):
     """A hex or bit literal: a binary string, but a number wherever a number is wanted."""
+
+    __slots__ = ()
+
+
+class BitBytes(HexBytes):
+    """A bit literal. As a number it is signed, where a hex literal is not."""
 
     __slots__ = ()
 
@@ -72,6 +85,7 @@ def type_of(value: Value, settings: Settings) -> SqlType:
         case bytes():
             is_hex = isinstance(value, HexBytes)
             found = replace(types.varbinary(), coercibility=LITERAL, hexadecimal=is_hex)
+            found = replace(found, unsigned=is_hex and not isinstance(value, BitBytes))
         case datetime() | InvalidDatetime():
             found = types.datetime(6 if value.microsecond else 0)
         case date() | InvalidDate():
@@ -195,7 +209,7 @@ def numeric_type(source: SqlType) -> SqlType:
     if source.kind in (Kind.INTEGER, Kind.DECIMAL):
         return replace(source, zerofill=False) if source.zerofill else source
     if source.kind is Kind.BIT or source.hexadecimal:
-        return types.UNSIGNED_BIGINT
+        return types.UNSIGNED_BIGINT if source.kind is Kind.BIT or source.unsigned else types.BIGINT
     if source.kind in TEMPORALS:
         return sized_decimal(whole_digits(source), source.scale) if source.scale else types.BIGINT
     return types.DOUBLE
@@ -218,7 +232,13 @@ def decimal_type(source: SqlType) -> SqlType:
 
 def seconds_scale(source: SqlType) -> int:
     """The digits of a second that a value of this type may have as a time."""
-    if source.kind in (Kind.INTEGER, Kind.DECIMAL, Kind.BIT, Kind.NULL, *TEMPORALS):
+    if source.hexadecimal or source.kind in (
+        Kind.INTEGER,
+        Kind.DECIMAL,
+        Kind.BIT,
+        Kind.NULL,
+        *TEMPORALS,
+    ):
         return min(source.scale, 6)
     return 6
 
@@ -253,6 +273,36 @@ def string_type(
         return SqlType(Kind.BINARY, name, length, coercibility=coercibility)
     name = "longtext" if is_long else "varchar"
     return SqlType(Kind.TEXT, name, length, collation=collation, coercibility=coercibility)
+
+
+def check_literals_fit(
+    arguments: Sequence[Expr], settings: Settings, operation: str, compared: bool = False
+) -> None:
+    """A literal that meets a column takes its character set, and may lose nothing by that.
+
+    Bytes that are no text can still be `compared`, as they can in MySQL through an index.
+    """
+    sources = [argument.type for argument in arguments]
+    shared = string_type(sources, settings, operation)
+    if shared.kind is not Kind.TEXT or settings.literals is None:
+        return
+    charset = charset_of(shared.collation)
+
+    def check_bytes(data: bytes) -> None:
+        try:
+            charset.aligned(data).decode(charset.codec)
+        except UnicodeDecodeError:
+            raise STRING_NOT_CONVERTIBLE(shown_bytes(data), "binary", charset.name) from None
+
+    def check_text(text: str) -> None:
+        if not text.isascii() and charset.foreign and charset.foreign.search(text):
+            raise illegal_mix([_claim(source, settings) for source in sources], operation)
+
+    for argument, source in zip(arguments, sources, strict=True):
+        if source.kind is Kind.BINARY and not compared:
+            settings.literals.check(argument, check_bytes)
+        elif source.kind is Kind.TEXT and charset.foreign:
+            settings.literals.check(argument, check_text)
 
 
 def text_type(source: SqlType, settings: Settings) -> SqlType:
@@ -308,7 +358,9 @@ def _shared_number(sources: list[SqlType], kinds: set[Kind]) -> SqlType:
     if Kind.DOUBLE in kinds:
         shared = double_type(sources, max(source.scale for source in sources))
         # An INT is missing here and a BIGINT is not, as in MySQL. So IFNULL(f, 0) stays a FLOAT.
-        is_float = all(source.name in _FLOAT_WITH_FLOAT for source in sources)
+        # But IFNULL(0, f) does not.
+        names = [source.name for source in sources]
+        is_float = set(names).issubset(_FLOAT_WITH_FLOAT) and names[0] != "bigint"
         return replace(shared, name="float") if is_float else shared
     numbers = [numeric_type(source) for source in sources]
     signs = {number.unsigned for number in numbers}

@@ -16,7 +16,7 @@ from noria.values import numeric, types
 from noria.values.evaluation import warn
 from noria.values.json import documents
 from noria.values.lengths import refuses
-from noria.values.rendering import EMPTY_MARK, mark_remover, text_renderer
+from noria.values.rendering import EMPTY_MARK, json_text, mark_remover, text_renderer
 from noria.values.temporal import datetimes
 from noria.values.temporal.invalid_dates import AnyDatetime
 from noria.values.temporal.modes import DEFAULT_MODE, TemporalMode
@@ -101,9 +101,9 @@ def _clamp_signed(value: int) -> int:
     return max(numeric.MIN_SIGNED, min(numeric.MAX_SIGNED, value))
 
 
-def _decimal_to_integer(value: Decimal) -> int:
+def _decimal_to_integer(value: Decimal, clamp: Callable[[int], int] = _clamp_signed) -> int:
     whole = numeric.round_to_integer(value)
-    if (nearest := _clamp_integer(whole)) != whole:
+    if (nearest := clamp(whole)) != whole:
         warn(errors.TRUNCATED_VALUE("DECIMAL", value))
     return nearest
 
@@ -113,7 +113,7 @@ _BETWEEN_NUMBERS: dict[tuple[Kind, Kind], Converter] = {
     (Kind.INTEGER, Kind.DOUBLE): float,
     (Kind.DECIMAL, Kind.INTEGER): _decimal_to_integer,
     (Kind.DECIMAL, Kind.DOUBLE): numeric.to_double,
-    (Kind.DOUBLE, Kind.INTEGER): lambda value: _clamp_integer(round(value)),
+    (Kind.DOUBLE, Kind.INTEGER): lambda value: _clamp_signed(round(value)),
     (Kind.DOUBLE, Kind.DECIMAL): lambda value: Decimal(repr(value).removesuffix(".0")),
 }
 
@@ -234,6 +234,8 @@ def _to_temporal(
 ) -> Converter | None:
     if source.kind is wanted:
         return None
+    if source.kind is Kind.BIT:  # its bytes are read as text
+        return chain(_to_bytes(source), _to_temporal(types.varbinary(), wanted, report, mode))
     if source.kind is Kind.TIME:
         raise NOT_SUPPORTED("a TIME where a date is wanted")
     if source.kind is Kind.DATE:
@@ -271,6 +273,9 @@ def time_reader(source: SqlType, report: Report = warn, truncates: bool = False)
     as_text, is_number = plain_text(source), source.kind in (*NUMBERS, Kind.BIT)
 
     def read(value: Value) -> timedelta | None:
+        if source.kind is Kind.JSON and not json_text(value).startswith('"'):
+            report(errors.JSON_NOT_CONVERTIBLE("DATE/TIME/DATETIME/TIMESTAMP"))
+            return None
         if is_number:
             found = datetimes.number_to_time(value, truncates)
         else:
@@ -278,6 +283,8 @@ def time_reader(source: SqlType, report: Report = warn, truncates: bool = False)
         if found is not None and abs(found) <= datetimes.MAX_TIME:
             return found
         report(errors.TRUNCATED_VALUE("time", as_text(value)[:128]))
+        if is_number and found and abs(found) == datetimes.PAST_ANY_TIME:
+            return None
         if found is None and not is_number:
             found = datetimes.parse_time(as_text(value), lenient=True, truncates=truncates)
         return found and datetimes.clamp_time(found)
@@ -302,8 +309,10 @@ def cast_converter(
         return None
     if source.kind in DATES and target.name == "year":
         return lambda day: _fit_year(day.year)
-    if source.kind is Kind.TEXT and target.name == "year":
-        return _read_year
+    if source.kind in (Kind.TEXT, Kind.BINARY) and target.name == "year" and not source.hexadecimal:
+        return chain(plain_text(source), _read_year)
+    if source.kind is Kind.DECIMAL and target.name == "bigint" and target.unsigned:
+        return lambda value: _as_unsigned(False, _decimal_to_integer(value, _clamp_integer))
     if target.kind is Kind.INTEGER and not warns_as_number(source):
         source = replace(source, name="varchar")  # this cast alone warns of any text
     return chain(converter(source, target, mode=mode), _fitter(source, target, mode.truncates))
@@ -317,8 +326,6 @@ def _fitter(source: SqlType, target: SqlType, truncates: bool) -> Converter | No
             return _fit_year
         case Kind.INTEGER if target.unsigned:
             return partial(_as_unsigned, is_string)
-        case Kind.INTEGER if source.kind in (Kind.DECIMAL, Kind.DOUBLE):
-            return _clamp_signed
         case Kind.INTEGER if source.kind is not Kind.INTEGER or source.unsigned:
             return partial(_as_signed, is_string)
         case Kind.DECIMAL if target.hidden_digits:

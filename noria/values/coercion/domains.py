@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache, partial
 from operator import methodcaller
@@ -33,9 +33,9 @@ from noria.values.expressions import Constant, Expr, Parameter
 from noria.values.json import documents
 from noria.values.rendering import mark_remover
 from noria.values.settings import Settings
-from noria.values.temporal.datetimes import midnight
+from noria.values.temporal.datetimes import PAST_ANY_TIME, midnight
 from noria.values.temporal.invalid_dates import ZERO_DATETIME
-from noria.values.temporal.modes import TemporalMode
+from noria.values.temporal.modes import ANY_DATE, TemporalMode
 from noria.values.text.collations import COLLATIONS, LITERAL, charset_of
 from noria.values.types import Kind, SqlType, Value
 
@@ -46,7 +46,6 @@ COMPARED_DATES = TemporalMode(zero_date=True, zero_parts=True)
 
 _DIGITS_OF_A_DOUBLE = 15
 _LAST_PACKED_DATETIME = 99991231235959
-_PAST_ANY_TIME = timedelta(hours=1000)
 _DEFAULT_SETTINGS = Settings()
 
 
@@ -139,7 +138,7 @@ def _datetime_reader(source: SqlType, report: Report, is_fixed: bool) -> Convert
     is_number, as_text = source.kind in NUMBERS, plain_text(source)
     is_literal = is_fixed and source.coercibility == LITERAL
     report = report if is_fixed or not is_number else _ignore
-    read = converter(source, types.datetime(6), report, COMPARED_DATES)
+    read = converter(source, types.datetime(6), report, ANY_DATE if is_number else COMPARED_DATES)
     assert read is not None
 
     def read_or_extreme(value: Value) -> Value:
@@ -162,11 +161,7 @@ def _time_reader(source: SqlType, report: Report) -> Converter:
     """What is not a time equals none. MySQL compares it as text, in which '' is the least."""
     read = time_reader(source, report)
     return lambda value: (
-        found
-        if (found := read(value)) is not None
-        else _PAST_ANY_TIME
-        if value
-        else -_PAST_ANY_TIME
+        found if (found := read(value)) is not None else PAST_ANY_TIME if value else -PAST_ANY_TIME
     )
 
 

@@ -20,7 +20,7 @@ from noria.values.coercion.conversions import (
 )
 from noria.values.declarations import implicit_default
 from noria.values.json import documents
-from noria.values.rendering import EMPTY_MARK
+from noria.values.rendering import EMPTY_MARK, shortened_double, shown_bytes
 from noria.values.settings import Settings
 from noria.values.spatial.geometries import stored_geometry
 from noria.values.temporal import datetimes
@@ -165,6 +165,8 @@ class _Column:
             return self.convert(value, source, types.decimal(numeric.MAX_DIGITS, 0)), None
         text = plain_text(source)(value)
         number, clean = numeric.leading_number(text)
+        if source.kind is Kind.JSON and (number is None or not clean):
+            return number or 0, errors.JSON_NOT_CONVERTIBLE(self.type.kind.name)
         if number is not None:
             return number, None if clean else errors.DATA_TRUNCATED(self.name, row)
         if self.type.kind is Kind.DOUBLE:
@@ -210,7 +212,7 @@ class _Column:
 
     def decimal(self, value: Value, source: SqlType, row: int) -> Value:
         number, error = self.number(value, source, row)
-        if error is not None:
+        if error is not None and source.kind is not Kind.JSON:
             text = plain_text(source)(value)[:128]
             error = errors.INCORRECT_COLUMN_VALUE("decimal", text, self.name, row)
         exact = Decimal(repr(number)) if isinstance(number, float) else number
@@ -241,10 +243,8 @@ class _Column:
             except UnicodeDecodeError as fault:
                 error = self.incorrect_string(data[fault.start :], row)
                 text = data[: fault.start].decode(charset.codec)
-        elif source.hidden_digits:
-            text = format(value, "zf")
         else:
-            text = self.convert(value, source, _ANY_TEXT)
+            text = self.as_text(value, source)
         if found := (charset.foreign or _SURROGATE).search(text):
             error = self.incorrect_string(
                 text[found.start() :].encode(errors="surrogateescape"), row
@@ -260,11 +260,16 @@ class _Column:
             raise Adjusted(error, kept)
         return kept
 
-    def incorrect_string(self, data: bytes, row: int) -> SqlError:
-        shown = "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02X}" for byte in data[:6])
-        return errors.INCORRECT_COLUMN_VALUE(
-            "string", shown + "..." * (len(data) > 6), self.name, row
+    def as_text(self, value: Value, source: SqlType) -> str:
+        text: str = (
+            format(value, "zf") if source.hidden_digits else self.convert(value, source, _ANY_TEXT)
         )
+        if source.kind is Kind.DOUBLE and len(text) > self.type.length:
+            return shortened_double(value, self.type.length) or text
+        return text
+
+    def incorrect_string(self, data: bytes, row: int) -> SqlError:
+        return errors.INCORRECT_COLUMN_VALUE("string", shown_bytes(data), self.name, row)
 
     def too_long(self, row: int) -> SqlError:
         kind = errors.DATA_TOO_LONG if self.settings.strict else errors.DATA_TRUNCATED
@@ -273,7 +278,8 @@ class _Column:
     def binary(self, value: Value, source: SqlType, row: int) -> Value:
         if source is not self.last_source:  # finding a converter costs more than running it
             self.last_source, self.to_bytes = source, converter(source, self.type) or bytes
-        data, length = bytes(self.to_bytes(value)), self.type.length
+        is_number, length = source.kind in NUMBERS, self.type.length
+        data = self.as_text(value, source).encode() if is_number else bytes(self.to_bytes(value))
         if len(data) > length:
             raise Adjusted(self.too_long(row), data[:length])
         return data.ljust(length, b"\0") if self.type.name == "binary" else data
@@ -351,6 +357,8 @@ class _Column:
         return datetimes.round_seconds(time, self.type.scale, truncates)
 
     def incorrect_temporal(self, value: Value, source: SqlType, row: int) -> SqlError:
+        if source.kind is Kind.JSON:
+            return errors.JSON_NOT_CONVERTIBLE("DATE/TIME/DATETIME/TIMESTAMP")
         text = plain_text(source)(value)[:128]
         return errors.INCORRECT_TEMPORAL(self.type.kind.value, text, self.name, row)
 
@@ -371,7 +379,7 @@ class _Column:
         else:
             text = self.member_text(value, source)
             found = self.position_of(text)
-            position = _digits(text) - 1 if found is None else found
+            position = _digits(text.rstrip(" ")) - 1 if found is None else found
         if not 0 <= position < len(members):
             raise Adjusted(errors.DATA_TRUNCATED(self.name, row), invalid_member(self.type))
         return members[position]
@@ -413,4 +421,5 @@ def _rounded(number: int | float | Decimal) -> int:
 
 def _digits(text: str) -> int:
     """The number that the text spells, or -1."""
+    text = text.lstrip(" ").removeprefix("+")
     return int(text) if len(text) <= 20 and text.isascii() and text.isdigit() else -1

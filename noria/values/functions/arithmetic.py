@@ -8,8 +8,9 @@ from typing import NoReturn
 
 from noria.errors.values import DIVISION_BY_ZERO, VALUE_OUT_OF_RANGE
 from noria.values import numeric, types
-from noria.values.codegen import Code, Emitter, guards_of
+from noria.values.codegen import Code, Emitter, as_tuple, every, guards_of
 from noria.values.coercion import casts
+from noria.values.coercion.conversions import STRINGS
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr, Parameter
 from noria.values.functions.registry import CallSite, Takes, convert, inlined, rewritten
@@ -36,12 +37,15 @@ _DECIMAL_OPERATIONS: dict[str, Callable[[Decimal, Decimal], Value]] = {
 def arithmetic(site: CallSite) -> Expr:
     settings = site.settings
     operands = [convert(each, Takes.NUMBER, settings) for each in site.arguments]
+    unsigned = [operand.type.unsigned for operand in operands]
     if any(operand.type.kind is Kind.DOUBLE for operand in operands):
         wanted = Takes.DECIMAL if site.name == "DIV" else Takes.DOUBLE
         operands = [convert(each, wanted, settings) for each in site.arguments]
     left, right = [operand.type for operand in operands]
     is_division = site.name in _DIVISIONS
     type = _result_type(site, left, right)
+    if site.name == "DIV" and any(unsigned):
+        type = types.UNSIGNED_BIGINT
     nullable = is_division or left.nullable or right.nullable
     warns = "ERROR_FOR_DIVISION_BY_ZERO" in settings.sql_mode
     options = (warns, settings.div_precision_increment) if is_division else ()
@@ -76,6 +80,9 @@ def emit_arithmetic(emitter: Emitter, call: Call) -> Code:
     operator = call.function
     operands = [emitter.operand(argument) for argument in call.arguments]
     guards, (left, right) = guards_of(operands), [operand.text for operand in operands]
+    if call.arguments[1].type.kind is Kind.DOUBLE and _reads_text(call.arguments[1]):
+        # MySQL reads both sides, so that bad text warns even beside a NULL.
+        guards = (f"all({as_tuple(every(operand.guards) for operand in operands)})",)
     if operator in _DIVISIONS:
         warns = call.options[0]
         guards += (f"({right} or {emitter.constant(_divided_by_zero)}())" if warns else right,)
@@ -91,6 +98,13 @@ def emit_arithmetic(emitter: Emitter, call: Call) -> Code:
     if operator == "%":
         return Code(f"({text})", guards)
     return Code(_range_checked(emitter, call, text, f"{left}, {right}"), guards)
+
+
+def _reads_text(operand: Expr) -> bool:
+    match operand:
+        case Call("COERCE", (source,)):
+            return source.type.kind in STRINGS
+    return False
 
 
 def _operation(call: Call) -> Callable[[Value, Value], Value]:

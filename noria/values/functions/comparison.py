@@ -6,11 +6,19 @@ from typing import Any
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.values import numeric, types
-from noria.values.codegen import Code, Emitter, guards_of
+from noria.values.codegen import Code, Emitter, as_tuple, guards_of
 from noria.values.coercion import casts
-from noria.values.coercion.conversions import DATES, NUMBERS, STRINGS, Converter, chain, converter
+from noria.values.coercion.conversions import (
+    DATES,
+    NUMBERS,
+    STRINGS,
+    TEMPORALS,
+    Converter,
+    chain,
+    converter,
+)
 from noria.values.coercion.domains import COMPARED_DATES, comparison_key, comparison_type, widener
-from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
+from noria.values.expressions import Call, Column, Constant, Expr, Parameter
 from noria.values.functions.logic import NEVER_NULL, connect, truth_type
 from noria.values.functions.registry import (
     MANY,
@@ -20,6 +28,11 @@ from noria.values.functions.registry import (
     implements,
     inlined,
     rewritten,
+)
+from noria.values.functions.temporal_comparisons import (
+    is_column,
+    is_fixed,
+    with_temporals_converted,
 )
 from noria.values.keys import same_domain
 from noria.values.settings import Settings
@@ -70,33 +83,31 @@ def _read_constants(site: CallSite) -> tuple[Expr, ...]:
             return Call("FULL YEAR", (argument,), argument.type)
         return argument
 
-    arguments = _with_dates_as_numbers(with_times_dated(site), site.settings)
-    first, *others = map(read, _with_times_as_text(arguments, site.settings))
+    arguments = with_temporals_converted(with_times_dated(site), site)
+    _check_literals(arguments, site)
+    first, *others = map(read, arguments)
     return _rounded_for(first, others), *[_rounded_for(other, [first]) for other in others]
 
 
-def _with_dates_as_numbers(arguments: tuple[Expr, ...], settings: Settings) -> tuple[Expr, ...]:
-    """MySQL reads a number as a date only if it is a constant. Otherwise it compares digits."""
-    others = [each for each in arguments if each.type.kind not in DATES]
-    is_mixed = 0 < len(others) < len(arguments)
-    if is_mixed and all(each.type.kind in NUMBERS and not _is_fixed(each) for each in others):
-        return tuple([convert(each, Takes.NUMBER, settings) for each in arguments])
-    return arguments
-
-
-def _with_times_as_text(arguments: tuple[Expr, ...], settings: Settings) -> Sequence[Expr]:
-    """MySQL reads text as a TIME only if it is a constant, and the TIME is a column."""
-    texts = [each for each in arguments if each.type.kind is Kind.TEXT]
-    times = [each for each in arguments if each.type.kind is Kind.TIME]
-    if not (texts and times) or len(texts) + len(times) < len(arguments):
-        return arguments
-    if all(map(_is_fixed, texts)) and all(isinstance(time, Column) for time in times):
-        return arguments
-    return [convert(each, Takes.TEXT, settings) for each in arguments]
-
-
-def _is_fixed(expression: Expr) -> bool:
-    return not any(isinstance(part, Column) for part in walk(expression))
+def _check_literals(arguments: Sequence[Expr], site: CallSite) -> None:
+    """MySQL converts a literal to the type that it is compared with before it reads a row."""
+    literals, kinds = site.settings.literals, {argument.type.kind for argument in arguments}
+    if kinds <= {*STRINGS, Kind.NULL}:
+        casts.check_literals_fit(arguments, site.settings, site.name, compared=True)
+    if literals is None or len(arguments) > 2 or site.settings.temporal_mode.invalid_days:
+        return
+    for literal, other in (arguments, arguments[::-1]):
+        kind = other.type.kind
+        is_checked = kind in DATES or (literals.is_strict and kind in NUMBERS and is_column(other))
+        if is_checked and literal.type.kind is Kind.TEXT:
+            # Blank text is a clean zero as a double, but not as a DECIMAL.
+            read = (
+                converter(literal.type, other.type)
+                if kind is Kind.DECIMAL
+                else widener(literal, domain_of(arguments, site.name))
+            )
+            assert read is not None
+            literals.check(literal, read)
 
 
 def _rounded_for(number: Expr, others: Sequence[Expr]) -> Expr:
@@ -108,7 +119,7 @@ def _rounded_for(number: Expr, others: Sequence[Expr]) -> Expr:
 
     def rounds(other: Expr) -> bool:
         if isinstance(number, Column):
-            return other.type.kind is Kind.DOUBLE and not _is_fixed(other)
+            return other.type.kind is Kind.DOUBLE and not is_fixed(other)
         return other.type.kind in (Kind.DOUBLE, Kind.TEXT)
 
     if is_long and all(map(rounds, others)):
@@ -144,7 +155,7 @@ def with_lenient_dates(arguments: Sequence[Expr]) -> tuple[Expr, ...]:
         return tuple(arguments)
     return tuple(
         replace(each, type=replace(each.type, coercibility=SYSTEM))
-        if isinstance(each, Constant | Parameter) and each.type.kind is Kind.TEXT
+        if isinstance(each, Constant | Parameter) and each.type.kind in STRINGS
         else each
         for each in arguments
     )
@@ -214,8 +225,13 @@ def between(site: CallSite) -> Expr:
     is_same = kinds <= {Kind.INTEGER, Kind.DECIMAL, Kind.NULL} or all(
         same_domain(domain, pair) for pair in pairs
     )
-    is_cheap = not isinstance(needle, Call) or needle.function == "FROM UTC"
-    if is_cheap and (is_same or needle.type.kind is Kind.INTEGER):
+    is_mixed = not kinds.isdisjoint(TEMPORALS) and not kinds.isdisjoint(NUMBERS)
+    is_mixed = is_mixed or (Kind.TIME in kinds and not kinds.isdisjoint(STRINGS))
+    if is_mixed:  # all three are compared in one way
+        needle, low, high = arguments = _read_constants(site)
+        if domain_of(arguments, "between").kind not in TEMPORALS:
+            return Call("BETWEEN", arguments, truth_type(arguments))
+    if is_column(needle) and (is_same or needle.type.kind is Kind.INTEGER):
         return site.call("AND", site.call(">=", needle, low), site.call("<=", needle, high))
     return Call("BETWEEN", _read_constants(site), truth_type(site.arguments))
 
@@ -225,13 +241,19 @@ def emit_between(emitter: Emitter, call: Call) -> Code:
     domain = domain_of(call.arguments, "between")
     needle, low, high = [compared(emitter, argument, domain) for argument in call.arguments]
     name = Code(needle.text)
+    # Both bounds are read first, so that a bad one warns whatever the other decides.
+    bounds = [Code(emitter.temporary(), nullable=True) for _ in range(2)]
+    read = as_tuple(f"({a.text} := {b.value})" for a, b in zip(bounds, (low, high), strict=True))
+    low, high = map(emitter.named, bounds)
     both = connect(emitter, "AND", [_compare(name, ">=", low), _compare(name, "<=", high)])
-    return Code(both.text, needle.guards, nullable=True)
+    return Code(both.text, (*needle.guards, read), nullable=True)
 
 
 @rewritten("IN", arity=(2, MANY))
 def membership(site: CallSite) -> Expr:
     site = replace(site, arguments=with_lenient_dates(site.arguments))
+    if all(type.kind in (*STRINGS, Kind.NULL) for type in site.types):
+        domain_of(site.arguments, " IN ")
     for type in set(site.types[1:]):
         comparison_type([site.arguments[0].type, type], " IN ")
     return Call("IN", _in_one_collation(_read_constants(site), site), truth_type(site.arguments))
@@ -321,6 +343,7 @@ def like(site: CallSite) -> Expr:
     if len(patterns.escape_of(call)) > 1:
         raise WRONG_ARGUMENTS("ESCAPE")
     like_domain(call)
+    casts.check_literals_fit(site.arguments, site.settings, "like", compared=True)
     return call
 
 

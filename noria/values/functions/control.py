@@ -21,6 +21,8 @@ _MAX_CHAINED_BRANCHES = 8
 
 def _unified(site: CallSite, branches: Sequence[Expr]) -> tuple[SqlType, list[Expr]]:
     type = casts.common_type([branch.type for branch in branches], site.settings)
+    if type.kind is Kind.TEXT:
+        casts.check_literals_fit(branches, site.settings, site.name.lower())
     converted = [
         branch if branch.type.kind is Kind.NULL else casts.coerce(branch, type, site.settings)
         for branch in branches
@@ -81,6 +83,9 @@ def emit_coalesce(emitter: Emitter, call: Call) -> Code:
 def null_if(site: CallSite) -> Expr:
     domain_of(site.arguments, "nullif")
     value = site.arguments[0]
+    test = site.call("=", *site.arguments)
+    if any(each.kind in TEMPORALS for each in site.types) and _is_converted(test):
+        return site.call("CASE", test, Constant(None, types.NULL), value)
     dated, other = with_times_dated(site)
     if isinstance(dated, Call) and dated is not value:
         # The result stays a TIME, so it is the other that is counted from today's midnight.
@@ -88,6 +93,12 @@ def null_if(site: CallSite) -> Expr:
         other = Call("SINCE DAY", (dated.arguments[0], moment), types.time(6))
     call = Call("NULLIF", (value, other), replace(value.type, nullable=True))
     return casts.coerce(call, casts.common_type([call.type], site.settings), site.settings)
+
+
+def _is_converted(test: Expr) -> bool:
+    """Whether a date or a time is compared as a number or as text."""
+    assert isinstance(test, Call)
+    return not any(argument.type.kind in TEMPORALS for argument in test.arguments)
 
 
 @inlined("NULLIF")
@@ -109,9 +120,11 @@ def extreme(site: CallSite) -> Expr:
     if type.kind in STRINGS and any(each.kind in DATES for each in site.types):
         moments = tuple([casts.in_session_zone(each, settings) for each in with_times_dated(site)])
         date_type = casts.common_type([each.type for each in moments if each.type.kind in DATES])
+        if date_type.kind is Kind.DATETIME:
+            date_type = replace(date_type, scale=max(map(casts.seconds_scale, site.types)))
         return Call("EXTREME DATE", moments, replace(type, temporal=True), (site.name, date_type))
     if type.kind in STRINGS:
-        casts.string_type(site.types, settings, site.name.lower(), compared=True)
+        casts.check_literals_fit(site.arguments, settings, site.name.lower())
     arguments = tuple([casts.coerce(each, type, settings) for each in site.arguments])
     nullable = any(argument.type.nullable for argument in arguments)
     return Call(site.name, arguments, replace(type, nullable=nullable))

@@ -1,6 +1,5 @@
 """Adding to dates and times, and the distances between them."""
 
-import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -10,7 +9,7 @@ from noria.errors.functions import DATETIME_OVERFLOW
 from noria.errors.values import TRUNCATED_VALUE
 from noria.values import types
 from noria.values.coercion import casts
-from noria.values.coercion.conversions import datetime_reader
+from noria.values.coercion.conversions import NUMBERS, datetime_reader
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Expr
 from noria.values.functions.dates import read_moment, unit_of
@@ -41,7 +40,6 @@ from noria.values.temporal.modes import TemporalMode
 from noria.values.types import Kind, SqlType, Value
 
 _TEMPORAL = (Kind.DATE, Kind.DATETIME, Kind.TIME)
-_BARE_DATE = re.compile(r"\s*(?:\d+\D\d+\D\d+|\d{1,8})\s*")
 
 
 def _as_text(value: AnyDate | timedelta) -> str:
@@ -75,7 +73,7 @@ def _shifted(site: CallSite, sign: int) -> Expr:
         )
     kind, scale = moment.type.kind, max(scale, moment.type.scale)
     if kind not in _TEMPORAL:
-        moment = convert(moment, Takes.TEXT, site.settings)
+        moment = moment if kind in NUMBERS else convert(moment, Takes.TEXT, site.settings)
         type = _written_moment(site)
     elif kind is Kind.DATE and is_whole_days(unit):
         type = types.DATE
@@ -99,7 +97,7 @@ def _add(call: Call) -> Implementation:
     unit = str(call.options[0])
     keeps_dates = is_whole_days(unit)
     mode = TemporalMode(invalid_days=bool(call.options[1]))
-    read_datetime = datetime_reader(types.varchar(), mode=mode)
+    read_datetime = datetime_reader(call.arguments[0].type, mode=mode)
 
     def add(moment: Value, size: int) -> Value:
         result = add_interval(moment, size, unit)
@@ -107,13 +105,14 @@ def _add(call: Call) -> Implementation:
             warn(DATETIME_OVERFLOW("time" if isinstance(moment, timedelta) else "datetime"))
         return result
 
-    def add_to_text(text: str, size: int) -> str | None:
-        moment = read_datetime(text)
+    def add_to_written(written: Value, size: int) -> str | None:
+        moment = read_datetime(written)
         if moment is None or (result := add(moment, size)) is None:
             return None
-        return str(result.date() if keeps_dates and _BARE_DATE.fullmatch(text) else result)
+        is_date = datetimes.is_bare_date(written) if isinstance(written, str) else written < 10**8
+        return str(result.date() if keeps_dates and is_date else result)
 
-    return add_to_text if call.type.kind is Kind.TEXT else add
+    return add_to_written if call.type.kind is Kind.TEXT else add
 
 
 @rewritten("DATE_ADD", "ADDDATE", arity=2)

@@ -79,11 +79,9 @@ def hexadecimal(site: CallSite) -> Expr:
     return site.call("HEX NUMBER" if is_number else "HEX BYTES", *site.arguments)
 
 
-@function("HEX NUMBER", takes=(Takes.NUMBER,), returns=types.varchar(16))
-def _hex_of_number(number: Value) -> str:
-    if not MIN_SIGNED <= number <= MAX_UNSIGNED:
-        return "F" * 16
-    return f"{int(round_exactly(number, 0)) & MAX_UNSIGNED:X}"
+@function("HEX NUMBER", takes=(Takes.INTEGER,), returns=types.varchar(16))
+def _hex_of_number(number: int) -> str:
+    return f"{number & MAX_UNSIGNED:X}"
 
 
 @function(

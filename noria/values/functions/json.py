@@ -8,7 +8,7 @@ from noria.errors import WRONG_ARGUMENTS, SqlError
 from noria.errors import functions as errors
 from noria.values import types
 from noria.values.evaluation import warn
-from noria.values.expressions import Call, Expr
+from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.json_arguments import (
     JSON_TEXT,
     as_candidate,
@@ -136,6 +136,8 @@ def json_type(document: str) -> str:
 @rewritten("JSON_VALID", arity=1)
 def json_valid(site: CallSite) -> Expr:
     """Whether the text is JSON."""
+    if site.types[0].kind not in (Kind.TEXT, Kind.BINARY, Kind.JSON, Kind.NULL):
+        return Constant(0, types.BOOLEAN)
     is_document = site.types[0].kind is Kind.JSON
     return site.call("IS JSON TEXT", as_text(site, 0) if is_document else site.arguments[0])
 

@@ -10,7 +10,7 @@ from noria.errors.functions import BAD_LOGARITHM
 from noria.errors.values import VALUE_OUT_OF_RANGE
 from noria.values import types
 from noria.values.codegen import Code, Emitter
-from noria.values.coercion.conversions import converter
+from noria.values.coercion.conversions import TEMPORALS, converter
 from noria.values.evaluation import warn
 from noria.values.expressions import Call, Constant, Expr
 from noria.values.functions.registry import (
@@ -93,6 +93,8 @@ def floor(call: Call) -> Implementation:
 
 
 def _rounded_type(site: CallSite) -> SqlType:
+    if site.written[0].type.kind in TEMPORALS:
+        return types.DOUBLE
     type = _same_number(site)
     places = site.written[1] if len(site.written) > 1 else Constant(0, types.BIGINT)
     if type.kind is not Kind.DECIMAL or not isinstance(places, Constant):
@@ -120,7 +122,7 @@ def round_double(number: float, places: int, whole: Callable[[float], int] = rou
 
 def _rounder(call: Call, rounding: str, whole: Callable[[float], int]) -> Implementation:
     if call.type.kind is Kind.DOUBLE:
-        return lambda number, places=0: round_double(number, places, whole)
+        return lambda number, places=0: round_double(float(number), places, whole)
     if call.type.kind is Kind.DECIMAL:
         scale = call.type.scale
         return lambda number, places=0: round_exactly(number, min(places, scale), rounding)

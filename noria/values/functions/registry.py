@@ -43,7 +43,7 @@ from noria.errors.values import WRONG_ARGUMENT_COUNT
 from noria.values import types
 from noria.values.codegen import Code, Emitter
 from noria.values.coercion import casts
-from noria.values.coercion.conversions import TEMPORALS
+from noria.values.coercion.conversions import NUMBERS, TEMPORALS
 from noria.values.expressions import Call, Expr
 from noria.values.settings import Settings
 from noria.values.text.collations import LITERAL
@@ -243,6 +243,8 @@ def convert(argument: Expr, takes: Takes, settings: Settings) -> Expr:
             target = types.DATE if is_date else types.datetime(casts.seconds_scale(source))
             if source.kind not in TEMPORALS:  # MONTH('2019-03-00') is 3 in every SQL mode
                 settings = settings.without_modes("NO_ZERO_IN_DATE")
+            if source.kind in NUMBERS:  # and MONTH(0) is 0
+                settings = settings.without_modes("NO_ZERO_DATE")
         case Takes.TIME:
             target = types.time(casts.seconds_scale(source))
         case _:
@@ -263,8 +265,9 @@ def _converted(site: CallSite, takes: Sequence[Takes]) -> tuple[Expr, ...]:
         return site.arguments
     settings, last = site.settings, len(takes) - 1
     pairs = [(argument, takes[min(at, last)]) for at, argument in enumerate(site.arguments)]
-    strings = [argument.type for argument, wanted in pairs if wanted is Takes.STRING]
-    shared = casts.string_type(strings, settings, site.name)
+    strings = [argument for argument, wanted in pairs if wanted is Takes.STRING]
+    shared = casts.string_type([each.type for each in strings], settings, site.name)
+    casts.check_literals_fit(strings, settings, site.name.lower())
     return tuple(
         casts.coerce(argument, shared, settings)
         if wanted is Takes.STRING

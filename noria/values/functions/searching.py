@@ -17,9 +17,11 @@ from noria.values.functions.registry import (
     specialized,
 )
 from noria.values.keys import canonical
+from noria.values.lengths import gathered
 from noria.values.text.collations import COLLATIONS
 from noria.values.types import Kind, SqlType, Value
 
+_PIECE = 1024
 STRING = Takes.STRING
 
 
@@ -159,7 +161,18 @@ def _field_of_strings(call: Call) -> Implementation:
 def weight_string(call: Call) -> Implementation:
     """Bytes that sort as the string does in its collation."""
     name = comparison_type(call).collation
-    return COLLATIONS[name].weight_string if name else bytes
+    if not name:
+        return bytes
+    weigh = COLLATIONS[name].weight_string
+
+    def weights(text: str) -> bytes | None:
+        if len(text) > _PIECE:  # a character can have dozens of bytes of weights
+            pieces = (weigh(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
+            if gathered("weight_string", pieces) is None:
+                return None
+        return weigh(text)
+
+    return weights
 
 
 def _name(text: str) -> Constant:

@@ -17,6 +17,7 @@ from noria.values.temporal.invalid_dates import (
 from noria.values.temporal.modes import ANY_DATE, DEFAULT_MODE, TemporalMode
 
 MAX_TIME = timedelta(hours=838, minutes=59, seconds=59)
+PAST_ANY_TIME = timedelta(hours=1000)
 MICROSECOND = timedelta(microseconds=1)
 NO_TIME = timedelta()
 
@@ -25,6 +26,7 @@ Moment = TypeVar("Moment", datetime, AnyDatetime)
 
 _MIDNIGHT = time()
 _SMALLEST_PACKED_DATE = 101
+_LARGEST_PACKED_TIME = 8385959
 _PUNCTUATION = r"[!-/:-@\[-`{-~]++"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?: [01]\d:\d\d:\d\d(?:\.\d{1,6})?)?", re.ASCII)
 _DELIMITED = re.compile(
@@ -37,6 +39,7 @@ _PACKED = re.compile(r"(\d{5,14})(?:T(\d{6}))?(?!\d)(?:\.(\d*))?", re.ASCII)
 _TIME = re.compile(
     r"(-?)(?:(\d{1,20}) ++(?=\d))?(\d{1,20})(?::(\d\d?)(?::(\d\d?))?)?(?!\d)(?:\.(\d*))?", re.ASCII
 )
+_EXPONENT = re.compile(r"[eE][-+]?\d", re.ASCII)
 _OFFSET = re.compile(r"([+-])(\d\d?):([0-5]\d)", re.ASCII)
 
 
@@ -106,10 +109,13 @@ def parse_time(text: str, lenient: bool = False, truncates: bool = False) -> tim
     text = "0" + text if text.startswith(".") else text
     if has_date(text):
         mode = ANY_DATE._replace(invalid_days=False, truncates=truncates)
-        if moment := parse_datetime(text, lenient, mode=mode):
-            return time_of_day(moment)
+        moment = parse_datetime(text, lenient, mode=mode)
+        if moment or not text[:12].isdigit():
+            return moment and time_of_day(moment)
     found = _TIME.match(text)
     if found is None or (found.end() < len(text) and not lenient):
+        return None
+    if _EXPONENT.match(text, found.end()):
         return None
     sign, days, first, minutes, seconds, fraction = found.groups()
     if days is None and minutes is None:
@@ -128,8 +134,17 @@ def has_date(text: str) -> bool:
     if len(text) < 12:
         return False
     if found := _DELIMITED.match(text):
-        return found[4] is not None and (" " in found[0] or "T" in found[0])
+        return "T" in found[0] or " " in text[: found.end() + 1]
     return text[:12].isdigit()
+
+
+def is_bare_date(text: str) -> bool:
+    """Whether text that starts with a date has no time of day."""
+    text = text.strip()
+    if found := _DELIMITED.match(text):
+        return found[4] is None
+    found = _PACKED.match(text)
+    return found is not None and len(found[1]) <= 8 and found[2] is None
 
 
 def clamp_time(value: timedelta) -> timedelta:
@@ -159,7 +174,7 @@ def number_to_datetime(
     number: int | float | Decimal, mode: TemporalMode = DEFAULT_MODE
 ) -> AnyDatetime | None:
     """YYMMDD, YYYYMMDD, YYMMDDhhmmss or YYYYMMDDhhmmss, with or without leading zeros."""
-    if not (_SMALLEST_PACKED_DATE <= number < 10**14 or number == 0):
+    if not (_SMALLEST_PACKED_DATE <= number < 10**14 or 0 <= number < 1):
         return None
     whole, fraction = _split_number(number)
     width = next(width for width in (6, 8, 12, 14) if whole < 10**width)
@@ -167,9 +182,16 @@ def number_to_datetime(
 
 
 def number_to_time(number: int | float | Decimal, truncates: bool = False) -> timedelta | None:
-    """hhmmss, or the time of day of a number long enough to be a datetime."""
-    if not -(10**14) < number < 10**14:
-        return None
+    """hhmmss, or the time of day of a number long enough to be a datetime.
+
+    Any other large number gives PAST_ANY_TIME, with its sign.
+    """
+    if abs(number) > _LARGEST_PACKED_TIME:
+        mode = TemporalMode(truncates=truncates)
+        if number >= 10**10 and (moment := number_to_datetime(number, mode)):
+            return time_of_day(moment)
+        if abs(number) >= _LARGEST_PACKED_TIME + 1:
+            return PAST_ANY_TIME if number > 0 else -PAST_ANY_TIME
     whole, fraction = _split_number(number)
     return parse_time(f"{'-' if number < 0 else ''}{whole}.{fraction}", truncates=truncates)
 

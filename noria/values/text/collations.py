@@ -2,10 +2,12 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 
+from noria.errors import SqlError
 from noria.errors import values as errors
 from noria.values.text.text_codecs import codec_of
 from noria.values.text.text_tables import listing, table
@@ -180,7 +182,7 @@ def charset_of(collation: str | None) -> Charset:
 
 
 def winning_collation(
-    claims: Iterable[tuple[str, int]], operation: str, must_decide: bool
+    claims: Sequence[tuple[str, int]], operation: str, must_decide: bool
 ) -> tuple[str, int]:
     """The collation and coercibility of an operation on strings with these.
 
@@ -197,15 +199,16 @@ def winning_collation(
     if len(finalists) == 1 and not (must_decide and strongest == UNDECIDED):
         return finalists[0], strongest
     if must_decide or strongest == EXPLICIT or widest is None:
-        first, second = contenders[0], contenders[-1]
-        raise errors.MIXED_COLLATIONS(
-            first[0],
-            _COERCIBILITY_NAMES[first[1]],
-            second[0],
-            _COERCIBILITY_NAMES[second[1]],
-            operation,
-        )
+        raise illegal_mix(claims, operation)
     return f"{widest}_bin", UNDECIDED
+
+
+def illegal_mix(claims: Sequence[tuple[str, int]], operation: str) -> SqlError:
+    if len(claims) > 3:
+        return errors.MANY_MIXED_COLLATIONS(operation)
+    kind = errors.THREE_MIXED_COLLATIONS if len(claims) == 3 else errors.MIXED_COLLATIONS
+    first, *others = [(name, _COERCIBILITY_NAMES[strength]) for name, strength in claims]
+    return kind(*first, *chain(*others or [first]), operation)
 
 
 def _superset(charsets: set[str]) -> str | None:
