@@ -239,6 +239,7 @@ class LiteralCheck:
     index: int
     convert: Callable[[Value], object]
     is_strict: bool
+    in_planning: bool = False
 
     def run(self, literals: Parameters) -> None:
         literal = literals[self.index]

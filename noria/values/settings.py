@@ -31,8 +31,13 @@ class Literals(Protocol):
     def holds(self, test: Expr) -> bool | None:
         """The statement gets a template for each outcome. None if it is not known so early."""
 
-    def check(self, literal: Expr, convert: Callable[[Value], object]) -> None:
-        """The statement fails before it reads a row, if converting the literal's value does."""
+    def check(
+        self, literal: Expr, convert: Callable[[Value], object], in_planning: bool = False
+    ) -> None:
+        """The statement fails before it reads a row, if converting the literal's value does.
+
+        MySQL does some conversions only `in_planning`, which a write with LIMIT 0 never gets to.
+        """
 
 
 @dataclass(frozen=True, slots=True)

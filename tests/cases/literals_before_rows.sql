@@ -25,6 +25,8 @@ SELECT COALESCE(old, '😀') FROM t;
 --> error 1267
 SELECT n FROM t WHERE name = x'ff';
 DELETE FROM t WHERE n = 'a' LIMIT 0;
+DELETE FROM t WHERE day = 'a' LIMIT 0;
+--> error 1292
 SELECT n FROM t WHERE name IN (other, '1');
 --> error 1270
 SELECT GREATEST(name, other) FROM t;

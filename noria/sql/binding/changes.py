@@ -172,7 +172,7 @@ def _query(
     sorted_by = reorder(order, columns[count:])
     limit, offset = bind_limit(node, context)
     if limit and context.checks and outcome(block.call("NOT", limit), context):
-        context.checks.clear()  # under LIMIT 0, MySQL does not look at the condition
+        context.checks = [check for check in context.checks if not check.in_planning]
     return Query(pipeline.plan, tuple(columns[:count]), sorted_by, limit, offset)
 
 

@@ -26,8 +26,12 @@ class StatementLiterals:
     def holds(self, test: Expr) -> bool | None:
         return outcome(test, self.context)
 
-    def check(self, literal: Expr, convert: Callable[[Value], object]) -> None:
+    def check(
+        self, literal: Expr, convert: Callable[[Value], object], in_planning: bool = False
+    ) -> None:
         if isinstance(literal, Constant):
             LiteralCheck(0, convert, self.is_strict).run([literal.value])
         elif isinstance(literal, Parameter) and literal.index < len(self.context.literals):
-            self.context.checks.append(LiteralCheck(literal.index, convert, self.is_strict))
+            self.context.checks.append(
+                LiteralCheck(literal.index, convert, self.is_strict, in_planning)
+            )

@@ -107,7 +107,7 @@ def _check_literals(arguments: Sequence[Expr], site: CallSite) -> None:
                 else widener(literal, domain_of(arguments, site.name))
             )
             assert read is not None
-            literals.check(literal, read)
+            literals.check(literal, read, in_planning=kind in NUMBERS)
 
 
 def _rounded_for(number: Expr, others: Sequence[Expr]) -> Expr:
