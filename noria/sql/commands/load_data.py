@@ -10,7 +10,7 @@ from noria.sql.parsing.base import STRINGS
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
-from noria.values.coercion.casts import HexBytes
+from noria.values.coercion.casts import BitBytes, HexBytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +107,7 @@ def _file_format(parser: Parser) -> FileFormat:
 
 
 def _separator(parser: Parser) -> str:
-    value = parser.value(*STRINGS, HexBytes)
+    value = parser.value(*STRINGS, HexBytes, BitBytes)
     return value if isinstance(value, str) else str(value, errors="replace")
 
 
