@@ -51,3 +51,10 @@ UPDATE meta SET value = CAST(value AS SIGNED);
 UPDATE meta SET value = value + 1 WHERE value > 0;
 SELECT value FROM meta;
 --> 8
+-- A generated column's fault is reported before a missing value.
+CREATE TABLE labels (id INT NOT NULL, n INT, label VARCHAR(3) AS (CONCAT(n, 'x')) STORED);
+SET sql_mode = DEFAULT;
+INSERT INTO labels (n) VALUES (1000);
+--> error 1406
+INSERT INTO labels (n) VALUES (1);
+--> error 1364

@@ -43,6 +43,11 @@ class InsertPlan:
         self.rules = rules = RowRules(table, settings)
         self.keys = keys = TableKeys(table, shared.catalog)
         self.starting_row, self.defaults = rules.starting_row(slots, reads_row)
+        missing = [formula for formula in self.defaults if formula.compiled is None]
+        if missing and rules.strict and not (ignore or table.triggers):
+            # The row will be refused, and MySQL reports a generated column's fault first.
+            given = [formula for formula in self.defaults if formula not in missing]
+            self.defaults = [*given, *rules.generated, *missing]
         assigned = [assignment.slot for assignment in on_duplicate]
         self.on_duplicate = Assignments(on_duplicate, rules, shared) if on_duplicate else None
         self.timestamps = rules.timestamps(assigned) if on_duplicate else []

@@ -111,7 +111,7 @@ def parse_time(text: str, lenient: bool = False, truncates: bool = False) -> tim
         mode = ANY_DATE._replace(invalid_days=False, truncates=truncates)
         moment = parse_datetime(text, lenient, mode=mode)
         if moment or not text[:12].isdigit():
-            return moment and time_of_day(moment)
+            return time_of_day(moment) if moment else None
     found = _TIME.match(text)
     if found is None or (found.end() < len(text) and not lenient):
         return None
@@ -186,11 +186,12 @@ def number_to_time(number: int | float | Decimal, truncates: bool = False) -> ti
 
     Any other large number gives PAST_ANY_TIME, with its sign.
     """
-    if abs(number) > _LARGEST_PACKED_TIME:
+    size = max(number, -number)
+    if size > _LARGEST_PACKED_TIME:
         mode = TemporalMode(truncates=truncates)
         if number >= 10**10 and (moment := number_to_datetime(number, mode)):
             return time_of_day(moment)
-        if abs(number) >= _LARGEST_PACKED_TIME + 1:
+        if size >= _LARGEST_PACKED_TIME + 1:
             return PAST_ANY_TIME if number > 0 else -PAST_ANY_TIME
     whole, fraction = _split_number(number)
     return parse_time(f"{'-' if number < 0 else ''}{whole}.{fraction}", truncates=truncates)
