@@ -233,7 +233,7 @@ class PlanWriter(Emitter):
         with self.block(f"for {name} in {rows}"):
             if repeats and scope.yields_steps:
                 self._line("yield None")
-            elif repeats and (scope.loops or scope.around):
+            elif repeats and (scope.loops or scope.around or not plan.ticks):
                 self._line(f"if not next({self.constant(_ROW_COUNTER)}): context.tick()")
             scope.loops += repeats
             self._name_row(name, plan.columns)

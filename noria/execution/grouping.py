@@ -94,7 +94,7 @@ class Grouping:
 
     def one_group(self, rows: Iterable[Row], context: ExecutionContext) -> list[Row]:
         """For rows that are known to agree in the grouping columns."""
-        if not isinstance(rows, list):
+        if not isinstance(rows, list) or len(rows) > _CHUNK:
             few = list(islice(rows := iter(rows), _CHUNK))
             if len(few) == _CHUNK:
                 return [
@@ -143,6 +143,8 @@ class Grouping:
                 if group is None:
                     group = groups[key] = self.new_group(members[0])
                 self._add(group, members)
+            if len(chunk) == _CHUNK:  # the rows may be a sort's, which come with no pause
+                context.tick()
         for group in paced(list(groups.values()), context.tick):
             group.row = self.row_of(group)
         return groups

@@ -44,6 +44,8 @@ class Estimate(NamedTuple):
 class PhysicalPlan:
     columns: Columns
     estimate: Estimate
+    ticks = False
+    """A long run of it calls `tick` between its rows, so the outermost loop over it need not."""
 
     def inputs(self) -> Sequence[PhysicalPlan]:
         """In the order in which they are read. By default, those of its fields that are plans."""

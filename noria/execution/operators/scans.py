@@ -29,6 +29,7 @@ class IndexScan(RowSource):
     backwards: bool = False
     ask_for_index: Callable[[], None] | None = None
     """Called if it reads many rows, where a better index would have spared it that."""
+    ticks = True
 
     def describe(self) -> tuple[str, str]:
         alias = f" {self.label}" if self.label not in ("", self.table.name) else ""
