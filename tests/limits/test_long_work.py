@@ -21,7 +21,8 @@ BULK_VALUES = "INSERT INTO copy VALUES " + listed("({i}, {i}, 'a longer text')",
 # Each has the function that must pause: a scan below it would, in any case.
 QUERIES = {
     "scan": ("SELECT COUNT(*) FROM big WHERE a % 7 = 9", "reading.py"),
-    "list of keys": (f"SELECT a FROM big WHERE id IN ({listed('-{i}', ROWS)})", "_stretches"),
+    # With more keys a scan is cheaper, and a slow run would be planned again as one.
+    "list of keys": (f"SELECT a FROM big WHERE id IN ({listed('-{i}', 1500)})", "_stretches"),
     "cross join": (
         "SELECT COUNT(*) FROM big x, big y WHERE x.id < 99 AND y.id < 99",
         "generated",
@@ -42,8 +43,8 @@ QUERIES = {
 }
 WRITES = {
     "reading values": (BULK_VALUES, "literal_values.py"),
-    "insert": (BULK_VALUES, "insertion.py"),
-    "insert from a query": ("INSERT INTO copy TABLE big", "insertion.py"),
+    "insert": (BULK_VALUES, "batches.py"),
+    "insert from a query": ("INSERT INTO copy TABLE big", "batches.py"),
     "load": ("LOAD DATA LOCAL INFILE 'rows' INTO TABLE copy", "load_data.py"),
     "update": ("UPDATE big SET a = 0", "updates.py"),
     "delete": ("DELETE FROM big", "updates.py"),
