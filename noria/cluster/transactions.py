@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from noria.cluster.upstream import TransactionOptions
 from noria.engine.transactions.hosts import Host
-from noria.engine.transactions.transaction import REPEATABLE_READ, Transaction
+from noria.engine.transactions.transaction import Transaction
 
 
 class LeavingTransaction(Transaction):
@@ -15,13 +15,6 @@ class LeavingTransaction(Transaction):
         """Called when it gives up a snapshot. It must not wait."""
         self.moved = False
         """It is open upstream, and only `active` means anything here."""
-
-    def keeps_snapshot(self) -> bool:
-        """Whether the next plain read is to see what all others of its transaction see."""
-        if self.active:
-            return self._level == REPEATABLE_READ
-        isolation = (self.next and self.next[0]) or self.isolation
-        return not self.autocommit and isolation == REPEATABLE_READ
 
     def options(self, starts_one: bool) -> TransactionOptions | None:
         """What the upstream must know before it runs a statement."""

@@ -213,7 +213,7 @@ class Session(SessionState):
         template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
         read = template.read
         assert read is not None
-        if read.stored.table_ids and self._is_inside_write():
+        if read.stored.table_ids and self.transaction.keeps_snapshot() and self._is_inside_write():
             # What it gives may be written, so it must not come from an old snapshot.
             run = partial(read.stored.run_for_share, self, parameters)
             [(value,)] = self.transaction.enclose(run)

@@ -166,6 +166,13 @@ class Transaction:
             level = (self.next and self.next[0]) or self.isolation
         return level == SERIALIZABLE and self._session.as_of is None
 
+    def keeps_snapshot(self) -> bool:
+        """Whether the next plain read is to see what all others of its transaction see."""
+        if self.active:
+            return self._level == REPEATABLE_READ
+        isolation = (self.next and self.next[0]) or self.isolation
+        return not self.autocommit and isolation == REPEATABLE_READ
+
     @property
     def is_idle(self) -> bool:
         """The next statement will be a transaction of its own."""
