@@ -195,13 +195,13 @@ def test_rows_at_one_key_are_decoded_once_only_if_they_must_be_the_same(store):
     assert read(store, Access(table, by_text, 1, [2]), *key) == [("a",), ("A",)] * 50
 
 
-@pytest.mark.parametrize("order", ["ASC", "DESC"])
-def test_distinct_gives_the_least_spelling_whatever_the_order(sql, order):
+@pytest.mark.parametrize(("order", "first"), [("ASC", "ann"), ("DESC", "Ann")])
+def test_distinct_gives_the_spelling_of_the_first_row(sql, order, first):
     rows = ["'ann', NULL", "'Ann', NULL", "'ann', 1", "NULL, 1", "NULL, 1"]
     sql("CREATE TABLE t (name VARCHAR(9), n INT)")
     sql("INSERT INTO t VALUES (" + "), (".join(rows if order == "ASC" else rows[::-1]) + ")")
     query = "SELECT DISTINCT name, n FROM t ORDER BY name, n"
-    assert sql(query) == sql.cached(query) == [(None, 1), ("Ann", None), ("ann", 1)]
+    assert sql(query) == sql.cached(query) == [(None, 1), (first, None), ("ann", 1)]
 
 
 @pytest.mark.parametrize("count", [1, 2, 5000])

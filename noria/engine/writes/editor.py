@@ -125,7 +125,9 @@ class Editor(RowMaker):
                     self._check_childless(link, old)
                 else:
                     children.append(link)
-        changed = [unique for unique in keys.unique if unique.key(old) != unique.key(new)]
+        changed: Sequence[UniqueKey] = ()
+        if keys.unique_values(old) != keys.unique_values(new):
+            changed = [unique for unique in keys.unique if unique.key(old) != unique.key(new)]
         if changed and (duplicate := self.find_duplicate(new, changed, False)):
             raise duplicate_entry(keys.table, duplicate[0].definition, new)
         if checks_links:

@@ -7,6 +7,7 @@ from noria.engine.catalog.relations import Catalog
 from noria.engine.writes.foreign_keys import ChildLink, ParentLink, restricts
 from noria.schema import Index, Table
 from noria.storage.access import Access, index_key, primary_key
+from noria.values.rows import picker
 from noria.values.types import Key, Row
 
 
@@ -28,6 +29,8 @@ class TableKeys:
             UniqueKey(index, Access.for_duplicates(table, index), index_key(table, index))
             for index in indexes
         ]
+        self.unique_values = picker(sorted({slot for index in indexes for slot in index.slots}))
+        """While these stay the same, so do all its unique keys."""
         self.parents = [ParentLink(table, key, catalog) for key in table.foreign_keys]
         self.children = [ChildLink(table, child, key) for child, key in catalog.referencing(table)]
         self.tables = (
