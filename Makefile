@@ -9,8 +9,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 run: .venv/installed
 	@exec $(BIN)/noria serve $(ARGS)
 
+# Each file runs whole in one process, so that its servers start once.
 test: .venv/installed-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 # Rewrites the figures in docs/performance.md. For some only: make bench ARGS="pages redis"
 bench: .venv/installed-test .venv/installed-baselines
