@@ -115,11 +115,18 @@ def _leads_back(join: Join) -> bool:
     Any other join is made with the answer, from a reader of each side.
     """
     if not is_dependent(join):
-        return bool(equated(join))
+        return any(not _is_converted(right, join.right) for _, right in equated(join))
     outer = trees.ids(join.left)
     tests = (test for node in trees.nodes(join.right) for test in trees.expressions(node))
     equalities = (part for test in tests for part in operands(test) if _is_between_columns(part))
     return any(outer & columns_in(test) for test in equalities)
+
+
+def _is_converted(column: Column, plan: Plan) -> bool:
+    """As the text of `id IN (SELECT text ...)` is. No index finds the texts that give a number."""
+    projects = (node for node in trees.nodes(plan) if isinstance(node, Project))
+    values = (trees.computed_by(project).get(column) for project in projects)
+    return any(isinstance(value, Call) and value.function == "AS KEY" for value in values)
 
 
 def _is_between_columns(test: Expr) -> bool:
