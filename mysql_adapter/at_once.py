@@ -57,7 +57,7 @@ class AtOnce:
         if template.write is not None and is_local:
             if (done := write_at_once(session, sql, template, parameters)) is not None:
                 return ok_packet(done, caches.status, len(session.frame.warnings), 1)
-        elif cache is not None:
+        elif cache is not None and (is_local or not session.router.is_fetched(found)):
             reply = reply_at_once(session, template, parameters, cache, request, encode)
             if reply is not None:
                 payload: bytes = reply.payload

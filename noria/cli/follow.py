@@ -13,9 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from mysql_adapter.server import Server
-from noria.cli import process, retention
+from noria.cli import peers, process, retention
 from noria.cli.options import Refusal
 from noria.cluster.following.addresses import Address, parse_address
+from noria.cluster.sharding.network import Network
 from noria.insight import web
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ async def serve(
     listeners: list[socket.socket],
     http: socket.socket | None,
     tls: ssl.SSLContext,
+    network: Network | None,
 ) -> None:
     """A copy of Noria that the log can no longer update is replaced, and then served again."""
     from noria.cluster.following.opening import open_follower  # only a follower pays to load it
@@ -92,7 +94,8 @@ async def serve(
                 work = web.serve_during(
                     work, follower.database, http.dup(), options.http_host, listeners[0]
                 )
-            await work
+            async with peers.joined(follower, network):
+                await work
         if stopped.is_set():
             return
         for number in (signal.SIGTERM, signal.SIGINT):

@@ -15,7 +15,7 @@ import uvloop
 
 from mysql_adapter.listeners import listen, listen_at
 from mysql_adapter.server import Server
-from noria.cli import follow, process, retention, workers
+from noria.cli import follow, peers, process, retention, workers
 from noria.cli.options import DEFAULT_DATA_DIRECTORY, Refusal, load_certificate, port, size
 from noria.cluster.workers.supervisor import Supervisor
 from noria.cluster.workers.writer import WriterRole
@@ -55,11 +55,12 @@ def configure(parser: ArgumentParser) -> None:
         type=workers.worker_count,
         default=0,
         metavar="N",
-        help="serve reads from N processes, beside one that writes (default: a single process)",
+        help="serve reads from N processes, beside one that writes; `auto` suits the cores",
     )
     add("--tls-cert", type=Path, metavar="PEM", help="a certificate, in place of a generated one")
     add("--tls-key", type=Path, metavar="PEM", help="the certificate's private key")
     follow.configure(parser)
+    peers.configure(parser)
     retention.configure(parser)
 
 
@@ -70,14 +71,18 @@ def run(options: Namespace) -> None:
     tls = options.tls_cert and load_certificate(options.tls_cert, options.tls_key)
     upstreams = follow.addresses_of(options) if options.follow else []
     process.prepare()
-    with _listen_for_clients(options) as listeners, _listen_for_http(options) as http:
+    with (
+        _listen_for_clients(options) as listeners,
+        _listen_for_http(options) as http,
+        peers.listening(options, _listen) as network,
+    ):
         try:
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Refusal(f"cannot use {directory} as a directory: {error.strerror}") from None
         if upstreams:
             tls = tls or load_certificate(*credentials.own_certificate(directory))
-            uvloop.run(follow.serve(options, upstreams, listeners, http, tls))
+            uvloop.run(follow.serve(options, upstreams, listeners, http, tls, network))
             return
         with _open(options) as database, retention.applied(database, options):
             tls = tls or load_certificate(*credentials.own_certificate(directory))

@@ -6,8 +6,9 @@ import subprocess
 import sys
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -21,9 +22,22 @@ MOST_WORKERS = 256
 
 
 def worker_count(text: str) -> int:
+    if text == "auto":
+        # On two cores, one process does as much as a writer and one reader.
+        return min(cores - 1, MOST_WORKERS) if (cores := usable_cores()) > 2 else 0
     if not text.isdecimal() or int(text) > MOST_WORKERS:
-        raise ArgumentTypeError(f"{text!r} is not a number from 0 to {MOST_WORKERS}")
+        raise ArgumentTypeError(f"{text!r} is not `auto` or a number from 0 to {MOST_WORKERS}")
     return int(text)
+
+
+def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
+    """A container may see all of a machine's cores, and be allowed the time of only a few."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # it is absent, or says "max"
+        quota, period = map(int, quota_file.read_text().split())
+        return min(cores, ceil(quota / period))
+    return cores
 
 
 @contextmanager

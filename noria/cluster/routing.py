@@ -10,12 +10,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from noria.cluster.sharding.shards import Shards
 from noria.cluster.transactions import LeavingTransaction
 from noria.cluster.upstream import ForwardedState, ForwardedStatement, StatementStatus, Upstream
 from noria.engine.admin.flush_caches import FlushCaches
 from noria.engine.replies import Reply
 from noria.engine.results import STORED, Result, ResultSet
-from noria.engine.router import RoutedStatement, Router
+from noria.engine.router import Found, RoutedStatement, Router
 from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
@@ -62,6 +63,7 @@ class ReplicaRouter(Router, ABC):
 
     upstream: Upstream
     serves_at_once = False
+    shards: Shards | None = None
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -112,12 +114,24 @@ class ReplicaRouter(Router, ABC):
                 found = statement.find()
                 command, frame.bound = found[0].command, frame.bound or found[0].bound
                 if self.runs_here(found[0]):
-                    return statement.run_here(found)
+                    return self._run_here_or_fetch(statement, found)
             except SqlError as error:
                 if command is not None or not self.falls_back(error):
                     raise
                 del frame.warnings[warnings:]
         return self.forward(statement.sql, statement.arguments, command)
+
+    def is_fetched(self, found: Found) -> bool:
+        return self.shards is not None and self.shards.owner_of(found) is not None
+
+    def _run_here_or_fetch(self, statement: RoutedStatement, found: Found) -> Result:
+        shards, session = self.shards, self.session
+        is_clients_own = statement.sql is session.frame.sql and session.frame.parent is None
+        if shards is None or not is_clients_own or (owner := shards.owner_of(found)) is None:
+            return statement.run_here(found)
+        # The schema may change during the wait, so the template is found again.
+        result = shards.fetch(session, statement, found, *owner)
+        return result or statement.run_here(statement.find())
 
     def runs_here(self, template: Template) -> bool:
         """For a command, this catches up as far as the command needs."""

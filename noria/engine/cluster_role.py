@@ -1,6 +1,7 @@
 """What a database does differently when it is a worker or a follower."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import Inspection, Subject
@@ -8,6 +9,8 @@ from noria.engine.maintenance import Maintenance
 from noria.engine.router import LOCAL, Router
 from noria.engine.session import Session
 from noria.values.types import Value
+
+T = TypeVar("T")
 
 
 class ClusterRole:
@@ -29,6 +32,14 @@ class ClusterRole:
 
     async def ask_workers(self, subject: Subject | None = None) -> list[Inspection]:
         """Return once their statistics have arrived, with what each knows of the subject."""
+        return []
+
+    async def run_on_workers(self, job: Callable[[Session], T], account: str) -> list[T]:
+        """What a job gives on each worker, in a session of that account. It is pickled."""
+        return []
+
+    def wait_for_workers(self, job: Callable[[Session], T], session: Session) -> list[T]:
+        """As `run_on_workers`, for a statement."""
         return []
 
     def replica_status(self) -> dict[str, Value] | None:

@@ -1,10 +1,11 @@
 """A database: its store, its graph and its sessions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from itertools import count
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from noria.engine.admin.information_schema import TABLES
 from noria.engine.caches.cache_maintenance import CacheMaintenance
@@ -186,6 +187,9 @@ class Database(Shared):
 
     def replica_status(self) -> dict[str, Value] | None:
         return self.role.replica_status()
+
+    def wait_for_workers(self, job: Callable[[Session], Any], session: Session) -> list[Any]:
+        return self.role.wait_for_workers(job, session)
 
     def maintenance(self, scheduler: Scheduler) -> Maintenance:
         return self.role.maintenance(self.own_session(scheduler), self.cache_maintenance)

@@ -46,6 +46,10 @@ class Router:
         """Whether this server can answer a plain query as it is, or can catch up with no wait."""
         return True
 
+    def is_fetched(self, found: Found) -> bool:
+        """Whether a query's answer may come from a peer, which takes a wait."""
+        return False
+
     def forward_at_once(self, sql: bytes, arguments: Sequence[Value] | None, on_end: OnEnd) -> bool:
         """Send a write to another server, and return. False if that takes a wait."""
         return False

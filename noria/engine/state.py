@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import singledispatch
 from math import inf
 from time import monotonic
+from typing import Any
 
 from noria import errors
 from noria.dataflow.graph import Graph
@@ -101,6 +102,10 @@ class Shared(ABC):
     @abstractmethod
     def replica_status(self) -> dict[str, Value] | None:
         """A follower's row of SHOW REPLICA STATUS."""
+
+    @abstractmethod
+    def wait_for_workers(self, job: Callable[[Any], Any], session: Any) -> list[Any]:
+        """What a job gives on each worker, where it is called with a session like this one."""
 
 
 class SessionState(ABC):

@@ -9,7 +9,10 @@ from threading import Lock
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
-from noria.engine.caches.nodes import list_nodes
+from noria.engine.caches.commands import nodes_of
+from noria.engine.caches.merging import merge_nodes
+from noria.engine.caches.nodes import VIEW, GraphRow, list_nodes
+from noria.engine.catalog.accounts import UNCHECKED
 from noria.engine.database import Database
 from noria.engine.digests.figures import DigestKey
 from noria.engine.state import TIME_SLICE
@@ -61,8 +64,13 @@ class Routes:
         return metrics.exposition(self._activity.status, self._activity.totals())
 
     def _graph(self) -> str:
-        nodes = islice(list_nodes(self._database.graph), MOST_NODES)
-        return draw(self._on_loop(_in_slices(nodes)), len(self._database.graph.views))
+        nodes = self._on_loop(self._nodes())
+        views = max(len(self._database.graph.views), sum(node.mode == VIEW for node in nodes))
+        return draw(nodes[:MOST_NODES], views)
+
+    async def _nodes(self) -> list[GraphRow]:
+        own = await _in_slices(islice(list_nodes(self._database.graph), MOST_NODES))
+        return merge_nodes([*await self._database.role.run_on_workers(nodes_of, UNCHECKED), own])
 
     async def _status(self, query: Mapping[str, str]) -> dict[str, Any]:
         await self._activity.refresh()

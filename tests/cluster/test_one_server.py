@@ -15,6 +15,20 @@ def statement_of(watcher, client):
     return watcher.value(f"SELECT info FROM information_schema.processlist WHERE id = {client.id}")
 
 
+def test_caches_and_the_graph_cover_every_worker(pair):
+    a, b = pair
+    a("CREATE TABLE listed (id INT PRIMARY KEY)")
+    for client, id in (a, 1), (b, 2), (b, 3):
+        client.cached(f"SELECT id FROM listed WHERE id = {id}")
+    [(name, _, keys, *_)] = [row for row in a("SHOW CACHES") if "listed" in row[1]]
+    assert keys == 3
+    graph = a("SHOW GRAPH")
+    assert [row[4] for row in graph if "listed" in (row[7] or "")] == [3]
+    assert [row[1] for row in graph].count("Scan listed") == 1
+    a(f"DROP CACHE {name}")
+    assert "listed" not in str(b("SHOW CACHES"))
+
+
 def test_counters_are_summed_and_the_budget_is_shared_out(pair):
     a, b = pair
     a.cached(N), b.cached(N)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -12,9 +12,13 @@ from mysql_adapter.scheduling import Fiber
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.freshness import Freshness
 from noria.cluster.following.link import UpstreamLink
+from noria.cluster.following.router import FollowerRouter
+from noria.cluster.sharding.history import History
+from noria.cluster.sharding.shards import Shards
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.scheduling import Signal
+from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.errors.following import UNFIT_UPSTREAM
 from noria.storage.store import Store
@@ -26,7 +30,7 @@ PROBE_SECONDS = 0.1
 RETRY_SECONDS = 0.5
 
 
-class Follower(ClusterRole, ABC):
+class Follower(ClusterRole, History):
     def __init__(
         self,
         path: Path,
@@ -42,6 +46,8 @@ class Follower(ClusterRole, ABC):
         self.freshness = Freshness(max_lag)
         self.on_outdated: Callable[[], None] = lambda: None
         """Called if this copy cannot be brought up to date while it is open."""
+        self.shards: Shards | None = None
+        """Set before any client comes, if it has peers."""
         self._problem = ""
         self._stream: UpstreamLink | None = None
         self._streaming = Signal()
@@ -49,6 +55,14 @@ class Follower(ClusterRole, ABC):
         self._tailer = Fiber(loop, nullcontext(), self._keep_tailing)
         self._prober = Fiber(loop, nullcontext(), self._keep_probing)
         self._applier = self.database.own_session(self._tailer)
+
+    def router(self, session: Session) -> FollowerRouter:
+        router = self._new_router(session)
+        router.shards = self.shards
+        return router
+
+    @abstractmethod
+    def _new_router(self, session: Session) -> FollowerRouter: ...
 
     @abstractmethod
     def _tail(self, link: UpstreamLink) -> None:
@@ -80,6 +94,7 @@ class Follower(ClusterRole, ABC):
             "Noria_follower_current": int(lag <= self.freshness.max_lag),
             "Noria_follower_lag_ms": round(min(lag, monotonic() - self.database.started) * 1000),
             "Noria_follower_problem": self._problem,
+            "Noria_peers": len(self.shards.peers) if self.shards else 0,
         }
 
     def replica_status(self) -> dict[str, Value]:

@@ -62,8 +62,18 @@ class NoriaFollower(Follower):
         super().__init__(path, memory, addresses, max_lag, _ReplayingStore(path))
         self.database.pins.may_end = False
 
-    def router(self, session: Session) -> FollowerRouter:
+    def _new_router(self, session: Session) -> FollowerRouter:
         return _NoriaRouter(session, self.freshness, lambda: self.address)
+
+    def position_of(self, commit: int) -> str | None:
+        """Two histories never give a commit the same time."""
+        log = self.database.store.log
+        return f"{commit} {log.time_of(commit)}" if log.floor <= commit <= log.last else None
+
+    def commit_at(self, position: str, session: Session) -> int | None:
+        commit = position.partition(" ")[0]
+        is_known = commit.isdecimal() and self.position_of(int(commit)) == position
+        return int(commit) if is_known else None
 
     def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
         """Indexes are the upstream's to build and to drop. The probes pass on what is wanted."""

@@ -4,7 +4,7 @@ Each forwarded statement has a `Run` and an `Outcome`. These travel as plain tup
 a class's name costs more than all their fields.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,10 +12,13 @@ from noria.cluster.upstream import ForwardedState, TransactionOptions
 from noria.engine.caches.inspection import Inspection, Subject
 from noria.engine.digests.figures import Figures
 from noria.engine.results import Done, ResultSet
+from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.values.types import Row, Value
 
 CONTROL = 0
+CLIENT_SOCKET, PEER_SOCKET = b"c", b"p"
+"""What a socket that is handed to a reader leads to."""
 
 
 class Notice(Enum):
@@ -103,6 +106,20 @@ class Report(NamedTuple):
     """By each pin's key and the time that it was made."""
     digests: list[Figures]
     """Since the last report."""
+
+
+class Job(NamedTuple):
+    """The writer has a reader call a function, with a session of the account."""
+
+    serial: int
+    function: Callable[[Session], object]
+    account: str
+
+
+class JobEnded(NamedTuple):
+    serial: int
+    result: object
+    """What the function gave, or the SqlError that it raised."""
 
 
 class Inspect(NamedTuple):

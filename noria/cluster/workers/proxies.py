@@ -117,7 +117,7 @@ class ProxySession(Client, Router):
         try:
             self._unsent = self._write_at_once(run)
         except Exception as error:
-            self._unsent = _plain(error)
+            self._unsent = plain_error(error)
         if self._unsent is None:
             self._mailbox.put(run)
             return
@@ -130,7 +130,7 @@ class ProxySession(Client, Router):
     def wake(self) -> None:
         """The write that ran at once is on disk, or cannot be."""
         failure = self._commits.failure_of(self)
-        self._finish(_plain(failure) if failure else self._unsent, self._session.relations)
+        self._finish(plain_error(failure) if failure else self._unsent, self._session.relations)
 
     def _write_at_once(self, run: Run) -> PackedResult:
         session, sql = self._session, run.sql
@@ -194,7 +194,7 @@ class ProxySession(Client, Router):
             finally:
                 session.sync()  # a statement that failed may have committed first, as DDL does
         except Exception as error:
-            result = _plain(error)
+            result = plain_error(error)
         self._finish(result, relations)
 
     def _finish(self, result: PackedResult | SqlError, relations: SessionRelations) -> None:
@@ -268,7 +268,7 @@ class ProxySession(Client, Router):
             piece = self._take()
 
 
-def _plain(error: Exception) -> SqlError:
+def plain_error(error: Exception) -> SqlError:
     """The subclasses of SqlError cannot all be unpickled."""
     if not isinstance(error, SqlError):
         return unexpected(error)
@@ -277,7 +277,7 @@ def _plain(error: Exception) -> SqlError:
 
 def _call_results(first: ResultSet) -> CallResults:
     results, end = unchain(first)
-    return CallResults(results, _plain(end) if isinstance(end, SqlError) else end)
+    return CallResults(results, plain_error(end) if isinstance(end, SqlError) else end)
 
 
 def _pickled(columns: tuple[ResultColumn, ...]) -> bytes:

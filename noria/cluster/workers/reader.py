@@ -5,24 +5,31 @@ import logging
 import os
 import socket
 import ssl
+from contextlib import closing, nullcontext
 from functools import partial
 from math import inf
 from pathlib import Path
 from time import sleep
 from typing import Any, cast
 
+from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import Server
-from noria.cluster.workers.board import PUBLISHED, Board
+from noria.cluster.sharding.shards import Shards
+from noria.cluster.workers.board import DEFINED, PUBLISHED, Board
 from noria.cluster.workers.link import WorkerLink
 from noria.cluster.workers.messages import (
+    CLIENT_SOCKET,
     CONTROL,
     Inspect,
     Inspected,
+    Job,
+    JobEnded,
     Notice,
     Poll,
     Report,
     SessionInfo,
 )
+from noria.cluster.workers.proxies import plain_error
 from noria.cluster.workers.replica import Replica
 from noria.cluster.workers.router import SYNC_POLL_SECONDS, ReaderRouter, WriterUpstream
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
@@ -63,6 +70,7 @@ class ReaderRole(ClusterRole):
             sleep(SYNC_POLL_SECONDS)
         self._store.sync_seconds = inf  # only the writer can wait for a sync
         self.replica = Replica(self.database, self._store, board)
+        self.shards = Shards(self.database, self.replica, b"%d" % number)
         self.database.pins.may_end = False
         for pin in self.database.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.
@@ -72,7 +80,9 @@ class ReaderRole(ClusterRole):
         """Set once the writer has sent the global variables."""
 
     def router(self, session: Session) -> ReaderRouter:
-        return ReaderRouter(session, self.link, self._board, self.replica)
+        router = ReaderRouter(session, self.link, self._board, self.replica)
+        router.shards = self.shards if self._board.readers > 1 else None
+        return router
 
     def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
         return _ReaderMaintenance(session, caches, self)
@@ -104,6 +114,8 @@ class ReaderRole(ClusterRole):
     def _receive(self, session_id: int, message: Any) -> None:
         if isinstance(message, Inspect):
             self._inspect(message)
+        elif isinstance(message, Job):
+            self._start_job(message)
         elif session_id == CONTROL:
             self._answer(message)
         elif (session := self.database.sessions.get(session_id)) is None:
@@ -114,6 +126,21 @@ class ReaderRole(ClusterRole):
             session.client.disconnect()
         else:
             _upstream_of(session).receive(message)
+
+    def _start_job(self, job: Job) -> None:
+        def run() -> None:
+            with closing(self.database.own_session(fiber)) as session:
+                try:
+                    if self._board.slots[DEFINED] > self._store.last_commit:
+                        self.replica.advance(session)
+                    session.account = job.account
+                    result = job.function(session)
+                except Exception as error:
+                    result = plain_error(error)
+            self.link.send(CONTROL, JobEnded(job.serial, result))
+
+        fiber = Fiber(asyncio.get_running_loop(), nullcontext(), run)
+        fiber.wake()
 
     def _inspect(self, message: Inspect) -> None:
         self.report()
@@ -166,21 +193,29 @@ class _ReaderMaintenance(Maintenance):
 async def start_reader(
     reader: ReaderRole, channel: socket.socket, handoff: socket.socket, tls: ssl.SSLContext
 ) -> Server:
-    """Its clients come through `handoff`. The process ends at once if the writer does."""
+    """Clients and peers come through `handoff`. The process ends at once if the writer does."""
     loop = asyncio.get_running_loop()
     reader.link.lost.add_done_callback(lambda _: os._exit(1))
     await loop.create_unix_connection(lambda: reader.link, sock=channel)
     await reader.has_variables.wait()
     server = Server(reader.database, (), tls=tls, on_departure=reader.note_departure)
 
-    def take_client() -> None:
-        _, descriptors, _, _ = socket.recv_fds(handoff, 1, 1)
-        if not descriptors:  # this process has too many files open
-            reader.note_departure()
-            return
-        client = socket.socket(fileno=descriptors[0])
-        client.setblocking(False)
-        server.welcome(client)
+    connecting: set[asyncio.Task[object]] = set()
 
-    loop.add_reader(handoff, take_client)
+    def take_socket() -> None:
+        kind, descriptors, _, _ = socket.recv_fds(handoff, 1, 1)
+        if not descriptors:  # this process has too many files open
+            if kind == CLIENT_SOCKET:
+                reader.note_departure()
+            return
+        taken = socket.socket(fileno=descriptors[0])
+        taken.setblocking(False)
+        if kind == CLIENT_SOCKET:
+            server.welcome(taken)
+        else:
+            task = loop.create_task(loop.connect_accepted_socket(reader.shards.new_link, taken))
+            connecting.add(task)
+            task.add_done_callback(connecting.discard)
+
+    loop.add_reader(handoff, take_socket)
     return server

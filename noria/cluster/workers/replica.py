@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import NoReturn
 
+from noria.cluster.sharding.history import History
 from noria.cluster.workers.board import PUBLISHED, Board
 from noria.engine.database import Database
 from noria.engine.session import Session
@@ -14,12 +15,21 @@ from noria.storage.secondary import SecondaryStore, changes_in
 log = logging.getLogger(__name__)
 
 
-class Replica:
+class Replica(History):
+    is_one_server = True
+
     def __init__(self, database: Database, store: SecondaryStore, board: Board) -> None:
         self._database, self._store, self._fills = database, store, database.fills
         self._slots, self._feed = board.slots, board.feed
         self.defined_at = 0
         """The last commit that changed the catalog. Until it is published, nothing is read here."""
+
+    def position_of(self, commit: int) -> str:
+        return str(commit)
+
+    def commit_at(self, position: str, session: Session) -> int | None:
+        self.advance(session)
+        return commit if (commit := int(position)) <= self._store.published else None
 
     def advance_at_once(self) -> bool:
         """Apply the published commits if that needs no wait and changes no definition."""

@@ -15,8 +15,6 @@ from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import CallResults, Notice, Outcome, RowBatch, Upload
 from noria.cluster.workers.replica import Replica
 from noria.engine.admin.flush_caches import FlushCaches
-from noria.engine.caches.pins import metadata_key
-from noria.engine.database import Database
 from noria.engine.replies import Reply
 from noria.engine.results import Done, Result, ResultSet, chain
 from noria.engine.router import OnEnd
@@ -24,7 +22,7 @@ from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.storage import DEFINITION_CHANGED
-from noria.sql.commands.caches import DropCache
+from noria.sql.commands.caches import DropCache, ShowCaches, ShowGraph
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowCreateTable, ShowList, ShowVariables
 from noria.sql.commands.variables import Set, SetSystemVariable
@@ -128,10 +126,8 @@ class ReaderRouter(ReplicaRouter):
                 return (
                     not sets_globals(command) and not _COMMIT_VARIABLES & command.system_variables
                 )
-            case DropCache():
-                # A pin is the writer's to drop. An automatic view is this reader's own.
-                pins = cast(Database, self.session.shared).pins
-                return self.catch_up() and metadata_key(command.name) not in pins.by_key
+            case DropCache() | ShowCaches() | ShowGraph():
+                return False  # the writer gathers every process's views
             case ShowList() | ShowVariables() | ShowCreateTable() | Kill() | FlushCaches():
                 # The writer alone knows all sessions, the last commit, and AUTO_INCREMENT's values.
                 return False

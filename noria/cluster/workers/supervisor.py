@@ -15,6 +15,7 @@ from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import NO_ROOM, admits, run_maintenance
+from noria.cluster.workers.messages import CLIENT_SOCKET, PEER_SOCKET
 from noria.cluster.workers.writer import ReaderProcess, WriterRole
 from noria.engine.history.watches import stop_subscriptions
 
@@ -74,6 +75,8 @@ class Supervisor:
                     self._close_worker(worker)
                 raise ChildProcessError("a worker could not start")
             await asyncio.sleep(_POLL_SECONDS)
+        for place, worker in enumerate(workers):
+            _introduce(worker, workers[:place])
         self._monitors = [asyncio.create_task(self._monitor(worker)) for worker in workers]
 
     def stop(self) -> None:
@@ -115,11 +118,13 @@ class Supervisor:
                 if self._stopping.is_set():
                     return
                 try:
+                    others = list(self._workers.values())
                     worker = await self._open_worker(worker.number)
                     break
                 except OSError as error:
                     log.warning("Cannot start a worker: %s", error.strerror)
                     started = monotonic()
+            _introduce(worker, others)
 
     async def _open_worker(self, number: int) -> _Worker:
         board = self._writer.board
@@ -156,7 +161,7 @@ class Supervisor:
                 for worker in sorted(ready, key=self._rank):
                     # A reader that is dying, or whose queue of sockets is full, is passed over.
                     with suppress(OSError):
-                        socket.send_fds(worker.handoff, [b"."], [client.fileno()])
+                        socket.send_fds(worker.handoff, [CLIENT_SOCKET], [client.fileno()])
                         worker.arrivals += 1
                         self._last_chosen = worker.number
                         return
@@ -169,3 +174,13 @@ class Supervisor:
         """The fewest connections first, and equals in turn."""
         turn = (worker.number - self._last_chosen - 1) % self._writer.board.readers
         return self._load(worker), turn
+
+
+def _introduce(worker: _Worker, others: Sequence[_Worker]) -> None:
+    """Give each pair a connection. Two that get none just compute each other's keys."""
+    for other in others:
+        with suppress(OSError):
+            one_end, other_end = socket.socketpair()
+            with one_end, other_end:
+                socket.send_fds(worker.handoff, [PEER_SOCKET], [one_end.fileno()])
+                socket.send_fds(other.handoff, [PEER_SOCKET], [other_end.fileno()])

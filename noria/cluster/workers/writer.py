@@ -2,17 +2,27 @@
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mysql_adapter.group_commit import GroupCommit
 from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
 from noria.cluster.workers.link import WorkerLink
-from noria.cluster.workers.messages import CONTROL, Inspect, Inspected, Notice, Poll, Report, Run
+from noria.cluster.workers.messages import (
+    CONTROL,
+    Inspect,
+    Inspected,
+    Job,
+    JobEnded,
+    Notice,
+    Poll,
+    Report,
+    Run,
+)
 from noria.cluster.workers.proxies import ProxySession
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import Inspection, Subject
@@ -23,11 +33,13 @@ from noria.engine.maintenance import Maintenance
 from noria.engine.scheduling import Signal
 from noria.engine.session import Session
 from noria.engine.state import SessionState
-from noria.errors import INTERNAL
+from noria.errors import INTERNAL, SqlError
 from noria.values.types import Value
 
+T = TypeVar("T")
+
 ANSWER_SECONDS = 30.0
-_WRITER_SHARE = 8
+_WRITER_SHARE = 32
 _INSPECTION_SECONDS = 1.0
 
 
@@ -75,6 +87,24 @@ class WriterRole(ClusterRole):
             await asyncio.wait(answers, timeout=_INSPECTION_SECONDS)
         return [found for answer in answers if answer.done() and (found := answer.result())]
 
+    async def run_on_workers(self, job: Callable[[Session], T], account: str) -> list[T]:
+        started = self._start_everywhere(job, account)
+        if started:
+            await asyncio.wait(started, timeout=_INSPECTION_SECONDS)
+        return _results(started)
+
+    def wait_for_workers(self, job: Callable[[Session], T], session: Session) -> list[T]:
+        started, ended = self._start_everywhere(job, session.account), Signal()
+        asyncio.gather(*started).add_done_callback(lambda _: ended.set())
+        _wait_for_answer(session, ended)
+        return _results(started)
+
+    def _start_everywhere(
+        self, job: Callable[[Session], object], account: str
+    ) -> list[asyncio.Future[JobEnded | None]]:
+        ready = [reader for reader in self.readers if reader.ready.is_set()]
+        return [reader.start(Job(next(self._serials), job, account)) for reader in ready]
+
     def new_poll(self, flush_caches: bool = False, flush_status: bool = False) -> Poll:
         return Poll(
             next(self._serials), {**self.database.variables.values}, flush_caches, flush_status
@@ -85,8 +115,7 @@ class WriterRole(ClusterRole):
     ) -> None:
         poll = self.new_poll(flush_caches, flush_status)
         for answered in [reader.ask(poll) for reader in self.readers]:
-            if not session.wait(answered, ANSWER_SECONDS):
-                raise INTERNAL(f"A worker has not answered for {ANSWER_SECONDS:.0f} seconds")
+            _wait_for_answer(session, answered)
 
     @contextmanager
     def whole_server(self, session: SessionState) -> Iterator[None]:
@@ -97,6 +126,18 @@ class WriterRole(ClusterRole):
         finally:
             for proxy in proxies:
                 proxy.stop_mirroring()
+
+
+def _wait_for_answer(session: SessionState, answered: Signal) -> None:
+    if not session.wait(answered, ANSWER_SECONDS):
+        raise INTERNAL(f"A worker has not answered for {ANSWER_SECONDS:.0f} seconds")
+
+
+def _results(jobs: list[asyncio.Future[JobEnded | None]]) -> list[Any]:
+    results = [ended.result for job in jobs if job.done() and (ended := job.result())]
+    if error := next((each for each in results if isinstance(each, SqlError)), None):
+        raise error
+    return results
 
 
 class ReaderProcess:
@@ -111,6 +152,7 @@ class ReaderProcess:
         self._proxies: dict[int, ProxySession] = {}
         self._pin_uses: dict[tuple[str, float], int] = {}
         self._last_answer: Report | None = None
+        self._jobs: dict[int, asyncio.Future[JobEnded | None]] = {}
         self._asked: dict[int, Signal] = {}
         self._inspections: deque[asyncio.Future[Inspection | None]] = deque()
         self._held = self._database.store.last_commit
@@ -135,6 +177,12 @@ class ReaderProcess:
         self._inspections.append(answer := asyncio.get_running_loop().create_future())
         return answer
 
+    def start(self, job: Job) -> asyncio.Future[JobEnded | None]:
+        """Its result is None if the reader dies first."""
+        self.link.send(CONTROL, job)
+        ended = self._jobs[job.serial] = asyncio.get_running_loop().create_future()
+        return ended
+
     def mirror_sessions(self) -> Iterator[ProxySession]:
         for info in self._last_answer.sessions if self._last_answer else ():
             if (proxy := self._proxies.get(info.id)) is not None:
@@ -148,12 +196,16 @@ class ReaderProcess:
         self._database.store.release(self._held)
         for answered in self._asked.values():
             answered.set()
+        while self._jobs:
+            self._jobs.popitem()[1].set_result(None)
         while self._proxies:
             self._proxies.popitem()[1].receive(Notice.CLOSE)
 
     def _receive(self, session_id: int, message: Any) -> None:
         if isinstance(message, Inspected):
             self._inspections.popleft().set_result(message.inspection)
+        elif isinstance(message, JobEnded):
+            self._jobs.pop(message.serial).set_result(message)
         elif session_id == CONTROL:
             self._note(message)
         elif type(message) is tuple:

@@ -1,10 +1,12 @@
 """CREATE CACHE, DROP CACHE, SHOW CACHES and SHOW GRAPH."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from time import time
+from typing import TypeVar
 
 import msgspec
 
@@ -12,6 +14,7 @@ from noria.dataflow.views import View
 from noria.engine.admin.session_values import session_value_type
 from noria.engine.caches.cache_maintenance import end_finished_pins
 from noria.engine.caches.listing import Listed, list_caches
+from noria.engine.caches.merging import merge_caches, merge_nodes
 from noria.engine.caches.nodes import GraphRow, list_nodes
 from noria.engine.caches.pins import MOST_PINS, PinDefinition, Pins, metadata_key
 from noria.engine.caches.shapes import MOST_CHARACTERS, shape_of
@@ -27,6 +30,8 @@ from noria.sql.literal_values import client_codec
 from noria.sql.statements import RequiredPrivilege, ResultColumn, Select
 from noria.sql.templates import PreparedText, prepare_text
 from noria.values.types import BIGINT, Row, decimal, varchar
+
+T = TypeVar("T")
 
 MOST_NAME_CHARACTERS = 64
 
@@ -88,34 +93,52 @@ def _drop(command: DropCache, session: Session) -> Result:
         _check_may_pin(pin.definition.origin, session)
         session.commit({}, {key: None})
         return Done()
+    if not any(_in_every_process(partial(_drop_automatic, command.name.lower()), session)):
+        raise errors.UNKNOWN_CACHE(command.name[:100])
+    return Done()
+
+
+def _drop_automatic(name: str, session: Session) -> bool:
+    pins = _pins(session)
     automatic = {
         view: origin
         for view, origin in pins.origins.items()
         if view.alive
         and view not in pins.views.pinned
         and _may_see(session, origin, view)
-        and shape_of(origin).name == command.name.lower()
+        and shape_of(origin).name == name
     }
-    if not automatic:
-        raise errors.UNKNOWN_CACHE(command.name[:100])
     for view, origin in automatic.items():
         _check_may_pin(origin, session)
         pins.views.drop(view, "DROP CACHE named it")
-    return Done()
+    return bool(automatic)
 
 
 @run_command.register
 def _show_caches(command: ShowCaches, session: Session) -> Result:
-    pins = _pins(session)
-    end_finished_pins(pins, session)
-    listed = list_caches(pins, partial(_may_see, session))
-    return ResultSet(_CACHES, _gathered(map(_cache_row, listed), session))
+    end_finished_pins(_pins(session), session)
+    own, *others = _in_every_process(_caches, session)
+    caches = merge_caches(chain(own, *others)) if others else own
+    return ResultSet(_CACHES, list(map(_cache_row, caches)))
+
+
+def _caches(session: Session) -> list[Listed]:
+    return _gathered(list_caches(_pins(session), partial(_may_see, session)), session)
 
 
 @run_command.register
 def _show_graph(command: ShowGraph, session: Session) -> Result:
     session.shared.accounts.check(session.account, RequiredPrivilege("PROCESS", "", ""))
-    return ResultSet(_NODES, _gathered(map(tuple, list_nodes(session.shared.graph)), session))
+    return ResultSet(_NODES, list(map(tuple, merge_nodes(_in_every_process(nodes_of, session)))))
+
+
+def nodes_of(session: Session) -> list[GraphRow]:
+    return _gathered(list_nodes(session.shared.graph), session)
+
+
+def _in_every_process(job: Callable[[Session], T], session: Session) -> list[T]:
+    """This one's result comes first."""
+    return [job(session), *session.shared.wait_for_workers(job, session)]
 
 
 def _pins(session: Session) -> Pins:
@@ -168,7 +191,7 @@ def _cache_row(cache: Listed) -> Row:
     return cache.name, cache.query, *figures, rate, Decimal(f"{cache.write_seconds:.6f}"), cache.pin
 
 
-def _gathered(rows: Iterable[Row], session: Session) -> list[Row]:
+def _gathered(rows: Iterable[T], session: Session) -> list[T]:
     gathered = []
     for row in rows:
         gathered.append(row)

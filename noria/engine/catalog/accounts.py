@@ -17,6 +17,8 @@ from noria.sql.commands.accounts import GRANT_OPTION, PRIVILEGES, AccountName
 from noria.sql.statements import RequiredPrivilege
 from noria.storage.store import Store
 
+UNCHECKED = "peer"
+"""Stands for an account whose rights another process has checked. A real one has an `@`."""
 ROOT = "root@%"
 INFORMATION_SCHEMA = "information_schema"
 PERFORMANCE_SCHEMA = "performance_schema"
@@ -169,6 +171,8 @@ class Accounts:
 
     def check(self, account_name: str, need: RequiredPrivilege) -> None:
         """A need with no table is for a database, and one with no database is global."""
+        if account_name == UNCHECKED:
+            return
         if need.definer is not None and need.definer not in self.by_name:
             raise admin.NO_SUCH_DEFINER(quoted(need.definer))
         account = self.rights_of(need.definer or account_name)

@@ -77,6 +77,11 @@ class CachedRead:
         answer = self._try_fill(view, key, parameters, store.published)
         return None if answer is None else (answer, self._attempt.upqueries > 0)
 
+    def view_lacking(self, parameters: Parameters) -> View | None:
+        """The view that would serve a read, if it has no answer for it, not even an old one."""
+        view = None if self._variants is None else self._variants.find(parameters)
+        return None if view is None or tuple(parameters) in view.answers else view
+
     def current(self, session: SessionState, parameters: list[Value]) -> Answer | None:
         """The view's answer at the newest commit, if it can give one. It opens no transaction."""
         if (view := self.variants(parameters).find(parameters)) is None:

@@ -4,6 +4,7 @@ The position is written in the same batch as the rows, so each transaction appli
 A table that cannot go on is withdrawn from the catalog, which sends its queries upstream.
 """
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from time import monotonic
 
@@ -39,6 +40,7 @@ from noria.schema import Table
 
 CHECKPOINT_KEY = "follower/checkpoint"
 _MOST_TABLE_MAPS = 10_000
+_MOST_PASSED = 256
 
 _Target = tuple[TableEditor, RowReader] | None
 
@@ -67,6 +69,8 @@ class Copy:
         self._advanced = Signal()
         self.checkpoint: Checkpoint | None = None
         """Of the last commit."""
+        self._passed: deque[tuple[Checkpoint, int]] = deque(maxlen=_MOST_PASSED)
+        """Recent checkpoints, each with the local commit that reached it."""
         if (stored := self._shared.store.metadata().get(CHECKPOINT_KEY)) is not None:
             before, position, fingerprint = decode(stored)
             self.checkpoint = Checkpoint(
@@ -86,6 +90,12 @@ class Copy:
 
     def covers(self, position: Position) -> bool:
         return self.checkpoint is not None and self.checkpoint.position.covers(position)
+
+    def commit_at(self, name: str) -> int | None:
+        """The last local commit that was at the checkpoint of this name, if it is recent."""
+        if self.checkpoint is not None and self.checkpoint.name == name:
+            return self._shared.store.last_commit
+        return next((commit for each, commit in reversed(self._passed) if each.name == name), None)
 
     def wait_for(self, position: Position, session: SessionState, seconds: float) -> bool:
         deadline = monotonic() + seconds
@@ -211,6 +221,8 @@ class Copy:
             commit = self._shared.store.commit(changes, "", {CHECKPOINT_KEY: stored})
             self._shared.follow(commit, changes)
         self.checkpoint = checkpoint
+        if checkpoint is not None:
+            self._passed.append((checkpoint, self._shared.store.last_commit))
         self._withdrawn -= withdrawn
         self._editors.clear()
         for table in removed:

@@ -31,6 +31,7 @@ from noria.engine.variables.domains import Clamped
 from noria.engine.variables.table import VARIABLES
 from noria.errors import SqlError
 from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
+from noria.schema import Table
 from noria.values.types import Value
 
 log = logging.getLogger(__name__)
@@ -88,8 +89,18 @@ class BinlogFollower(Follower):
         self._auditor.cancel()
         super().close()
 
-    def router(self, session: Session) -> BinlogRouter:
+    def _new_router(self, session: Session) -> BinlogRouter:
         return BinlogRouter(session, self)
+
+    def position_of(self, commit: int) -> str | None:
+        checkpoint, is_last = self.copy.checkpoint, commit == self.database.store.last_commit
+        return checkpoint.name if checkpoint and is_last else None
+
+    def commit_at(self, position: str, session: Session) -> int | None:
+        return self.copy.commit_at(position)
+
+    def can_read(self, tables: Sequence[Table]) -> bool:
+        return {table.id for table in self.copy.readable_tables()} >= {each.id for each in tables}
 
     def require_defaults(self, client: Forwarder) -> None:
         """A client may log in before the first stream has read the upstream's settings."""
