@@ -21,6 +21,7 @@ NAMES = (
     "transactions",
     "slow_disk",
     "workers",
+    "sharding",
     "generator",
     "features",
     "cliffs",

@@ -1,18 +1,33 @@
-"""What a hit costs a worker and the writer, against the single process."""
+"""What a page and a commit cost a worker and the writer, against the single process."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import count
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory, TemporaryFile
+from time import thread_time
 
 from bench.harness import servers
 from bench.harness.contenders import SKEW, Contender, loaded
 from bench.harness.report import Section, at_most, duration, table, target, times
 from bench.harness.rounds import Effort, take_turns
+from noria.cluster.workers.board import PUBLISHED, Board
+from noria.cluster.workers.replica import Replica
+from noria.engine.database import Database
 from noria.load.measurement import measure
 from noria.load.traffic import Traffic
 from noria.load.workloads import vote
+from noria.storage.secondary import SecondaryStore
+from tests.inline import Inline
 
-WANTED, NEGLIGIBLE = 1.15, 0.02
+WANTED, WANTED_MIXED, NEGLIGIBLE = 1.15, 1.25, 0.02
+WANTED_COMMIT_SECONDS = 5e-6
+_STORY = (
+    "SELECT s.title, COUNT(v.id) FROM stories s LEFT JOIN votes v ON v.story_id = s.id "
+    "WHERE s.id = %d GROUP BY s.id"
+)
 
 
 def run(effort: Effort) -> Section:
@@ -29,18 +44,67 @@ def run(effort: Effort) -> Section:
         mixed = [cost for each in (single, split) for cost in _mixed_costs(each, effort)]
     (alone,), (writer, worker) = (map(median, zip(*each, strict=True)) for each in costs.values())
     idle = target(f"under {NEGLIGIBLE:g}x", writer < NEGLIGIBLE * alone)
-    fit = at_most(worker / alone, WANTED)
-    rows = [
-        ["The single process", duration(alone), "", "", duration(mixed[0])],
-        ["A worker", duration(worker), times(worker / alone), fit, duration(mixed[2])],
-        ["The writer", duration(writer), times(writer / alone), idle, duration(mixed[1])],
+    page, writers_page, workers_page = mixed
+    hits = [
+        ["The single process", duration(alone), "", ""],
+        ["A worker", duration(worker), times(worker / alone), at_most(worker / alone, WANTED)],
+        ["The writer", duration(writer), times(writer / alone), idle],
     ]
-    method = """CPU time for a cached read of the vote workload, with `--workers 1` and without. One
-        worker takes all 16 connections, so it batches as the single process does. Both figures
-        include the logins. The last column is for the vote mix, in which one page in 20 writes. Two
-        cores cannot show how throughput grows with more workers."""
-    headings = ["Process", "CPU a hit", "Ratio", "Target", "CPU a mixed page"]
-    return Section(method, [table(headings, rows)])
+    fit = at_most(workers_page / page, WANTED_MIXED)
+    pages = [
+        [duration(page), "", ""],
+        [duration(workers_page), times(workers_page / page), fit],
+        [duration(writers_page), times(writers_page / page), ""],
+    ]
+    commits = []
+    for run_length in 1, 16, 64:
+        views, storage = _commit_costs(run_length, effort.pick(6400, 64))
+        is_met = views + storage < WANTED_COMMIT_SECONDS
+        fit = target(f"under {duration(WANTED_COMMIT_SECONDS)} in all", is_met)
+        commits.append([run_length, duration(views), duration(storage), fit])
+    method = """CPU time for a cached read of the vote workload, and for a page of its mix, in which
+        one in 20 writes, with `--workers 1` and without. One worker takes all 16 connections. The
+        figures include the logins. The second table is what a vote costs a reader that holds 100
+        other stories, by how many commits it finds at once. Two cores cannot show how throughput
+        grows with more workers."""
+    headings = ["Process", "CPU a hit", "Ratio", "Target", "CPU a mixed page", "Ratio", "Target"]
+    tables = [
+        table(headings, map(list.__add__, hits, pages)),
+        table(["Commits at once", "Its views", "RocksDB's catching up", "Target"], commits),
+    ]
+    return Section(method, tables)
+
+
+def _commit_costs(run_length: int, commits: int) -> tuple[float, float]:
+    """The writer and the reader are in this process, and only the reader's steps are timed."""
+    with (
+        TemporaryDirectory() as folder,
+        TemporaryFile() as file,
+        closing(Database(path := Path(folder, "data"))) as writer,
+    ):
+        write, board = Inline(writer), Board(file.fileno(), 1)
+        write("CREATE TABLE stories (id INT PRIMARY KEY, title TEXT)")
+        write("CREATE TABLE votes (id SERIAL, story_id INT, KEY (story_id))")
+        write("INSERT INTO stories VALUES " + ",".join(f"({id}, 'a')" for id in range(100)))
+        writer.store.log.on_append = board.feed.add
+        writer.store.on_publish = partial(board.slots.__setitem__, PUBLISHED)
+        with closing(SecondaryStore(path, notes := Path(folder, "notes"))) as store:
+            reader = Database(path, store=store, cache_folder=notes)
+            read, replica = Inline(reader), Replica(reader, store, board)
+            for id in range(100):
+                read.cached(_STORY % id)
+            views, storage, stories = 0.0, 0.0, count(100)
+            for _ in range(commits // run_length):
+                for _ in range(run_length):
+                    write("INSERT INTO votes (story_id) VALUES (?)", next(stories))
+                writer.store.sync()
+                started = thread_time()
+                if replica.advance_at_once():
+                    views += thread_time() - started
+                else:
+                    replica.catch_up_storage()
+                    storage += thread_time() - started
+    return views / commits, storage / commits
 
 
 def _costs(contender: Contender, keys: Sequence[int]) -> list[float]:

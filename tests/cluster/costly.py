@@ -1,12 +1,15 @@
 """A query whose keys cost more to compute than to fetch, and take room to keep."""
 
 KEYS = 300
-SCHEMA = (
-    "CREATE TABLE item (id INT PRIMARY KEY, n INT, price DECIMAL(6, 2), day DATE, note TEXT)",
-    "INSERT INTO item VALUES "
-    + ",".join(f"({id}, {id}, 1.50, '2024-02-29', REPEAT('x', 2000))" for id in range(KEYS)),
-)
 READ = "SELECT n, price, day, note, LENGTH(SHA2(REPEAT(note, 300), 512)) FROM item WHERE id = %s"
+
+
+def schema(keys=KEYS):
+    return (
+        "CREATE TABLE item (id INT PRIMARY KEY, n INT, price DECIMAL(6, 2), day DATE, note TEXT)",
+        "INSERT INTO item VALUES "
+        + ",".join(f"({id}, {id}, 1.50, '2024-02-29', REPEAT('x', 2000))" for id in range(keys)),
+    )
 
 
 def read(connection, id):

@@ -16,7 +16,7 @@ SOME = range(40)
 def workers():
     # The keys take over half of this, so there is no room for spare copies.
     with servers.noria("--workers=2", "--memory=3M") as server:
-        server.run("CREATE DATABASE shop", "USE shop", *costly.SCHEMA)
+        server.run("CREATE DATABASE shop", "USE shop", *costly.schema())
         yield server
         assert "Traceback" not in server.log.read_text()
 

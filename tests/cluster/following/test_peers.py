@@ -52,7 +52,7 @@ def wait_for_fetches(follower, database, expected):
 def test_followers_stay_right_while_peers_stop_die_or_follow_another_history(key):
     with servers.noria() as upstream, servers.noria() as stranger:
         for each, n in (upstream, "id"), (stranger, "0"):
-            each.run("CREATE DATABASE shop", "USE shop", *costly.SCHEMA)
+            each.run("CREATE DATABASE shop", "USE shop", *costly.schema())
             each.run(f"UPDATE shop.item SET n = {n} + 1")
         follows = [url(upstream)] * 3 + [url(stranger)]
         with peers(*((each, key) for each in follows)) as (first, stopped, killed, _):
@@ -80,7 +80,7 @@ def test_a_peer_with_another_key_is_refused(key, tmp_path):
 
 def test_followers_of_mariadb_share_keys_too(mariadb_primary, key):
     primary = mariadb_primary
-    primary.run("CREATE DATABASE shared", "USE shared", *costly.SCHEMA)
+    primary.run("CREATE DATABASE shared", "USE shared", *costly.schema())
     with peers(*[(url(primary, "shared"), key)] * 2) as followers:
         for sign in 1, -1:
             primary.run(f"UPDATE shared.item SET n = {sign} * id")
