@@ -3,13 +3,14 @@ from types import SimpleNamespace
 from noria.values import types
 from noria.values.compiler import compile_value
 from noria.values.expressions import Column, Parameter
+from noria.values.settings import Settings
 from tests.values.functions.calling import build
 
 SESSION = Parameter(0, types.NULL)
 
 
 def test_an_assignment_is_made_for_each_row():
-    session = SimpleNamespace(variables=SimpleNamespace(user={}))
+    session = SimpleNamespace(variables=SimpleNamespace(user={}), settings=Settings())
     call = build("SET VARIABLE", SESSION, Column(0, types.BIGINT), options=("n",))
     assign = compile_value(call)([session])
     assert [assign((1,)), assign((None,))] == [1, None]
