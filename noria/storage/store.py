@@ -335,6 +335,8 @@ class Store:
         stored = self._tables[table.id]
         last = stored.last_auto_id
         stored.last_auto_id = last + count if last + count <= largest else max(last, largest)
+        if last + count == largest - 2:  # InnoDB skips the last id but one
+            stored.last_auto_id += 1
         if not table.temporary:
             self._unsaved.add(table.id)
         return last + 1

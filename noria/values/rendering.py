@@ -86,17 +86,16 @@ def format_float(value: float) -> str:
     return format_double(float(f"{value:.6g}"))
 
 
-def shortened_double(value: float, width: int) -> str | None:
-    """Rounded to fit so many characters, as a text column stores it. None if it cannot be."""
+def shortened_double(value: float, width: int) -> tuple[str, bool]:
+    """Rounded to so many characters, as a text column stores it, and whether that is enough."""
     number = EXACT.normalize(Decimal(repr(value)))
     point, room = number.adjusted() + 1, width - (value < 0)
     if -2 <= point <= room and (point > 0 or room > 2 - point):
         text = f"{value:.{max(room - max(point, 1) - 1, 0)}f}"
-        return text.rstrip("0").rstrip(".") if "." in text else text
+        return text.rstrip("0").rstrip(".") if "." in text else text, True
     digits = room - len(f"e{point - 1}") - (len(number.as_tuple().digits) > 1)
-    if digits < 1:
-        return None
-    return format(EXACT.normalize(Decimal(f"{value:.{digits - 1}e}")), "e").replace("+", "")
+    rounded = EXACT.normalize(Decimal(f"{value:.{max(digits, 1) - 1}e}"))
+    return format(rounded, "e").replace("+", "")[:width], digits > 0
 
 
 def shown_bytes(data: bytes) -> str:

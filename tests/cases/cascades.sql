@@ -24,3 +24,11 @@ SELECT id FROM photos WHERE album = 3;
 SELECT photo, COUNT(*) FROM likes GROUP BY photo;
 --> NULL | 1
 --> 20 | 1
+-- A row cannot refer to the key that it gives up.
+CREATE TABLE own_parents (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES own_parents (id));
+INSERT INTO own_parents VALUES (12, NULL);
+UPDATE own_parents SET id = 7, parent = 12;
+--> error 1452
+UPDATE own_parents SET id = 7, parent = 7;
+SELECT * FROM own_parents;
+--> 7 | 7

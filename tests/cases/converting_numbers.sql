@@ -24,3 +24,11 @@ UPDATE t SET n = JSON_ARRAY(1);
 UPDATE t SET tags = '+2';
 SELECT DISTINCT tags FROM t;
 --> b
+CREATE TABLE flags (bits BIT(4), tags SET('a','b'));
+INSERT INTO flags (bits) VALUES (-0.4);
+--> error 1264
+INSERT INTO flags (bits) VALUES (TIME '00:00:01');
+--> error 1406
+INSERT IGNORE INTO flags (tags) VALUES (1e39);
+SELECT tags FROM flags;
+--> a,b

@@ -24,7 +24,10 @@ SELECT CONCAT(old, '😀') FROM t;
 SELECT COALESCE(old, '😀') FROM t;
 --> error 1267
 SELECT n FROM t WHERE name = x'ff';
-DELETE FROM t WHERE n = 'a' LIMIT 0;
+CREATE TABLE keyed (id INT PRIMARY KEY);
+DELETE FROM keyed WHERE id = 'a' LIMIT 0;
+SELECT n FROM t WHERE day = '900:00:00';
+--> error 1525
 DELETE FROM t WHERE day = 'a' LIMIT 0;
 --> error 1292
 SELECT n FROM t WHERE name IN (other, '1');

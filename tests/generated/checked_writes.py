@@ -33,7 +33,6 @@ class WriteMaker:
         self.other = random.choice([table for table in tables if table is not self.table])
         self.ignore = " IGNORE" * self.chance(0.2)
         self.is_joined = self.is_row_order_open = False
-        """Whether MySQL's plan decides in which order the rows are written."""
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -64,6 +63,7 @@ class WriteMaker:
         return self._insertion(source, columns, can_alias=True)
 
     def _insert_select(self):
+        self.is_row_order_open = True  # a plan may compute all rows before it stores the first
         source = self.other if self.chance(0.7) else self.table
         columns = self._listed_columns() or self.table.columns[:1]
         values = [self._value(column, "y.", source.columns, in_query=True) for column in columns]
@@ -212,7 +212,17 @@ class WriteMaker:
         text = render(value, {})
         if column.type.kind in ("text", "binary") and _has_open_scale(text, operands):
             return fitting
+        # Bugs of MySQL's: a DATE column gains six zeros in an integer one, JSON's 2**63 becomes
+        # negative, and DIV reports a function's bad text as "'0' for column '' at row -1".
+        source = readable[names.index(text)] if text in names else None
+        if source and source.type.sql == "DATE" and column.type.kind == "integer":
+            return fitting
+        if text == f"CAST({2**63} AS JSON)" or (" DIV " in text and "CONCAT" in text):
+            return fitting
         if "AUTO_INCREMENT" in column.options and column.type.sql != "TINYINT":
+            value = _as_operand(qualifier, source) if source else value
+            if text.startswith(("GREATEST", "COALESCE")):
+                return fitting  # A bug of MySQL's: their bad text passes for a number.
             value = value if value in ("NULL", "DEFAULT") else ["(", value, ") % 1000"]
         return Reducible(value, [fitting])
 

@@ -48,6 +48,17 @@ def fill(pattern, *fragments):
     return [fragments[int(piece)] if i % 2 else piece for i, piece in enumerate(pieces)]
 
 
+def substituted(fragment, old, new):
+    match fragment:
+        case str():
+            return fragment.replace(old, new)
+        case list():
+            return [substituted(part, old, new) for part in fragment]
+        case Reducible(current, simpler):
+            return Reducible(*substituted([current, simpler], old, new))
+    return fragment
+
+
 def walk(fragment):
     """The literals and reducible parts, outermost first, each once."""
     seen, pending = set(), [fragment]

@@ -1,10 +1,10 @@
 """Random queries whose results are determined."""
 
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain, count
 
 from tests.generated.expressions import Expressions, Scope, Term
-from tests.generated.fragments import Reducible, fill, joined, listed, optional
+from tests.generated.fragments import Reducible, fill, joined, listed, optional, substituted
 from tests.generated.schemas import FAMILIES, PLAIN, SORTABLE
 from tests.generated.windows import ordering, window
 
@@ -50,7 +50,7 @@ class QueryMaker:
     def statement(self):
         nesting = self.random.choice([0, 0, 1, 1, 1, 2])
         if self.fixed or self.chance(0.8):
-            return self._select(nesting)
+            return self._select(nesting, is_derived=self.fixed)
         name = f"w{next(self._numbers)}"
         is_recursive = self.chance(0.5)
         common = self._recursion(name) if is_recursive else self._select(0)
@@ -59,9 +59,9 @@ class QueryMaker:
         keyword = "WITH RECURSIVE " if is_recursive else "WITH "
         return replace(body, sql=[keyword, name, " AS (", common.sql, ") ", body.sql])
 
-    def _select(self, nesting):
+    def _select(self, nesting, is_derived=True):
         if self.chance(0.12):
-            return self._set_operation(nesting)
+            return self._set_operation(nesting, is_derived)
         return self._block(self._joins(self._source(nesting), nesting), nesting)
 
     def _scope(self, source, nesting=0, outer=()):
@@ -189,19 +189,25 @@ class QueryMaker:
             sql.append(optional(*limit))
         return sql
 
-    def _set_operation(self, nesting):
-        branches, families = [], None
+    def _set_operation(self, nesting, is_derived):
+        branches, families, values = [], None, []
         for _ in range(self.random.choice([2, 2, 3])):
             scope = self._scope(source := self._joins(self._source(nesting), 0, [0, 0, 1]), nesting)
             extra = self.random.sample(scope.of(PLAIN), self.random.randint(0, 1))
             families = families or ["int", *_families(extra)]
             terms = [self.expressions.value(scope, [f], 1) or Term("NULL", f) for f in families]
             self.expressions.merge_spellings(terms)
-            columns = joined(", ", _aliased(terms))
+            values.append([[term.sql] for term in terms])
+            columns = joined(", ", [[value, f" AS c{i}"] for i, value in enumerate(values[-1])])
             branches.append(["SELECT ", columns, " FROM ", source.sql, self._where(scope, 0.4)])
         sql = branches[0]
-        for branch in branches[1:]:
+        for at, branch in enumerate(branches[1:], 1):
             operator = self.random.choice(["UNION", "UNION", "INTERSECT", "EXCEPT"])
+            if is_derived and operator != "UNION":
+                # A bug of MySQL's: here a NULL on the right matches a value on the left, unless
+                # the left is nullable too.
+                for value in chain(*values[:at]):
+                    value[:] = ["IF(TRUE, ", *value, ", NULL)"]
             operator += self.random.choice(["", " ALL"])
             left = ["(", sql, ")"] if sql is not branches[0] and self.chance(0.6) else sql
             sql = Reducible([left, f" {operator} ", branch], [sql, branch])
@@ -321,4 +327,6 @@ class QueryMaker:
             *(first, second, start.sql, self._where(self._scope(start))),
             *(union, target, onward, step, end),
         )
+        # A bug of MySQL's: in a recursion, and only there, a division by zero fails a read.
+        sql = substituted(sql, " DIV ", " * ")
         return Select(sql, ["int", "int"])

@@ -65,7 +65,7 @@ class Step:
     session: int = 0
     """Session 1 only reads, from a snapshot that the writes of session 0 leave behind."""
     is_row_order_open: bool = False
-    """It writes rows in an order that MySQL's plan decides."""
+    """MySQL's plan decides in which order it meets the rows, and so which error comes first."""
 
     def text(self, arguments=None):
         return render(self.sql, self.literals, arguments)
@@ -105,7 +105,7 @@ def write_scenario(seed):
         steps += [
             check
             for table, check in checks.items()
-            if table is maker.table or table.descends_from(maker.table) or maker.is_row_order_open
+            if table is maker.table or table.descends_from(maker.table) or maker.is_joined
         ]
         steps += [last_id] * maker.table.counts
     return Scenario("writes", seed, steps)

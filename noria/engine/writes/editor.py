@@ -133,7 +133,7 @@ class Editor(RowMaker):
         if checks_links:
             for parent in keys.parents:
                 if _differ(old, new, parent.foreign_key.slots):
-                    parent.check(new, work.find)
+                    parent.check(new, work.find, old)
         if changed and changed[0].definition is table.primary:
             work.put(table, old, None)
             work.put(table, None, new)

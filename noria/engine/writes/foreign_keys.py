@@ -37,11 +37,13 @@ class ParentLink:
             if parent.id == child.id:
                 self._own_key = key_of(parent, slots)
 
-    def check(self, row: Row, find: Find) -> None:
+    def check(self, row: Row, find: Find, old: Row | None = None) -> None:
+        """A row that refers to its own table cannot refer to the `old` key that it gives up."""
         key = self.key(row)
         if None in key or (self._own_key is not None and self._own_key(row) == key):
             return
-        if self.access is None or find(self.access, key) is None:
+        is_given_up = old is not None and self._own_key is not None and self._own_key(old) == key
+        if is_given_up or self.access is None or find(self.access, key) is None:
             raise errors.NO_PARENT_ROW(describe(self.child, self.foreign_key))
 
 

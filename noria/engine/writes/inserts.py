@@ -140,7 +140,7 @@ class PreparedInsert:
             affected += insertion.deleted + 2 * insertion.updated
             if insertion.session.found_rows:
                 affected += insertion.unchanged
-            if insertion.updated or insertion.unchanged:
+            if insertion.has_upserted:
                 names_id |= self._upsert_names_id
         if names_id and not insertion.first_id:
             insert_id = insertion.session.last_insert_id

@@ -26,7 +26,7 @@ from noria.sql.binding.trees import (
 )
 from noria.sql.binding.user_variables import acts_on_variables
 from noria.sql.parsing.syntax import DeleteSyntax, UpdateSyntax
-from noria.sql.plan import Subquery
+from noria.sql.plan import Subquery, Values
 from noria.sql.statements import (
     Assignment,
     Delete,
@@ -37,7 +37,7 @@ from noria.sql.statements import (
     WrittenView,
 )
 from noria.values.branches import only_if, rewrite_leaves
-from noria.values.expressions import Column, Expr, Ordering, substitute
+from noria.values.expressions import Column, Expr, Ordering, new_column, substitute
 
 
 def bind_stored_value(
@@ -167,12 +167,15 @@ def _query(
         target.check_not_in_subquery(verb, context)
         if not block.reads_columns and len(relations) == 1 and not target.table.temporary:
             context.needs.remove(RequiredPrivilege("SELECT", *target.name))
+    limit, offset = bind_limit(node, context)
+    if limit and context.checks and outcome(block.call("NOT", limit), context):
+        # Under LIMIT 0 MySQL makes no plan, so a bad key in the condition goes unnoticed.
+        context.checks = [check for check in context.checks if not check.in_planning]
+        unread = tuple([new_column(each.type) for each in outputs.values])
+        return Query(Values(unread, ()), unread)
     count = len(outputs.values)
     columns = pipeline.columns(outputs.values + [key.expression for key in order])
     sorted_by = reorder(order, columns[count:])
-    limit, offset = bind_limit(node, context)
-    if limit and context.checks and outcome(block.call("NOT", limit), context):
-        context.checks = [check for check in context.checks if not check.in_planning]
     return Query(pipeline.plan, tuple(columns[:count]), sorted_by, limit, offset)
 
 

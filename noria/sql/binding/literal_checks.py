@@ -29,7 +29,7 @@ class StatementLiterals:
     def check(
         self, literal: Expr, convert: Callable[[Value], object], in_planning: bool = False
     ) -> None:
-        if isinstance(literal, Constant):
+        if isinstance(literal, Constant) and not in_planning:
             LiteralCheck(0, convert, self.is_strict).run([literal.value])
         elif isinstance(literal, Parameter) and literal.index < len(self.context.literals):
             self.context.checks.append(

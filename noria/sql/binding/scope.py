@@ -255,7 +255,11 @@ class Block:
         return self.environment.bind_expression(node, self)
 
     def call(self, name: str, *arguments: Expr) -> Expr:
-        return call(name, arguments, self.settings)
+        checks, known = self.context.checks, len(self.context.checks)
+        result = call(name, arguments, self.settings)
+        if self.clause not in (Clause.WHERE, Clause.ON):  # MySQL plans only its conditions
+            checks[known:] = [check for check in checks[known:] if not check.in_planning]
+        return result
 
     def defer(self, expression: Expr) -> Column:
         column = new_column(expression.type)

@@ -391,7 +391,7 @@ def _read_year(text: str) -> int | None:
         warn(errors.INCORRECT_VALUE("YEAR", text[:128]))
         return None
     number, is_clean = numeric.leading_integer(text)
-    if not is_clean:
+    if not is_clean or text.endswith(" "):
         warn(errors.TRUNCATED_VALUE("YEAR", text[:128]))
     return _fit_year(number or 2000)
 

@@ -14,13 +14,14 @@ from noria.values import numeric, types
 from noria.values.coercion.casts import type_of, type_signature
 from noria.values.coercion.conversions import (
     NUMBERS,
+    TEMPORALS,
     converter,
     invalid_member,
     plain_text,
 )
 from noria.values.declarations import implicit_default
 from noria.values.json import documents
-from noria.values.rendering import EMPTY_MARK, shortened_double, shown_bytes
+from noria.values.rendering import EMPTY_MARK, json_text, shortened_double, shown_bytes
 from noria.values.settings import Settings
 from noria.values.spatial.geometries import stored_geometry
 from noria.values.temporal import datetimes
@@ -244,7 +245,7 @@ class _Column:
                 error = self.incorrect_string(data[fault.start :], row)
                 text = data[: fault.start].decode(charset.codec)
         else:
-            text = self.as_text(value, source)
+            text, error = self.as_text(value, source, row)
         if found := (charset.foreign or _SURROGATE).search(text):
             error = self.incorrect_string(
                 text[found.start() :].encode(errors="surrogateescape"), row
@@ -260,13 +261,14 @@ class _Column:
             raise Adjusted(error, kept)
         return kept
 
-    def as_text(self, value: Value, source: SqlType) -> str:
+    def as_text(self, value: Value, source: SqlType, row: int) -> tuple[str, SqlError | None]:
         text: str = (
             format(value, "zf") if source.hidden_digits else self.convert(value, source, _ANY_TEXT)
         )
         if source.kind is Kind.DOUBLE and len(text) > self.type.length:
-            return shortened_double(value, self.type.length) or text
-        return text
+            text, fits = shortened_double(value, self.type.length)
+            return text, None if fits else self.too_long(row)
+        return text, None
 
     def incorrect_string(self, data: bytes, row: int) -> SqlError:
         return errors.INCORRECT_COLUMN_VALUE("string", shown_bytes(data), self.name, row)
@@ -278,14 +280,20 @@ class _Column:
     def binary(self, value: Value, source: SqlType, row: int) -> Value:
         if source is not self.last_source:  # finding a converter costs more than running it
             self.last_source, self.to_bytes = source, converter(source, self.type) or bytes
-        is_number, length = source.kind in NUMBERS, self.type.length
-        data = self.as_text(value, source).encode() if is_number else bytes(self.to_bytes(value))
-        if len(data) > length:
+        length, error = self.type.length, None
+        if source.kind in NUMBERS:
+            text, error = self.as_text(value, source, row)
+            data = text.encode()
+        else:
+            data = bytes(self.to_bytes(value))
+        if error or len(data) > length:
             raise Adjusted(self.too_long(row), data[:length])
         return data.ljust(length, b"\0") if self.type.name == "binary" else data
 
     def bit(self, value: Value, source: SqlType, row: int) -> Value:
-        if source.kind in _WORDS:
+        if source.kind is Kind.DECIMAL and value < 0:
+            raise Adjusted(errors.COLUMN_OUT_OF_RANGE(self.name, row), 0)
+        if source.kind in (*_WORDS, *TEMPORALS):
             number = int.from_bytes(self.convert(value, source, types.varbinary()))
         else:
             number = _rounded(self.number(value, source, row)[0])
@@ -347,7 +355,8 @@ class _Column:
             time = datetimes.number_to_time(value, truncates)
         elif isinstance(value, str | bytes):
             text = plain_text(source)(value).strip() or "0"
-            time = datetimes.parse_time(text, truncates=truncates)
+            is_time = source.kind is not Kind.JSON or json_text(str(value)).startswith('"')
+            time = datetimes.parse_time(text, truncates=truncates) if is_time else None
         else:
             time = self.convert(value, source, self.type)
         if time is None:
@@ -387,7 +396,7 @@ class _Column:
     def set(self, value: Value, source: SqlType, row: int) -> Value:
         members, is_clean = self.type.members, True
         if source.kind in (*NUMBERS, Kind.BIT):
-            bits = int(value)
+            bits = int(value if isinstance(value, int) else min(value, numeric.MAX_SIGNED))
         else:
             text = self.member_text(value, source)
             positions = {self.position_of(part) for part in text.split(",") if text}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from noria.errors import WRONG_ARGUMENTS
+from noria.errors.values import INCORRECT_VALUE
 from noria.values import numeric, types
 from noria.values.codegen import Code, Emitter, as_tuple, guards_of
 from noria.values.coercion import casts
@@ -37,6 +38,7 @@ from noria.values.functions.temporal_comparisons import (
 from noria.values.keys import same_domain
 from noria.values.settings import Settings
 from noria.values.temporal import datetimes
+from noria.values.temporal.invalid_dates import ZERO_DATETIME, has_zero_part
 from noria.values.text import patterns
 from noria.values.text.collations import SYSTEM
 from noria.values.types import Kind, SqlType, Value
@@ -107,7 +109,14 @@ def _check_literals(arguments: Sequence[Expr], site: CallSite) -> None:
                 else widener(literal, domain_of(arguments, site.name))
             )
             assert read is not None
+            if kind in DATES and not site.settings.temporal_mode.zero_parts:
+                read = chain(read, _refuse_zero_parts) or read
             literals.check(literal, read, in_planning=kind in NUMBERS)
+
+
+def _refuse_zero_parts(moment: Value) -> None:
+    if has_zero_part(moment) and moment != ZERO_DATETIME:
+        raise INCORRECT_VALUE("DATETIME", moment)
 
 
 def _rounded_for(number: Expr, others: Sequence[Expr]) -> Expr:
