@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import subprocess
 import sys
 import traceback
 from importlib import import_module
@@ -13,6 +14,7 @@ from bench.harness import report, servers
 from bench.harness.rounds import Effort
 
 NAMES = (
+    "applications",
     "pages",
     "redis",
     "sysbench",
@@ -36,7 +38,8 @@ NAMES = (
     "lag",
     "growth",
 )
-"""Each is a module with `run(effort) -> Section` and, if it needs any, `PROGRAMS`."""
+"""Each is a module with `run(effort) -> Section` and, if it needs any, `PROGRAMS` and
+Debian's `PACKAGES`."""
 
 
 def main() -> int:
@@ -59,17 +62,27 @@ def main() -> int:
 
 
 def _run(name: str, module: ModuleType, effort: Effort, write: bool) -> None:
-    path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])
-    for program in getattr(module, "PROGRAMS", ()):
-        if not shutil.which(program, path=path):
-            print(f"Skipped: {program} is not installed.\n")
-            return
+    if missing := first_missing(module):
+        print(f"Skipped: {missing} is not installed.\n")
+        return
     start = perf_counter()
     section = module.run(effort)
     print(f"{section.markdown()}\n\n({perf_counter() - start:.0f} s)\n", flush=True)
     if write:
         flag = " --all" if effort.all_setups and name == "pages" else ""
         report.write(name, section, f"python -m bench {name}{flag}")
+
+
+def first_missing(module: ModuleType) -> str | None:
+    path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])
+    for program in getattr(module, "PROGRAMS", ()):
+        if not shutil.which(program, path=path):
+            return str(program)
+    for package in getattr(module, "PACKAGES", ()):
+        command = ["dpkg-query", "--show", "--showformat=${db:Status-Status}", package]
+        if subprocess.run(command, capture_output=True).stdout != b"installed":
+            return f"Debian's package {package}"
+    return None
 
 
 def _parse_arguments(modules: dict[str, ModuleType]) -> argparse.Namespace:

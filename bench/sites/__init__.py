@@ -1,0 +1,1 @@
+"""Applications that other people wrote, each with its installation and its visitors."""
