@@ -7,8 +7,8 @@ READ = "SELECT n, price, day, note, LENGTH(SHA2(REPEAT(note, 300), 512)) FROM it
 def schema(keys=KEYS):
     return (
         "CREATE TABLE item (id INT PRIMARY KEY, n INT, price DECIMAL(6, 2), day DATE, note TEXT)",
-        "INSERT INTO item VALUES "
-        + ",".join(f"({id}, {id}, 1.50, '2024-02-29', REPEAT('x', 2000))" for id in range(keys)),
+        "INSERT INTO item (id) VALUES " + ",".join(f"({id})" for id in range(keys)),
+        "UPDATE item SET n = id, price = 1.50, day = '2024-02-29', note = REPEAT('x', 2000)",
     )
 
 
