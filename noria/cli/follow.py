@@ -50,7 +50,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def addresses_of(options: Namespace) -> list[Address]:
     if options.workers:
-        raise Refusal("--follow cannot be used with --workers; run several followers instead")
+        raise Refusal("--follow cannot be used with --workers; run several followers with --peer")
     if options.backup_to:
         raise Refusal("--follow cannot be used with --backup-to; back up the upstream instead")
     if len({address.database for address in options.follow}) > 1:

@@ -1,7 +1,7 @@
 """A query whose keys cost more to compute than to fetch, and take room to keep."""
 
 KEYS = 300
-READ = "SELECT n, price, day, note, LENGTH(SHA2(REPEAT(note, 300), 512)) FROM item WHERE id = %s"
+READ = "SELECT n, price, day, note, LENGTH(SHA2(REPEAT(note, 900), 512)) FROM item WHERE id = %s"
 
 
 def schema(keys=KEYS):

@@ -17,6 +17,7 @@ def workers():
     # The keys take over half of this, so there is no room for spare copies.
     with servers.noria("--workers=2", "--memory=3M") as server:
         server.run("CREATE DATABASE shop", "USE shop", *costly.schema())
+        server.run("SET GLOBAL autocommit = 0")  # which must not give an owner an old snapshot
         yield server
         assert "Traceback" not in server.log.read_text()
 

@@ -61,6 +61,7 @@ class Answering:
     def _serve(self, fiber: Fiber) -> None:
         with closing(self._database.own_session(fiber)) as session:
             session.account = UNCHECKED
+            session.transaction.autocommit = True  # or it would keep its first snapshot for ever
             session.change_settings(session.settings)
             while True:
                 peer, ask = self._asks[fiber]
@@ -99,7 +100,7 @@ class Answering:
             changed_at = max(database.store.changed_at(table.id) for table in tables)
             is_right = ask.may_be_newer or changed_at <= commit
         else:
-            is_right = answer.stamp <= commit
+            is_right = answer.stamp <= commit < answer.until
         if not (is_right and database.schema_history.last <= commit and history.can_read(tables)):
             return Declined(ask.serial)
         rows = list(map(messages.pack, answer.rows))

@@ -51,6 +51,8 @@ async def connected(shards: Shards, network: Network) -> AsyncIterator[None]:
         links.add(link := shards.new_link(may_ask=False))
         return link
 
+    # Accepted sockets inherit it. A peer that was cut off never closes its connection.
+    network.listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     server = await asyncio.get_running_loop().create_server(
         accept,
         sock=network.listener.dup(),
