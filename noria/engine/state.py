@@ -302,7 +302,11 @@ class SessionState(ABC):
         shared = self.shared
         if shared.fills.paused:
             shared.fills.before_commit(self, changes)
-        while shared.locks.against_writes and changes and self.transaction.wait_for_server_locks():
+        while (
+            shared.locks.against_writes
+            and changes
+            and self.transaction.explicit_locks.wait_for_server_locks()
+        ):
             self.wait_for_fills(changes)
         self.last_commit = shared.commit(changes, self.login_account, metadata)
 

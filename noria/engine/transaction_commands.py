@@ -73,10 +73,10 @@ def _lock_tables(command: LockTables, session: SessionState) -> Result:
 
 @run_command.register
 def _unlock_tables(command: UnlockTables, session: SessionState) -> Result:
-    if session.transaction.holds_table_locks:
+    if session.transaction.explicit_locks.tables:
         session.transaction.commit()
-        session.transaction.unlock_tables()
-    session.transaction.unlock_server(against_writes=True)
+        session.transaction.explicit_locks.unlock_tables()
+    session.transaction.explicit_locks.unlock_server(against_writes=True)
     return Done()
 
 
@@ -91,7 +91,7 @@ def _lock_server(command: LockServer, session: SessionState) -> Result:
 
 @run_command.register
 def _unlock_instance(command: UnlockInstance, session: SessionState) -> Result:
-    session.transaction.unlock_server(against_writes=False)
+    session.transaction.explicit_locks.unlock_server(against_writes=False)
     return Done()
 
 

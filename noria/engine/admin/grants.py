@@ -42,7 +42,7 @@ class _Edit:
         if session.as_of is not None:
             raise WRITE_IN_THE_PAST()
         session.transaction.commit()
-        session.transaction.wait_for_server_locks(changes_schema=True)
+        session.transaction.explicit_locks.wait_for_server_locks(changes_schema=True)
         self.session, self.operation = session, operation
         self.accounts = dict(session.shared.accounts.by_name)
         self.failed: list[str] = []

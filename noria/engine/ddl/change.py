@@ -135,7 +135,7 @@ class SchemaChange:
         ids = {table.id for table in tables} - self._locked
         if ids:
             # Waiting with the tables locked would block the backup that holds it up.
-            self.session.transaction.wait_for_server_locks(changes_schema=True)
+            self.session.transaction.explicit_locks.wait_for_server_locks(changes_schema=True)
             self._held.enter_context(self.session.transaction.exclusive(sorted(ids)))
             self._locked |= ids
             self._verify()
@@ -169,13 +169,13 @@ class SchemaChange:
         replaced = list(filter(None, map(self.catalog.table, ids | {new.id for new in staged})))
         self.lock([*replaced, *self._new_parents(staged, replaced)])
         self.session.wait_for_fills(replaced)
-        while self.session.transaction.wait_for_server_locks(changes_schema=True):
+        while self.session.transaction.explicit_locks.wait_for_server_locks(changes_schema=True):
             self.session.wait_for_fills(replaced)
         self._verify()
         self._refuse_duplicate_constraints(staged, replaced)
         self.session.commit({}, metadata)
         self.undo.pop_all()
-        self.session.transaction.carry_table_locks(staged)
+        self.session.transaction.explicit_locks.carry_table_locks(staged)
         for table in replaced:
             if self.catalog.table(table.id) is None:
                 self.store.drop_rows(table)

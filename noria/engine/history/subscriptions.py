@@ -66,7 +66,7 @@ class ChangeStream:
         self._store, self._history = session.shared.store, session.shared.schema_history
         if session.invokers:
             raise errors.CANNOT_SUBSCRIBE("it is inside a stored procedure")
-        if session.transaction.active or session.transaction.holds_table_locks:
+        if session.transaction.active or session.transaction.explicit_locks.tables:
             raise errors.SUBSCRIBE_IN_TRANSACTION()
         if session.as_of is not None:
             raise errors.CANNOT_SUBSCRIBE("noria_as_of is set; use SUBSCRIBE AFTER COMMIT instead")

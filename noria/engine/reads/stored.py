@@ -84,7 +84,7 @@ class StoredRead:
         """Wait for table locks, and give the commit that the read must see, if that is fixed."""
         transaction = session.transaction
         if self._shared.locks.for_writing:
-            transaction.wait_for_writers_of(self.table_ids)
+            transaction.explicit_locks.wait_for_writers_of(self.table_ids)
         fixed = transaction.fixed_point()
         if fixed is not None and fixed < self.named_at and session.as_of is None:
             raise DEFINITION_CHANGED()

@@ -14,10 +14,20 @@ from noria.engine.transactions.locks import Blocked, LockOwner
 from noria.errors import writes as errors
 
 
-def wait_for_lock(session: Host, owner: LockOwner, blocked: Blocked, timeout: float) -> None:
+def wait_for_lock(session: Host, owner: LockOwner, blocked: Blocked, is_for_row: bool) -> None:
     """Return when it is worth asking for the lock again. Raise on a deadlock or a timeout."""
-    deadline = monotonic() + timeout
+    totals, began = session.shared.totals, monotonic()
+    totals["Innodb_row_lock_waits" if is_for_row else "Table_locks_waited"] += 1
+    limit = "innodb_lock_wait_timeout" if is_for_row else "lock_wait_timeout"
+    try:
+        _wait_in_queue(session, owner, blocked, began + session.variables.get(limit))
+    finally:
+        session.note_lock_wait(seconds := monotonic() - began)
+        if is_for_row:
+            totals["Innodb_row_lock_time"] += round(seconds * 1000)
 
+
+def _wait_in_queue(session: Host, owner: LockOwner, blocked: Blocked, deadline: float) -> None:
     def wait(signal: Signal, holders: Callable[[], Sequence[LockOwner]]) -> None:
         try:
             if owner.is_awaited_by(holders()):

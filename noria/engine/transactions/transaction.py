@@ -1,12 +1,13 @@
 """A session's transaction: its snapshot, its statements' atomicity, its waits and its end."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from math import inf
 from time import monotonic
 from typing import TypeVar
 
 from noria.engine.scheduling import MayWait, Replan
+from noria.engine.transactions.explicit_locks import ExplicitLocks
 from noria.engine.transactions.hosts import Host
 from noria.engine.transactions.lock_waits import wait_for_lock
 from noria.engine.transactions.locks import Blocked, LockOwner, Mode
@@ -51,13 +52,12 @@ class Transaction:
         self.chose_snapshot = False
         """Its snapshot may be older than its account's rights, which reads must then check."""
         self._savepoints: dict[str, Mark] = {}
-        self._table_locks: dict[int, Mode] = {}
-        self._locked_names: dict[tuple[str, str], Mode] = {}
         self._enclosing = 0
         """How many statements in progress run others."""
         self._outer_savepoints: list[dict[str, Mark]] = []
         """For each function or trigger in progress, those that it must not see."""
         self._owner = LockOwner()
+        self.explicit_locks = ExplicitLocks(session, self._owner)
         self._workspace = Workspace(self._shared, self._owner)
         self._direct = Direct(self._store)
 
@@ -89,8 +89,8 @@ class Transaction:
     def begin(self, read_only: bool | None = None) -> None:
         if self.active:
             self.commit()
-        if self._table_locks:
-            self.unlock_tables()
+        if self.explicit_locks.tables:
+            self.explicit_locks.unlock_tables()
         self._open()
         self.active = True
         if read_only is not None:
@@ -225,14 +225,6 @@ class Transaction:
         self.read_point(commit)
         self.chose_snapshot = self._snapshot is not None
 
-    def wait_for_writers_of(self, table_ids: Sequence[int]) -> None:
-        """A plain read must not see the half-done work of whoever has LOCK TABLES ... WRITE."""
-        locked, own = self._shared.locks.for_writing, self._owner
-        while holders := [locked[id] for id in table_ids if locked.get(id, own) is not own]:
-            self._wait_for(Blocked(holders), "lock_wait_timeout")
-            if any(self._shared.catalog.table(id) is None for id in table_ids):
-                raise Replan
-
     def savepoint(self, name: str) -> None:
         self._join()
         if self.active:
@@ -275,7 +267,9 @@ class Transaction:
 
     def direct(self, tables: Sequence[Table]) -> Direct | None:
         """Where to change one row with no locks, if no other transaction could notice."""
-        if self.active or not self.autocommit or self.read_only or self.next or self._table_locks:
+        if self.active or not self.autocommit or self.read_only or self.next:
+            return None
+        if self.explicit_locks.tables:
             return None
         locks = self._shared.locks
         if self._session.as_of is not None or tables[0].temporary or locks.against_writes:
@@ -293,7 +287,7 @@ class Transaction:
         self._join()
         self._check_writable(tables)
         if self._shared.locks.against_writes and not all(table.temporary for table in tables):
-            self.wait_for_server_locks()
+            self.explicit_locks.wait_for_server_locks()
         return self._statement(tables, step, False)
 
     def enclose(self, run: Callable[[], T]) -> T:
@@ -338,7 +332,7 @@ class Transaction:
         if locking.exclusive and self._refuses_writes:
             raise errors.READ_ONLY_TRANSACTION()
         if locking.exclusive and self._shared.locks.against_writes:
-            self.wait_for_server_locks()
+            self.explicit_locks.wait_for_server_locks()
         tick = self._session.tick
         plain: list[Rows] = []
 
@@ -397,111 +391,41 @@ class Transaction:
                 raise errors.LOCK_NOT_FREE()
             else:
                 children = list(map(self._shared.catalog.referencing, tables))
-                self._wait_for(conflict)
+                wait_for_lock(session, owner, conflict, is_for_row=True)
                 # A new foreign key leaves its parent's definition as it was.
                 if children != list(map(self._shared.catalog.referencing, tables)):
                     raise Replan
 
     def lock_tables(self, modes: dict[Table, Mode]) -> None:
-        """LOCK TABLES: these outlast transactions."""
         self._check_in_present()
         self.commit()
-        self.unlock_tables()
-        if Mode.EXCLUSIVE in modes.values():
-            self.wait_for_server_locks()
-        by_id = {table.id: mode for table, mode in modes.items()}
-        try:
-            self._claim(by_id)
-            if any(self._shared.catalog.table(table_id) is None for table_id in by_id):
-                raise Replan
-        except BaseException:
-            self._shared.locks.keep_tables(self._owner, {})
-            raise
-        self._table_locks = by_id
-        self._locked_names = {(table.database, table.name): mode for table, mode in modes.items()}
-        self._keep_readers_out()
-
-    def carry_table_locks(self, tables: Iterable[Table]) -> None:
-        """A locked table that has just been truncated or rewritten stays locked, by its new id."""
-        for table in tables:
-            if mode := self._locked_names.get((table.database, table.name)):
-                self._table_locks[table.id] = mode
-                self._shared.locks.claim_tables(self._owner, {table.id: mode})
-                self._keep_readers_out()
-
-    def unlock_tables(self) -> None:
-        if self._table_locks:
-            self._table_locks, self._locked_names = {}, {}
-            self._keep_readers_out()
-            self._shared.locks.keep_tables(self._owner, {})
+        self.explicit_locks.lock_tables(modes)
 
     def lock_server(self, against_writes: bool) -> None:
-        """A statement in progress is not waited for: it shows only at its commit, which waits."""
         if against_writes:
-            if self._table_locks:
+            if self.explicit_locks.tables:
                 raise errors.TABLES_ARE_LOCKED()
             self.commit()
-            # What is done under LOCK TABLES ... WRITE may take several commits to be whole.
-            while writers := list(self._shared.locks.for_writing.values()):
-                self._wait_for(Blocked(writers), "lock_wait_timeout")
-        self._server_locks(against_writes).add(self._owner)
+        self.explicit_locks.lock_server(against_writes)
 
-    def unlock_server(self, against_writes: bool) -> None:
-        if self._owner in (holders := self._server_locks(against_writes)):
-            holders.remove(self._owner)
-            self._owner.wake_waiters()
-
-    def wait_for_server_locks(self, changes_schema: bool = False) -> bool:
-        """Return when nobody's lock on the server forbids a change. True if that took a wait."""
-        locks, waited = self._shared.locks, False
-        if self._owner in locks.against_writes:
-            raise errors.CONFLICTING_READ_LOCK()
-        also = locks.against_schema_changes if changes_schema else set()
-        while holders := (locks.against_writes | also) - {self._owner}:
-            self._wait_for(Blocked(list(holders)), "lock_wait_timeout")
-            waited = True
-        return waited
-
-    def _server_locks(self, against_writes: bool) -> set[LockOwner]:
-        locks = self._shared.locks
-        return locks.against_writes if against_writes else locks.against_schema_changes
-
-    def _keep_readers_out(self) -> None:
-        written = [id for id, mode in self._table_locks.items() if mode is Mode.EXCLUSIVE]
-        self._shared.locks.lock_for_writing(self._owner, written)
+    def exclusive(self, table_ids: Iterable[int]) -> AbstractContextManager[None]:
+        self._check_in_present()
+        if self.is_read_only:
+            raise errors.READ_ONLY_TRANSACTION()
+        return self.explicit_locks.exclusive(table_ids)
 
     @property
     def holds_locks(self) -> bool:
         return bool(self._owner.holdings)
 
     @property
-    def holds_table_locks(self) -> bool:
-        return bool(self._table_locks)
-
-    @property
     def is_read_only(self) -> bool:
         return self._refuses_writes if self.active else self.read_only
-
-    @contextmanager
-    def exclusive(self, table_ids: Iterable[int]) -> Iterator[None]:
-        """For DDL: wait for the transactions that use these tables, and keep writers out."""
-        self._check_in_present()
-        if self.is_read_only:
-            raise errors.READ_ONLY_TRANSACTION()
-        before = {id: held.whole for id, held in self._owner.holdings.items() if held.whole}
-        try:
-            self._claim(dict.fromkeys(table_ids, Mode.EXCLUSIVE))
-            yield
-        finally:
-            self._shared.locks.keep_tables(self._owner, self._table_locks | before)
 
     def close(self) -> None:
         """The session is ending, or starting afresh."""
         self.rollback()
-        self.unlock_tables()
-        if self._shared.locks.against_writes or self._shared.locks.against_schema_changes:
-            self.unlock_server(against_writes=True)
-            self.unlock_server(against_writes=False)
+        self.explicit_locks.close()
 
     def _open(self) -> None:
         isolation, read_only = self.next or (None, None)
@@ -555,36 +479,13 @@ class Transaction:
             raise errors.WRITE_IN_THE_PAST()
 
     def _check_writable(self, tables: Sequence[Table]) -> None:
-        for table in tables if self._refuses_writes or self._table_locks else ():
+        for table in tables if self._refuses_writes or self.explicit_locks.tables else ():
             if table.temporary:
                 continue
             if self._refuses_writes:
                 raise errors.READ_ONLY_TRANSACTION()
-            if self._outer_savepoints:  # LOCK TABLES covers what triggers and functions write
-                continue
-            mode = self._locked_names.get((table.database, table.name))
-            if mode is None:
-                raise errors.TABLE_NOT_LOCKED(table.name)
-            if mode is Mode.SHARED:
-                raise errors.TABLE_LOCKED_FOR_READING(table.name)
-
-    def _claim(self, modes: dict[int, Mode]) -> None:
-        while True:
-            try:
-                self._shared.locks.claim_tables(self._owner, modes)
-                return self._shared.locks.check_drained(self._owner)
-            except Blocked as blocked:
-                self._wait_for(blocked, "lock_wait_timeout")
-
-    def _wait_for(self, blocked: Blocked, limit: str = "innodb_lock_wait_timeout") -> None:
-        totals, is_for_row, began = self._shared.totals, limit.startswith("innodb"), monotonic()
-        totals["Innodb_row_lock_waits" if is_for_row else "Table_locks_waited"] += 1
-        try:
-            wait_for_lock(self._session, self._owner, blocked, self._session.variables.get(limit))
-        finally:
-            self._session.note_lock_wait(seconds := monotonic() - began)
-            if is_for_row:
-                totals["Innodb_row_lock_time"] += round(seconds * 1000)
+            if not self._outer_savepoints:  # LOCK TABLES covers what triggers and functions write
+                self.explicit_locks.check_writable(table)
 
 
 def _is_deadlock(error: BaseException) -> bool:
