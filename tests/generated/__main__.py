@@ -65,7 +65,8 @@ def _summary(tally, faults, seconds):
         f"({tally['reads with rows'] / runs:.0%} with rows, "
         f"{(tally['first-cached'] + tally['maintained']) / runs:.0%} from views, "
         f"{tally['maintained'] / runs:.0%} hits), and MySQL's own plans disagreed on "
-        f"{tally['plans disagree']}. {faults.total()} differences."
+        f"{tally['plans disagree']}. It was too slow for {tally['unanswered']} more. "
+        f"{faults.total()} differences."
     )
 
 

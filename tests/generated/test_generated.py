@@ -27,6 +27,11 @@ def test_random_queries_agree_with_mysql_through_writes_and_evictions(oracle, se
     assert tally["reads with rows"] and tally["first-cached"]
 
 
+@pytest.mark.parametrize(("make", "seed"), [(conversion_scenario, 1), (write_scenario, 2)])
+def test_random_conversions_and_writes_agree_with_mysql(oracle, make, seed):
+    assert compare(make, seed, oracle)["writes"]
+
+
 @pytest.mark.parametrize("make", [query_scenario, write_scenario, conversion_scenario])
 def test_a_seed_always_gives_the_same_statements(make):
     first, second = ([step.text() for step in make(7).steps] for _ in range(2))

@@ -140,3 +140,10 @@ def test_an_upsert_does_not_take_over_the_row_that_has_the_last_id(a):
     a("CREATE TABLE last (id TINYINT PRIMARY KEY AUTO_INCREMENT, v INT)")
     a("INSERT INTO last VALUES (127, 1)")
     assert a.error("INSERT INTO last (v) VALUES (2) ON DUPLICATE KEY UPDATE v = 2").code == 1062
+
+
+def test_an_upsert_from_a_query_reports_only_an_id_that_it_generated(sql):
+    sql("CREATE TABLE tags (id INT AUTO_INCREMENT PRIMARY KEY, n INT)")
+    upsert = "INSERT INTO tags SELECT {}, 1 ON DUPLICATE KEY UPDATE n = 2"
+    ids = [sql.session.execute(upsert.format(id).encode()).insert_id for id in (5, 5, "NULL")]
+    assert ids == [0, 0, 6]
