@@ -12,6 +12,12 @@ def schema(keys=KEYS):
     )
 
 
+def signed(sign):
+    """An update, and what is read after it. One of all rows would get the view dropped."""
+    update = f"UPDATE item SET n = {sign} * id WHERE id % 10 = 0"
+    return update, [id if id % 10 else sign * id for id in range(KEYS)]
+
+
 def read(connection, id):
     with connection.cursor() as cursor:
         cursor.execute(READ, [id])

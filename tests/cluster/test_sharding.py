@@ -10,6 +10,7 @@ from tests.cluster.clients import Client
 
 FETCHES, FAILURES, MISSES = "Noria_peer_fetches", "Noria_peer_failed_fetches", "Noria_view_misses"
 SOME = range(40)
+AUTOCOMMIT = "SET autocommit = 1"
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def workers():
 
 @pytest.fixture
 def pair(workers):
-    clients = Client.on_each_worker(workers, "shop")
+    clients = Client.on_each_worker(workers, "shop", init_command=AUTOCOMMIT)
     for client in clients:
         costly.read_all(client.connection)
     yield clients
@@ -84,7 +85,7 @@ def test_a_hot_key_is_copied(pair):
 
 def test_rights_are_checked_where_the_client_is(workers, pair):
     pair[0]("CREATE USER guest", "GRANT SELECT ON shop.item TO guest")
-    guest, other = Client.on_each_worker(workers, "shop", user="guest")
+    guest, other = Client.on_each_worker(workers, "shop", user="guest", init_command=AUTOCOMMIT)
     id = fetched_key(guest)
     pair[0]("REVOKE SELECT ON shop.item FROM guest")
     assert guest.error(costly.READ % id) in (1044, 1142)
@@ -101,8 +102,9 @@ def test_a_stopped_owner_costs_one_wait(workers, pair):
     [other] = [child.pid for child in children if child.cmdline()[-4] == "1"]
     os.kill(other, signal.SIGSTOP)
     try:
-        a("UPDATE item SET n = -id")
-        assert costly.read_all(a.connection) == [-id for id in range(costly.KEYS)]
+        update, expected = costly.signed(-1)
+        a(update)
+        assert costly.read_all(a.connection) == expected
     finally:
         os.kill(other, signal.SIGCONT)
     assert a.counter(FAILURES) == failures + 1

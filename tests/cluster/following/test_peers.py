@@ -51,19 +51,19 @@ def wait_for_fetches(follower, database, expected):
 
 def test_followers_stay_right_while_peers_stop_die_or_follow_another_history(key):
     with servers.noria() as upstream, servers.noria() as stranger:
-        for each, n in (upstream, "id"), (stranger, "0"):
+        for each, n in (upstream, "1"), (stranger, "0"):
             each.run("CREATE DATABASE shop", "USE shop", *costly.schema())
-            each.run(f"UPDATE shop.item SET n = {n} + 1")
+            each.run(f"UPDATE shop.item SET n = -{n} * id")
         follows = [url(upstream)] * 3 + [url(stranger)]
         with peers(*((each, key) for each in follows)) as (first, stopped, killed, _):
             wait_until(lambda: first.counter("Noria_peers") == 3)
-            wait_for_fetches(first, "shop", [id + 1 for id in ALL])
+            wait_for_fetches(first, "shop", [-id for id in ALL])
             failures = first.counter(FAILURES)
             assert failures  # the stranger declines
             stopped.process.send_signal(signal.SIGSTOP)
             killed.kill()
-            upstream.run("UPDATE shop.item SET n = id")
-            assert read_all(first) == ALL
+            upstream.run("UPDATE shop.item SET n = id WHERE id % 10 = 0")
+            assert read_all(first) == [-id if id % 10 else id for id in ALL]
             assert first.counter(FAILURES) - failures < 10
 
 
@@ -83,10 +83,11 @@ def test_followers_of_mariadb_share_keys_too(mariadb_primary, key):
     primary.run("CREATE DATABASE shared", "USE shared", *costly.schema())
     with peers(*[(url(primary, "shared"), key)] * 2) as followers:
         for sign in 1, -1:
-            primary.run(f"UPDATE shared.item SET n = {sign} * id")
+            update, expected = costly.signed(sign)
+            primary.run(update, database="shared")
             for follower in followers:
                 read_locally(follower, "shared", "SELECT COUNT(*) FROM item")
-            wait_for_fetches(followers[0], "shared", [sign * id for id in ALL])
+            wait_for_fetches(followers[0], "shared", expected)
 
 
 @pytest.mark.parametrize(
