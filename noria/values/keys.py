@@ -123,6 +123,8 @@ def sort_key(type: SqlType, descending: bool) -> Callable[[Value], Any]:
         case Kind.TIME:
             order = timedelta.__neg__ if descending else None
             null = timedelta.max if descending else timedelta.min
+        case Kind.NULL:  # also a row's position, a tuple, which an outer join can make NULL
+            order, null = None, ()
         case Kind.DECIMAL:
             order = EXACT.minus if descending else None
             null = Decimal(null)

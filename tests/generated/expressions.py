@@ -176,6 +176,10 @@ class Expressions:
         # MySQL wrongly finds a grouped expression unequal to itself if it compares rows (1055).
         if kind == "row" and not scope.fixed:
             pair = [self.column(scope, ["int"]).sql for _ in range(2)]
+            # It also wrongly takes (a, b) > (1, 2) to rule out a NULL b, even from an outer join.
+            aliases = {sql.split(".")[0] for sql in pair if isinstance(sql, str)}
+            if len(aliases) > 1 and operator not in ("=", "<=>"):
+                pair = [["IFNULL(", sql, ", NULL)"] for sql in pair]
             ends = [self.literal(scope, FAMILIES["int"].values) for _ in range(2)]
             return fill("({0}, {1}) {2} ({3}, {4})", *pair, operator, *ends)
         return [term.sql, f" {operator} ", self.key(scope, term.family)]

@@ -12,6 +12,7 @@ from noria.values.declarations import declared_type
 from noria.values.expressions import Column, Constant, Ordering
 from noria.values.functions import call
 from noria.values.key_encoding import past_key
+from noria.values.positions import POSITION
 from noria.values.settings import Settings
 from noria.values.temporal.invalid_dates import combine, date_of
 from noria.values.text.collations import COLLATIONS
@@ -173,3 +174,8 @@ def test_the_format_on_disk_does_not_change():
     assert keys.key_encoder(types.varchar())(text).hex() == "014a7c80f6c0809cad0000"
     assert keys.key_encoder(types.BIGINT)(258).hex() == "800000000000000102"
     assert keys.key_encoder(types.decimal(4, 2))(Decimal("1.50")).hex() == "038000313500"
+
+
+def test_a_missing_position_sorts_before_any_other():
+    key = keys.sort_key(POSITION, descending=False)
+    assert sorted([(2,), None, (1, 5)], key=key) == [None, (1, 5), (2,)]

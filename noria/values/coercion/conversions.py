@@ -387,10 +387,10 @@ def _cut(string: Value, length: int) -> Value:
 
 def _read_year(text: str) -> int | None:
     """Unlike the number, the text '0' is the year 2000."""
-    if not text.lstrip().lstrip("+-")[:1].isdigit():
+    number, is_clean = numeric.leading_integer(text)
+    if not text.lstrip().lstrip("+")[:1].isdigit() or number == numeric.MAX_UNSIGNED:
         warn(errors.INCORRECT_VALUE("YEAR", text[:128]))
         return None
-    number, is_clean = numeric.leading_integer(text)
     if not is_clean or text.endswith(" "):
         warn(errors.TRUNCATED_VALUE("YEAR", text[:128]))
     return _fit_year(number or 2000)
