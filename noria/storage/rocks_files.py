@@ -13,6 +13,7 @@ BLOCK_CACHE_BYTES = 256 << 20
 """Data, index and filter blocks together."""
 SECONDARY_CACHE_BYTES = 64 << 20
 
+_BLOCK_BYTES = 4096
 _OPTIONS_FOLDER = Path(__file__).with_name("rocks_options")
 _DENSE_DELETIONS = 32_768, 30_000, 0.0
 """A table file is compacted if, among this many neighbouring keys, so many are deleted."""
@@ -22,22 +23,24 @@ _FAULTS = (
 )
 
 
-def _options(cache_bytes: int) -> tuple[Options, dict[str, Options]]:
+def _options(cache: Cache) -> tuple[Options, dict[str, Options]]:
     """The database's and its column family's, which would otherwise be those of the last run."""
-    options, families = Options.load_latest(str(_OPTIONS_FOLDER), cache=Cache(cache_bytes))
+    options, families = Options.load_latest(str(_OPTIONS_FOLDER), cache=cache)
     families["default"].add_compact_on_deletion_collector_factory(*_DENSE_DELETIONS)
     return options, families
 
 
 def open_database(path: Path, create: bool = False, read_only: bool = False) -> Rdict:
-    options, families = _options(BLOCK_CACHE_BYTES)
+    options, families = _options(Cache(BLOCK_CACHE_BYTES))
     options.create_if_missing(create)
     access = AccessType.read_only(False) if read_only else AccessType.read_write()
     return Rdict(str(directory.tables_folder(path).resolve()), options, families, access)
 
 
 def open_secondary(path: Path, notes: Path) -> Rdict:
-    options, families = _options(SECONDARY_CACHE_BYTES)
+    # An LRU cache this small has shards of 1 MiB. A large file's filter does not fit in one, and
+    # would be read again for every key.
+    options, families = _options(Cache.new_hyper_clock_cache(SECONDARY_CACHE_BYTES, _BLOCK_BYTES))
     # The owner deletes table files as it pleases, so each must be held open from the start.
     options.set_max_open_files(-1)
     folder = directory.tables_folder(path).resolve()
@@ -45,7 +48,7 @@ def open_secondary(path: Path, notes: Path) -> Rdict:
 
 
 def create_table_file(path: str, compressed: bool) -> SstFileWriter:
-    options = _options(0)[1]["default"]
+    options = _options(Cache(0))[1]["default"]
     if not compressed:
         options.set_compression_type(DBCompressionType.none())
     file = SstFileWriter(options)
@@ -67,7 +70,7 @@ def is_sound(file: Path) -> bool:
         with TemporaryDirectory(dir=file.parent) as scratch:
             link = Path(scratch, file.name)
             link.symlink_to(file.resolve())
-            Rdict.repair(scratch, _options(0)[1]["default"])
+            Rdict.repair(scratch, _options(Cache(0))[1]["default"])
             return link.is_symlink()
     except Exception as error:
         raise fault(file.parent, error) from None
