@@ -16,6 +16,7 @@ def test_zero_dates_are_logged_reopened_and_bound_again(tmp_path):
             date(2019, 2, 28),
             noria.InvalidDate(2019, 3, 0),
         ]
+        db.execute("SET sql_mode = ''")  # or, as in MySQL, a zero day cannot be compared with
         for day in days:
             ((at,),) = db.execute("SELECT at FROM t WHERE day = ?", [day])
             assert str(at) == "0000-00-00 00:00:00"
