@@ -41,7 +41,10 @@ def run(effort: Effort) -> Section:
         keys = single.site.keys.draw("article", effort.pick(100_000, 1000), SKEW)
         trials = {"single": partial(_costs, single, keys), "split": partial(_costs, split, keys)}
         costs = take_turns(trials, effort.pick(5, 1))
-        mixed = [cost for each in (single, split) for cost in _mixed_costs(each, effort)]
+        mixed, written = (
+            [cost for each in (single, split) for cost in _page_costs(each, traffic, effort)]
+            for traffic in (Traffic(SKEW), Traffic(SKEW, read_share=0))
+        )
     (alone,), (writer, worker) = (map(median, zip(*each, strict=True)) for each in costs.values())
     idle = target(f"under {NEGLIGIBLE:g}x", writer < NEGLIGIBLE * alone)
     page, writers_page, workers_page = mixed
@@ -52,9 +55,9 @@ def run(effort: Effort) -> Section:
     ]
     fit = at_most(workers_page / page, WANTED_MIXED)
     pages = [
-        [duration(page), "", ""],
-        [duration(workers_page), times(workers_page / page), fit],
-        [duration(writers_page), times(writers_page / page), ""],
+        [duration(page), "", "", duration(written[0])],
+        [duration(workers_page), times(workers_page / page), fit, duration(written[2])],
+        [duration(writers_page), times(writers_page / page), "", duration(written[1])],
     ]
     commits = []
     for run_length in 1, 16, 64:
@@ -68,6 +71,7 @@ def run(effort: Effort) -> Section:
         other stories, by how many commits it finds at once. Two cores cannot show how throughput
         grows with more workers."""
     headings = ["Process", "CPU a hit", "Ratio", "Target", "CPU a mixed page", "Ratio", "Target"]
+    headings.append("CPU a write, with no reads")
     tables = [
         table(headings, map(list.__add__, hits, pages)),
         table(["Commits at once", "Its views", "RocksDB's catching up", "Target"], commits),
@@ -93,18 +97,19 @@ def _commit_costs(run_length: int, commits: int) -> tuple[float, float]:
             read, replica = Inline(reader), Replica(reader, store, board)
             for id in range(100):
                 read.cached(_STORY % id)
-            views, storage, stories = 0.0, 0.0, count(100)
+            runs, storage, stories = [], 0.0, count(100)
             for _ in range(commits // run_length):
                 for _ in range(run_length):
                     write("INSERT INTO votes (story_id) VALUES (?)", next(stories))
                 writer.store.sync()
                 started = thread_time()
                 if replica.advance_at_once():
-                    views += thread_time() - started
+                    runs.append(thread_time() - started)
                 else:
                     replica.catch_up_storage()
                     storage += thread_time() - started
-    return views / commits, storage / commits
+    # The median leaves out this process's garbage collections, which a server makes rare.
+    return median(runs) / run_length, storage / commits
 
 
 def _costs(contender: Contender, keys: Sequence[int]) -> list[float]:
@@ -113,9 +118,9 @@ def _costs(contender: Contender, keys: Sequence[int]) -> list[float]:
     return spent(len(keys))
 
 
-def _mixed_costs(contender: Contender, effort: Effort) -> list[float]:
+def _page_costs(contender: Contender, traffic: Traffic, effort: Effort) -> list[float]:
     spent = _meter(contender)
-    return spent(measure(contender.site, Traffic(SKEW), 3 * effort.seconds).completed.total())
+    return spent(measure(contender.site, traffic, 3 * effort.seconds).completed.total())
 
 
 def _meter(contender: Contender) -> Callable[[int], list[float]]:
