@@ -100,7 +100,10 @@ class ClientConnection(Channel, Client):
         services, session = self._services, self.session
         session.host = host_of(transport)
         version, offers_tls = services.database.variables.get("version"), services.tls is not None
-        hello, self.sequence = frame(greeting(version, session.id, self._nonce, offers_tls), 0)
+        payload = greeting(
+            version, session.id, self._nonce, offers_tls, session.transaction.autocommit
+        )
+        hello, self.sequence = frame(payload, 0)
         self.write(hello)
 
     def data_received(self, data: bytes) -> None:

@@ -82,14 +82,17 @@ def new_nonce() -> bytes:
     return b2a_base64(urandom(15), newline=False)
 
 
-def greeting(version: str, connection_id: int, nonce: bytes, offer_tls: bool) -> bytes:
+def greeting(
+    version: str, connection_id: int, nonce: bytes, offer_tls: bool, autocommit: bool
+) -> bytes:
+    """A driver sets autocommit only if it wants something else than this says."""
     high, low = divmod(CAPABILITIES | _SSL if offer_tls else CAPABILITIES, 1 << 16)
     rest = _GREETING.pack(
         connection_id,
         nonce[:8],
         low,
         CharacterSet.utf8mb4,
-        AUTOCOMMIT,
+        AUTOCOMMIT if autocommit else 0,
         high,
         len(nonce) + 1,
         nonce[8:],

@@ -141,3 +141,11 @@ def test_connections_past_the_limit_are_refused_until_one_closes():
             assert error_code(third.greeting) == 1040
         servers.wait_until(gets_greeting)
         assert is_ok(first.ask(PING))
+
+
+def test_a_driver_that_asks_for_autocommit_gets_it_whatever_the_default(server):
+    server.run("SET GLOBAL autocommit = 0")
+    try:
+        assert server.run("SELECT @@autocommit") == ((1,),)
+    finally:
+        server.run("SET GLOBAL autocommit = 1")
