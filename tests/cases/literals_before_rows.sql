@@ -43,3 +43,7 @@ SELECT CONCAT(name, x'ff') FROM t;
 --> error 3854
 SELECT n FROM missing.t;
 --> error 1049
+CREATE TABLE wide (n INT, big BIGINT);
+UPDATE wide SET n = (n = 'a');
+UPDATE wide SET n = (big = 'a');
+--> error 1292

@@ -111,7 +111,8 @@ def _check_literals(arguments: Sequence[Expr], site: CallSite) -> None:
             assert read is not None
             if kind in DATES and not site.settings.temporal_mode.zero_parts:
                 read = chain(read, _refuse_zero_parts) or read
-            literals.check(literal, read, in_planning=kind in NUMBERS)
+            in_planning = kind in NUMBERS and other.type.name != "bigint"
+            literals.check(literal, read, in_planning)
 
 
 def _refuse_zero_parts(moment: Value) -> None:
