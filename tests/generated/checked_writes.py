@@ -219,9 +219,6 @@ class WriteMaker:
             return fitting
         if text == f"CAST({2**63} AS JSON)" or (" DIV " in text and "CONCAT" in text):
             return fitting
-        # MySQL has no one answer: when a JSON column refuses this, an id may be used up or not.
-        if in_query and column.type.kind == "json" and text.startswith("(SELECT"):
-            return fitting
         if "AUTO_INCREMENT" in column.options and column.type.sql != "TINYINT":
             value = _as_operand(qualifier, source) if source else value
             if text.startswith(("GREATEST", "COALESCE")):
