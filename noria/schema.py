@@ -1,7 +1,7 @@
 """What the catalog records about tables and views. Immutable, and stored as it stands."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Protocol
@@ -344,6 +344,8 @@ class SessionRelations:
 
     stored: Relations
     temporary: Mapping[tuple[str, str], Table]
+    check_sees: Callable[[str, str, str], None]
+    """Given a statement's verb, a database and a table, it refuses one that has no right to it."""
 
     def find(self, database: str, name: str) -> Table | SqlView | None:
         return self.temporary.get((database, name)) or self.stored.find(database, name)

@@ -50,9 +50,9 @@ class Context:
         self._capacity = max(
             min(owner.shared.graph.memory.budget // 8 // _TEMPLATE_BYTES, 2000), 32
         )
-        self.templates = Templates(
-            owner.shared.catalog, settings, self._build, self._discard, self._capacity
-        )
+        check_sees = partial(owner.shared.accounts.check_sees, account)
+        relations = SessionRelations(owner.shared.catalog, {}, check_sees)
+        self.templates = Templates(relations, settings, self._build, self._discard, self._capacity)
         self._described: dict[bytes, tuple[PreparedText, Columns]] = {}
         self._replies: WeakValueDictionary[Hashable, ReplyCache] = WeakValueDictionary()
         """A cache lives while a connection uses it or a reply is in it."""

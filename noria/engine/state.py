@@ -129,7 +129,7 @@ class SessionState(ABC):
         self._interrupted = False
         self._awaited: Signal | None = None
         self.settings = DEFAULT_SETTINGS
-        self.relations = SessionRelations(shared.catalog, {})
+        self.relations = SessionRelations(shared.catalog, {}, self._check_sees)
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -174,8 +174,11 @@ class SessionState(ABC):
         for table in set(self.relations.temporary.values()).difference(tables):
             self.transaction.drop_temporary(table)
         by_name = {(table.database, table.name): table for table in tables}
-        self.relations = SessionRelations(self.shared.catalog, by_name)
+        self.relations = SessionRelations(self.shared.catalog, by_name, self._check_sees)
         self.change_settings(self.settings)
+
+    def _check_sees(self, verb: str, database: str, table: str) -> None:
+        self.shared.accounts.check_sees(self.account, verb, database, table)
 
     @abstractmethod
     def use(self, database: str) -> None: ...

@@ -159,10 +159,13 @@ def _bind_statement(source: Source, environment: Environment) -> Statement:
         case SelectSyntax():
             return _bind_select(syntax, environment)
         case InsertSyntax():
+            environment.context.verb = "INSERT"
             return bind_insert(syntax, environment)
         case UpdateSyntax():
+            environment.context.verb = "UPDATE"
             return bind_update(syntax, environment)
         case DeleteSyntax():
+            environment.context.verb = "DELETE"
             return bind_delete(syntax, environment)
 
 

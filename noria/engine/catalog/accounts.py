@@ -187,6 +187,13 @@ class Accounts:
             raise admin.DATABASE_DENIED(account.quoted, need.database)
         raise admin.TABLE_DENIED(need.privilege, account.quoted, need.table)
 
+    def check_sees(self, account_name: str, verb: str, database: str, table: str) -> None:
+        """The error is the same whether or not the table exists."""
+        if account_name != UNCHECKED:
+            account = self.rights_of(account_name)
+            if not account.sees(database, table):
+                raise admin.TABLE_DENIED(verb, account.quoted, table)
+
     def check_use(self, account_name: str, database: str) -> None:
         account = self.rights_of(account_name)
         if not account.sees(database):

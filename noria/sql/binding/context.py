@@ -30,6 +30,8 @@ class BindingContext:
     literals: Parameters
     """The values of those that are parameters."""
     variable_type: Callable[[SessionValue], SqlType]
+    verb: str = "SELECT"
+    """What the statement does to the first table that it names."""
     tables: dict[int, Table] = field(default_factory=dict)
     names: set[tuple[str, str]] = field(default_factory=set)
     needs: list[RequiredPrivilege] = field(default_factory=list)

@@ -53,8 +53,12 @@ def find_relation(name: Sequence[str], environment: Environment) -> Table | SqlV
         raise NO_DATABASE()
     context = environment.context
     relations = context.relations
-    if environment.views and isinstance(relations, SessionRelations):
-        relations = relations.stored  # a view means the same to every session
+    if isinstance(relations, SessionRelations):
+        if environment.views:
+            relations = relations.stored  # a view means the same to every session
+        elif (database, name[-1]) not in relations.temporary:
+            # First of all, since any other error would tell which tables and columns exist.
+            relations.check_sees("SELECT" if context.names else context.verb, database, name[-1])
     found = relations.find(database, name[-1])
     if found is None and not (environment.views or relations.has_database(database)):
         raise UNKNOWN_DATABASE(database)

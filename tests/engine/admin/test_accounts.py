@@ -196,3 +196,21 @@ def test_processlist_does_not_show_a_password(root, app):
     assert root("SELECT info FROM information_schema.processlist WHERE user = 'app'") == [
         ("ALTER USER app IDENTIFIED <secret>",)
     ]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT nothing FROM {}",
+        "SELECT * FROM shop.orders JOIN {} USING (nothing)",
+        "SELECT * FROM {} GROUP BY RAND()",
+        "INSERT INTO {} (nothing) VALUES (1)",
+        "UPDATE {} SET nothing = 1",
+        "DELETE FROM {} WHERE nothing",
+        "EXPLAIN SELECT nothing FROM {}",
+        "PREPARE probe FROM 'SELECT nothing FROM {}'",
+    ],
+)
+def test_errors_do_not_tell_which_tables_and_columns_exist(app, statement):
+    for table in "shop.secrets", "shop.absent", "absent.absent":
+        assert app.code(statement.format(table)) == 1142
