@@ -1,12 +1,14 @@
 """Run the side-by-side benchmarks. They need Linux, two cores and an otherwise idle machine."""
 
 import argparse
+import ast
 import os
 import shutil
 import subprocess
 import sys
 import traceback
 from importlib import import_module
+from pathlib import Path
 from time import perf_counter
 from types import ModuleType
 
@@ -43,15 +45,14 @@ Debian's `PACKAGES`."""
 
 
 def main() -> int:
-    modules = {name: import_module(f"bench.{name}") for name in NAMES}
-    options = _parse_arguments(modules)
+    options = _parse_arguments()
     effort = Effort(options.quick, options.all)
     servers.move_to(servers.CLIENT_CORE)
     failed = []
     for name in options.names or NAMES:
         print(f"## {name}\n", flush=True)
         try:
-            _run(name, modules[name], effort, options.write)
+            _run(name, import_module(f"bench.{name}"), effort, options.write)
         except Exception:
             # The benchmarks are independent, and a whole run is too long to lose to one of them.
             traceback.print_exc()
@@ -85,11 +86,16 @@ def first_missing(module: ModuleType) -> str | None:
     return None
 
 
-def _parse_arguments(modules: dict[str, ModuleType]) -> argparse.Namespace:
+def _summary(name: str) -> str | None:
+    """Read without importing the module, whose baseline may not be installed."""
+    return ast.get_docstring(ast.parse(Path(__file__).with_name(f"{name}.py").read_text()))
+
+
+def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description=__doc__,
-        epilog="\n".join(f"{name:14}{module.__doc__}" for name, module in modules.items()),
+        epilog="\n".join(f"{name:14}{_summary(name)}" for name in NAMES),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all of those below")
@@ -98,8 +104,8 @@ def _parse_arguments(modules: dict[str, ModuleType]) -> argparse.Namespace:
     either.add_argument("--quick", action="store_true", help="tiny runs that only show it works")
     either.add_argument("--write", action="store_true", help="update docs/performance.md")
     options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in modules]:
-        parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(modules)}")
+    if unknown := [name for name in options.names if name not in NAMES]:
+        parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(NAMES)}")
     return options
 
 

@@ -30,5 +30,10 @@ SELECT AVG(clicks / 3) INTO @mean FROM ads WHERE id = 2;
 SELECT @third, @mean, JSON_ARRAY(2 / 3);
 --> 0.333333333 | 0.666666666000000000 | [0.666666666]
 INSERT INTO ads (id, rate) SELECT 5, AVG(shown / 7) FROM ads WHERE site = 1;
+-- Unlike MySQL, which reads the table that it writes through a temporary table, and rounds there.
 SELECT rate FROM ads WHERE id = 5;
+--> 0.428571428
+CREATE TABLE means (rate DOUBLE);
+INSERT INTO means SELECT AVG(shown / 7) FROM ads WHERE site = 1;
+SELECT rate FROM means;
 --> 0.428571428
