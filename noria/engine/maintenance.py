@@ -15,6 +15,8 @@ from noria.execution.operators.scans import IndexScan
 
 POLL_SECONDS = 0.05
 REVIEW_SECONDS = 2.0
+_SWEEP_SECONDS = 10.0
+"""For what visits every digest or every plan. A quiet site would notice it at each review."""
 _QUIET_REVIEW_SECONDS = 60.0
 _QUIET_WRITE_SECONDS = 0.02
 """While writes have spent less on all views together, none of them can have become a burden."""
@@ -47,7 +49,7 @@ class Maintenance:
         self._owns_indexes, self._used_elsewhere = owns_indexes, used_elsewhere
         self._reviewed = monotonic()
         self._views_reviewed, self._write_seconds = -inf, 0.0
-        self._rests_until = 0.0
+        self._swept, self._rests_until = -inf, 0.0
         self._magnitudes: dict[int, int] = {}
         self._unused_since: dict[int, float] = {}
 
@@ -98,10 +100,12 @@ class Maintenance:
             release_if_old(other, now)
             if other.transaction.expire_if_old(now):
                 other.client.disconnect()
-        shared.collect_digests()
         self._plan_again()
-        if self._owns_indexes:
-            self._drop_unused_indexes(now)
+        if now - self._swept >= _SWEEP_SECONDS:
+            self._swept = now
+            shared.collect_digests()
+            if self._owns_indexes:
+                self._drop_unused_indexes(now)
         shared.store.hold(published := shared.store.published)  # reads may still start from it
         try:
             while shared.store.log.trim():
