@@ -40,7 +40,7 @@ def run(effort: Effort) -> Section:
         split.run("CREATE DATABASE shop", "USE shop", *costly.schema(keys))
         clients = [each.connection for each in Client.on_each_worker(split, "shop")]
         shared = _missed(clients, keys, clients[:1])
-    fit = target(f"{MOST_MISSED:.0%} more or less", shared <= alone + MOST_MISSED)
+    fit = target(f"at most {MOST_MISSED:.0%} more", shared <= alone + MOST_MISSED)
     results = [
         ["One process", f"{memory} MiB", keys, f"{alone:.1%}", ""],
         ["Two workers", f"{memory} MiB between them", keys, f"{shared:.1%}", fit],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _FIRST_LOOK, _LONGEST_LOOK = 0.001, 0.02
+_SWITCH_SECONDS = 0.0002
+"""A read takes the GIL several times. At Python's usual 5 ms each, reads would queue up."""
 
 
 class Algorithm(NamedTuple):
@@ -120,8 +123,10 @@ def _in_thread(session: SessionState, work: Callable[[Callable[[], None]], T]) -
         if ended.is_set():
             raise INTERRUPTED()
 
-    thread = ThreadPoolExecutor(1, "noria-graph")
+    thread, usual_switch = ThreadPoolExecutor(1, "noria-graph"), sys.getswitchinterval()
+    is_first = usual_switch > 2 * _SWITCH_SECONDS  # of calls that overlap, only it restores
     try:
+        sys.setswitchinterval(min(usual_switch, _SWITCH_SECONDS))
         future, seconds = thread.submit(partial(work, obey_kill)), _FIRST_LOOK
         while not future.done():
             session.sleep(seconds)
@@ -130,6 +135,8 @@ def _in_thread(session: SessionState, work: Callable[[Callable[[], None]], T]) -
     finally:
         ended.set()
         thread.shutdown(wait=False)
+        if is_first:
+            sys.setswitchinterval(usual_switch)
 
 
 for _name in ALGORITHMS:
