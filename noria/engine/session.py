@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -18,35 +17,26 @@ from noria.engine.clients import Client
 from noria.engine.contexts import Contexts
 from noria.engine.digests.figures import DigestKind
 from noria.engine.frames import Frame
-from noria.engine.programs import calls
+from noria.engine.programs.host import ProgramHost
 from noria.engine.replies import Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet
 from noria.engine.router import LOCAL, Found, RoutedStatement, Router
 from noria.engine.scheduling import Replan, Scheduler
-from noria.engine.state import SessionState, run_command
+from noria.engine.state import run_command
 from noria.engine.template import Template
 from noria.errors import SYNTAX, SqlError, reads
-from noria.errors.programs import TABLE_IN_USE
 from noria.errors.queries import TOO_DEEP
 from noria.errors.storage import DEFINITION_CHANGED
-from noria.schema import Table, Trigger
 from noria.sql.binder import bind_source
-from noria.sql.commands.load_data import LoadData
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowWarnings
 from noria.sql.literal_values import client_codec
 from noria.sql.parsing.source import Source
 from noria.sql.statements import (
     Bound,
-    Command,
-    Delete,
-    Insert,
     ResultColumn,
     Select,
     SessionValue,
-    StoredCall,
-    Update,
-    written_tables,
 )
 from noria.sql.templates import PreparedText, prepare_text
 from noria.values.settings import DEFAULT_SETTINGS, NO_SELECT_LIMIT, Settings, changed_settings
@@ -72,7 +62,7 @@ class Prepared:
         return self.text.sql
 
 
-class Session(SessionState):
+class Session(ProgramHost):
     def __init__(
         self,
         contexts: Contexts,
@@ -131,12 +121,6 @@ class Session(SessionState):
                 return False
             transaction.read_point(point)
         return True
-
-    def is_reading(self, table_id: int) -> bool:
-        return self.running is not None and table_id in self._tables_in_use()
-
-    def _tables_in_use(self) -> set[int]:
-        return {table.id for each in self.frames() if each.bound for table in each.bound.tables}
 
     def look_up(self, sql: bytes) -> Found:
         return self.context.templates.lookup(sql, self._type_of)
@@ -208,80 +192,6 @@ class Session(SessionState):
             with self.borrowing(DEFAULT_SETTINGS, "client_charset"):
                 return self.query(sql, *arguments)
         return self.router.execute(RoutedStatement(text, arguments or None, find, self._run_query))
-
-    def evaluate(self, expression: str) -> tuple[Value, SqlType]:
-        template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
-        read = template.read
-        assert read is not None
-        if read.stored.table_ids and self.transaction.keeps_snapshot() and self._is_inside_write():
-            # What it gives may be written, so it must not come from an old snapshot.
-            run = partial(read.stored.run_for_share, self, parameters)
-            [(value,)] = self.transaction.enclose(run)
-        else:
-            [(value,)] = read.run(self, parameters, False)
-        self.shared.graph.settle()
-        return value, read.select.columns[0].type
-
-    def _is_inside_write(self) -> bool:
-        statements = (frame.bound.statement for frame in self.frames() if frame.bound)
-        return any(isinstance(each, Insert | Update | Delete | LoadData) for each in statements)
-
-    def run_nested(self, sql: str, command: Command | None) -> Result:
-        frame = self.push_frame(sql.encode(), self.frame.locals)
-        try:
-            result = self._run_nested(frame, sql, command)
-            if isinstance(result, Done):
-                frame.row_count = result.affected
-            elif not isinstance(result.rows, STORED):
-                result.rows = list(result.rows)
-                frame.rows_found = len(result.rows)
-            return result
-        except SqlError as error:
-            frame.fail(error)
-            raise
-        finally:
-            self.pop_frame(frame)
-            self.previous = frame
-
-    def _run_nested(self, frame: Frame, sql: str, command: Command | None) -> Result:
-        self.tick()
-
-        def find() -> Found:
-            if command is None:
-                template, parameters = self._lookup(sql, ())
-            else:
-                others = self.shared.digests.find(None, "", "other")
-                template, parameters = Template(Bound(command, ""), others), []
-                template.command = command
-            frame.bound = None
-            if template.write is not None and frame.is_substatement:
-                self._refuse_tables_in_use(template.bound)
-            frame.bound = template.bound
-            return template, parameters
-
-        while True:
-            with suppress(Replan):
-                if self.router is LOCAL:
-                    return self._run_found(find())
-                return self.router.execute(
-                    RoutedStatement(sql.encode(), None, find, self._run_found)
-                )
-
-    def _run_found(self, found: Found) -> Result:
-        return self._run(found[0], found[1] + self._session_values(found[0]), False)
-
-    def _refuse_tables_in_use(self, write: Bound) -> None:
-        """The statement that has called a function or fired a trigger is in mid-scan."""
-        in_use = self._tables_in_use()
-        for table in written_tables(write.statement):
-            if table.id in in_use:
-                raise TABLE_IN_USE(table.name)
-
-    def call_function(self, call: StoredCall, arguments: Sequence[Value]) -> Value:
-        return calls.call_function(self, call, arguments)
-
-    def fire(self, table: Table, trigger: Trigger, new: list[Value], old: Row) -> None:
-        calls.fire(self, table, trigger, new, old)
 
     def bind(self, sql: str) -> Bound:
         scope = None if self.frame.locals is None else self.frame.locals.scope
@@ -411,6 +321,9 @@ class Session(SessionState):
         if frame.answer is not None and isinstance(result.rows, STORED):
             return ViewResult(result.columns, result.rows, frame.answer, template, commit)
         return result
+
+    def _run_found(self, found: Found) -> Result:
+        return self._run(found[0], found[1] + self._session_values(found[0]), False)
 
     def _run_query(self, found: Found) -> Result:
         read = found[0].read
