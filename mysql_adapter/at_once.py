@@ -1,6 +1,7 @@
 """The requests that are served from the loop, with no switch to the connection's fiber.
 
-Beside hits, those are most misses and most writes of one row. `engine/at_once.py` says which.
+Beside hits, those are most misses, most writes of one row, and the commands of short transactions.
+`engine/at_once.py` says which.
 """
 
 from collections.abc import Callable
@@ -54,9 +55,11 @@ class AtOnce:
             return None
         session, (template, parameters) = self._session, found
         is_local = session.router is LOCAL
-        if template.write is not None and is_local:
+        if template.write_at_once is not None and is_local:
+            if template.command is not None and packet[4] == _QUERY:
+                self._commands.session_statement(packet, template)
             if (done := write_at_once(session, sql, template, parameters)) is not None:
-                return ok_packet(done, caches.status, len(session.frame.warnings), 1)
+                return ok_packet(done, self._responder.observe(), len(session.frame.warnings), 1)
         elif cache is not None and (is_local or not session.router.is_fetched(found)):
             reply = reply_at_once(session, template, parameters, cache, request, encode)
             if reply is not None:

@@ -115,7 +115,7 @@ class Commands:
                 return
         statement = None
         if found is not None and not found[0].bound.tables:
-            statement = self._session_statement(packet, found[0])
+            statement = self.session_statement(packet, found[0])
         if not isinstance(statement, SessionQuery):
             responder.answer(session.execute(sql, found), False, 0, cache, packet)
             return
@@ -127,7 +127,7 @@ class Commands:
                 statement.keep(key, frames)
         responder.answer(result, binary=False)
 
-    def _session_statement(self, packet: bytes, template: Template) -> SessionStatement | None:
+    def session_statement(self, packet: bytes, template: Template) -> SessionStatement | None:
         """If the request is one, the connection will serve it by itself from now on."""
         known = self._responder.caches.session_statements
         if (statement := known.get(packet)) is None and len(packet) <= _LONGEST_SESSION_STATEMENT:

@@ -4,8 +4,19 @@ import pytest
 
 from noria.dataflow import propagation
 from noria.engine.database import Database
+from noria.engine.writes import prepare
 from tests import servers
 from tests.inline import Inline
+
+
+def pytest_addoption(parser):
+    purpose = "compile each one-row write at its first run, in the tests that start no server"
+    parser.addoption("--compile-writes", action="store_true", help=purpose)
+
+
+def pytest_configure(config):
+    if config.getoption("--compile-writes"):
+        prepare.RUNS_BEFORE_COMPILING = 1
 
 
 @pytest.fixture(autouse=True)

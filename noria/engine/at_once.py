@@ -10,7 +10,6 @@ from time import monotonic
 from noria.engine.admin.session_values import session_value
 from noria.engine.replies import Reply, ReplyCache, ViewResult
 from noria.engine.results import Done
-from noria.engine.scheduling import MayWait
 from noria.engine.session import Session
 from noria.engine.state import TIME_SLICE
 from noria.engine.template import Template
@@ -77,27 +76,22 @@ def write_at_once(
     session: Session, sql: bytes, template: Template, parameters: list[Value]
 ) -> Done | None:
     """It raises the statement's errors. Either way, `session.last_commit` must then be synced."""
-    write, transaction, shared = template.write, session.transaction, session.shared
-    if write is None or not (template.may_run_at_once and transaction.is_idle):
-        return None
-    if shared.fills.paused or shared.schema_history.last > shared.store.published:
+    write, shared = template.write_at_once, session.shared
+    if write is None or shared.schema_history.last > shared.store.published:
         return None
     earlier, frame = session.frame, session.begin_statement(sql)
     frame.bound, frame.digest, frame.is_strict = template.bound, template.digest, template.is_strict
-    transaction.may_wait = False
     try:
         if wanted := template.bound.session_values:
             parameters = parameters + [session_value(session, each) for each in wanted]
-        done = write(session, parameters)
-        frame.row_count = done.affected
-    except MayWait:
-        session.frame = earlier
-        return None
+        if (done := write(session, parameters)) is None:
+            session.frame = earlier
+        else:
+            frame.row_count = done.affected
     except SqlError as error:
         frame.fail(error)
         raise
     finally:
-        transaction.may_wait = True
         if session.frame is frame:
             session.end_statement(frame)
             shared.totals[template.counter] += 1

@@ -11,18 +11,17 @@ from noria.engine.digests.figures import DigestKind
 from noria.engine.reads.select import Read
 from noria.engine.reads.view_registry import ViewOrigin, Views
 from noria.engine.replies import ReplyCache
-from noria.engine.results import Done
 from noria.engine.session_statements import SessionStatement
-from noria.engine.state import SessionState, Shared
-from noria.engine.template import Template, Write
-from noria.engine.writes.prepare import prepare_write
+from noria.engine.state import Shared
+from noria.engine.template import Template
+from noria.engine.transaction_commands import command_at_once
+from noria.engine.writes.prepare import PreparedWrite
 from noria.schema import SessionRelations
 from noria.sql.binder import VariableType
 from noria.sql.private_templates import PrivateTemplates
-from noria.sql.statements import Bound, Command, ResultColumn, Select, written_tables
+from noria.sql.statements import Bound, Command, ResultColumn, Select
 from noria.sql.templates import PreparedText, Templates, prepare_text
 from noria.values.settings import NO_SELECT_LIMIT, Settings
-from noria.values.types import Value
 
 _IDLE_CONTEXTS = 64
 _TEMPLATE_BYTES = 12_000
@@ -31,10 +30,6 @@ _LONGEST_DESCRIBED = 4096
 
 Columns = tuple[ResultColumn, ...]
 TextReplies = tuple[ReplyCache, dict[bytes, SessionStatement]]
-
-
-def _enclosed(write: Write, session: SessionState, parameters: list[Value]) -> Done:
-    return session.transaction.enclose(partial(write, session, parameters))
 
 
 def _kind_of(bound: Bound) -> DigestKind:
@@ -105,7 +100,7 @@ class Context:
         template = Template(bound, digest)
         match statement := bound.statement:
             case Command():
-                template.command = statement
+                template.command, template.write_at_once = statement, command_at_once(statement)
                 return template
             case Select():
                 origin = ViewOrigin.of(bound, self.settings, self.account)
@@ -115,11 +110,9 @@ class Context:
                 varies = template.read.obstacle or bound.session_values or statement.into
                 template.may_run_at_once = not (varies or (is_cut and not statement.query.count))
             case _:
-                template.write = prepare_write(statement, owner.shared, self.settings)
-                if bound.calls_functions or any(t.triggers for t in written_tables(statement)):
-                    template.write = partial(_enclosed, template.write)
-                else:
-                    template.may_run_at_once = not any(table.virtual for table in bound.tables)
+                write = PreparedWrite(bound, owner.shared, self.settings)
+                template.write = write.run
+                template.write_at_once = write.run_at_once if write.can_be_compiled else None
                 template.is_strict = self.settings.strict and not statement.ignore
         template.size = _TEMPLATE_BYTES + _BYTES_PER_CHARACTER * len(bound.text)
         owner.shared.graph.memory.add_plan(template.size)

@@ -12,10 +12,6 @@ class Replan(Exception):
     """A table's definition changed while the statement waited: run it again from its text."""
 
 
-class MayWait(Exception):
-    """A write that was run outside a fiber needs locks, so it has to be run in one."""
-
-
 class Signal:
     """Something that happens once, and that sessions can wait for."""
 

@@ -12,6 +12,7 @@ from noria.sql.statements import Bound, Command
 from noria.values.types import Value
 
 Write: TypeAlias = Callable[[SessionState, list[Value]], Done]
+WriteAtOnce: TypeAlias = Callable[[SessionState, list[Value]], Done | None]
 
 
 class Template:
@@ -29,6 +30,7 @@ class Template:
         "read",
         "size",
         "write",
+        "write_at_once",
     )
 
     def __init__(self, bound: Bound, digest: Digest) -> None:
@@ -39,7 +41,9 @@ class Template:
         self.write: Write | None = None
         self.command: Command | None = None
         self.may_run_at_once = False
-        """A query whose result is its view's answer, or a write that runs no program."""
+        """It is a query whose result is its view's answer."""
+        self.write_at_once: WriteAtOnce | None = None
+        """Of a write or a transaction command: a quick way to run it, which may decline."""
         self.is_strict = False
         """It is a write in which an expression's warning is an error."""
         self.named_at = 0

@@ -1,8 +1,12 @@
 """Running transaction control and LOCK TABLES."""
 
+from collections.abc import Callable
+from typing import Any
+
 from noria import errors
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
+from noria.engine.template import WriteAtOnce
 from noria.engine.transactions.locks import Mode
 from noria.schema import SqlView, Table
 from noria.sql.commands.transactions import (
@@ -17,7 +21,15 @@ from noria.sql.commands.transactions import (
     UnlockTables,
 )
 from noria.sql.names import TableName, quote_name
-from noria.sql.statements import RequiredPrivilege
+from noria.sql.statements import Command, RequiredPrivilege
+
+
+def command_at_once(command: Command) -> WriteAtOnce | None:
+    """For the commands that can pause or wait only by committing."""
+    if not isinstance(command, Begin | End | Savepoint | ReleaseSavepoint | RollbackToSavepoint):
+        return None
+    run: Callable[..., Any] = run_command.dispatch(type(command))
+    return lambda session, _: run(command, session) if session.transaction.can_end_at_once else None
 
 
 @run_command.register

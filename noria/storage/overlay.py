@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
+from sys import maxsize
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -112,18 +113,22 @@ class Writes:
         self._journal: list[tuple[int, bytes, bool, Row | None, int]] = []
         """For each put: table, key, whether the key was new here, and the row and size before."""
 
-    def put(self, table: Table, old: Row | None, new: Row | None) -> None:
-        """`old` is the row as this transaction sees it now, under its lock."""
-        written = self.tables.get(table.id) or self._begin(table)
+    def put(
+        self, table: Table, old: Row | None, new: Row | None, most_bytes: int = maxsize
+    ) -> bool:
+        """`old` is the row as this transaction sees it now. False if the change does not fit."""
         row = new or old
         assert row is not None
+        if (size := self.size + _BYTES_PER_WRITE + len(encode(row))) > most_bytes:
+            return False
+        written = self.tables.get(table.id) or self._begin(table)
         key = written.primary_key(row)
-        first = key not in written.rows
-        if first:
+        if first := key not in written.rows:
             written.originals[key] = old
         self._journal.append((table.id, key, first, written.rows.get(key), self.size))
-        self.size += _BYTES_PER_WRITE + len(encode(row))
+        self.size = size
         written.set(key, new)
+        return True
 
     def put_new(self, table: Table, rows: Sequence[Row], most_bytes: int) -> bool:
         """Add rows with distinct keys, unless one of those has been written or they do not fit."""

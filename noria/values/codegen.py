@@ -80,6 +80,9 @@ def guards_of(codes: Iterable[Code]) -> tuple[str, ...]:
 class Emitter:
     """Collects one function's source. What no column affects is hoisted to `bind`."""
 
+    arguments = "parameters"
+    """Those of `bind`."""
+
     def __init__(
         self,
         emitters: Mapping[str, Callable[["Emitter", Call], Code]],
@@ -190,7 +193,7 @@ class Emitter:
         lines = [
             "def make(constants, unhoisted):",
             f" [{', '.join([f'c{at}' for at in range(len(self._constants))])}] = constants",
-            " def bind(parameters):",
+            f" def bind({self.arguments}):",
             *[f"  p{at} = parameters[{at}]" for at in sorted(self._parameters)],
             *["  " + statement for statement in self.statements],
             *([_HOISTED.format("\n".join(self._hoisted))] if self._hoisted else []),

@@ -44,8 +44,11 @@ def compile_key(expressions: Sequence[Expr]) -> Compiled[Key]:
     """Canonical keys, with None for NULL."""
     if not any(canonical(each.type) for each in expressions):
         return compile_row(expressions)
+    return _compile(lambda emitter: emit_key(emitter, expressions))
 
-    def part(emitter: Emitter, expression: Expr) -> str:
+
+def emit_key(emitter: Emitter, expressions: Sequence[Expr]) -> str:
+    def part(expression: Expr) -> str:
         key = canonical(expression.type)
         if key is None:
             return emit_result(emitter, expression).value
@@ -53,7 +56,7 @@ def compile_key(expressions: Sequence[Expr]) -> Compiled[Key]:
             return emitter.operand(expression, key).value
         return emitter.apply(key, [expression]).value
 
-    return _compile(lambda emitter: as_tuple(part(emitter, each) for each in expressions))
+    return as_tuple(map(part, expressions))
 
 
 def compile_sort_key(orderings: Sequence[Ordering]) -> Compiled[Key]:

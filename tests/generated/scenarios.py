@@ -33,7 +33,7 @@ LOW_LIMITS = {
     "noria.planner.statistics._FEWEST_ROWS": 1,
     "noria.planner.statistics._MOST_COUNTED": 2,
     "noria.dataflow.views._CHUNK": 2,
-    "noria.engine.writes.inserts.RUNS_BEFORE_COMPILING": 1,
+    "noria.engine.writes.prepare.RUNS_BEFORE_COMPILING": 1,
     "noria.engine.reads.stored._STREAM_AFTER": 2,
     "noria.values.aggregation.accumulators.KEPT_EXTREMES": 1,
 }

@@ -1,14 +1,13 @@
 """What a transaction needs of the session that it belongs to."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Protocol
 
 from noria.engine.catalog.relations import Catalog
 from noria.engine.scheduling import Signal
+from noria.engine.transactions.fills import Fills
 from noria.engine.transactions.locks import Locks
 from noria.engine.variables.scopes import Variables
-from noria.schema import Table
 from noria.storage.store import Changes, Store
 from noria.values.evaluation import Condition
 
@@ -17,6 +16,7 @@ class HostDatabase(Protocol):
     store: Store
     catalog: Catalog
     locks: Locks
+    fills: Fills
     totals: Counter[str]
 
 
@@ -43,5 +43,3 @@ class Host(Protocol):
     def tick(self) -> None: ...
 
     def wait(self, signal: Signal, timeout: float | None = None) -> bool: ...
-
-    def wait_for_fills(self, tables: Iterable[Table]) -> None: ...

@@ -6,13 +6,13 @@ from math import inf
 from time import monotonic
 from typing import TypeVar
 
-from noria.engine.scheduling import MayWait, Replan
+from noria.engine.scheduling import Replan
 from noria.engine.transactions.explicit_locks import ExplicitLocks
 from noria.engine.transactions.hosts import Host
 from noria.engine.transactions.lock_waits import wait_for_lock
 from noria.engine.transactions.locks import Blocked, LockOwner, Mode
 from noria.engine.transactions.scans import LockingScan, RowOrigin, Run
-from noria.engine.transactions.workspace import Direct, Mark, Work, Workspace
+from noria.engine.transactions.workspace import Direct, Mark, RowWrite, Workspace
 from noria.errors import SqlError
 from noria.errors import writes as errors
 from noria.errors.programs import COMMIT_IN_FUNCTION
@@ -20,7 +20,8 @@ from noria.schema import Table
 from noria.sql.statements import Locking
 from noria.storage.access import Rows
 from noria.storage.overlay import Writes
-from noria.values.types import Row
+from noria.storage.staging import STEP_ROWS
+from noria.values.types import Parameters, Row
 
 T = TypeVar("T")
 
@@ -39,8 +40,6 @@ class Transaction:
         self.isolation: str = session.variables.get("transaction_isolation")
         self.read_only = bool(session.variables.get("transaction_read_only"))
         self.writes: Writes | None = None
-        self.may_wait = True
-        """Off while a statement runs outside its session's fiber."""
         self.next: tuple[str | None, bool | None] | None = None
         """What SET TRANSACTION asked of the next transaction alone."""
         self._level = REPEATABLE_READ
@@ -134,9 +133,8 @@ class Transaction:
         if self._savepoints:
             self._savepoints = {}
         if self._owner.holdings:
-            self._workspace.clear_writes()
+            self._workspace.end_transaction()
             self.writes = self._workspace.writes
-            self._shared.locks.release(self._owner)
 
     def drop_temporary(self, table: Table) -> None:
         self._store.drop_rows(table)
@@ -182,6 +180,13 @@ class Transaction:
     def holds_nothing(self) -> bool:
         """It has no writes and no locks, so ending it neither waits nor fails."""
         return self.writes is None and not (self._owner.holdings or self._expired)
+
+    @property
+    def can_end_at_once(self) -> bool:
+        """A commit would neither pause nor wait."""
+        if self.writes is not None and self.writes.mark() > STEP_ROWS:
+            return False
+        return not (self._shared.fills.paused or self._shared.locks.against_writes)
 
     def sees_newest(self, table_ids: Iterable[int]) -> bool:
         """Whether a plain read of these tables would see their published rows, and no others."""
@@ -247,42 +252,54 @@ class Transaction:
             if newest == name.lower():
                 return mark
 
-    def write_row(self, tables: Sequence[Table], step: Callable[[Work], T]) -> T:
-        """Run a statement that never pauses and changes at most one row, of the first table.
+    def write_row(
+        self, tables: Sequence[Table], write: RowWrite[T], parameters: Parameters
+    ) -> T | None:
+        """Change a row of the first table with no pause or wait, or else nothing, and give None.
 
-        Where no other transaction could notice, it takes no locks and commits as it stands.
+        It needs no undoing. Where no other transaction could notice, it takes no locks either.
         """
-        session, newest = self._session, self._store.last_commit
-        if self.is_idle:
-            session.wait_for_fills(tables)
-            if self._store.last_commit != newest:
-                raise Replan
-        if (direct := self.direct(tables)) is None:
-            return self.write(tables[:1], step)
-        session.last_commit = newest  # even an error, such as a duplicate key, tells of it
-        result = step(direct)
-        if direct.changes is not None:
+        session, locks = self._session, self._shared.locks
+        if self.next or self._expired or self.explicit_locks.tables or locks.against_writes:
+            return None
+        if session.as_of is not None or (self._refuses_writes if self.active else self.read_only):
+            return None
+        if alone := self.autocommit and not self.active:
+            if self._shared.fills.paused:
+                return None
+            if not (locks.tables and any(table.id in locks.tables for table in tables)):
+                return self._write_without_locks(write, parameters)
+        if not self.active:
+            self._join()
+        result = None
+        try:
+            self._workspace.enter(tables[0], True)
+            result = write(parameters, session, self._workspace)
+        except (Blocked, Replan, SqlError):
+            pass
+        finally:
+            self._end_statement()
+            if alone and result is None:
+                self.rollback()
+        if alone:
+            self.commit()
+        return result
+
+    def _write_without_locks(self, write: RowWrite[T], parameters: Parameters) -> T | None:
+        session, direct = self._session, self._direct
+        direct.changes = None
+        try:
+            result = write(parameters, session, direct)
+        except SqlError:
+            return None
+        if direct.changes is None:  # it may have found its work done, by a commit not yet on disk
+            session.last_commit = self._store.last_commit
+        else:
             session.commit(direct.changes)
         return result
 
-    def direct(self, tables: Sequence[Table]) -> Direct | None:
-        """Where to change one row with no locks, if no other transaction could notice."""
-        if self.active or not self.autocommit or self.read_only or self.next:
-            return None
-        if self.explicit_locks.tables:
-            return None
-        locks = self._shared.locks
-        if self._session.as_of is not None or tables[0].temporary or locks.against_writes:
-            return None
-        if locks.tables and any(table.id in locks.tables for table in tables):
-            return None
-        self._direct.changes = None
-        return self._direct
-
     def write(self, tables: Sequence[Table], step: Callable[[Workspace], T]) -> T:
         """Run a statement that changes these tables: all of it, or none."""
-        if not self.may_wait:
-            raise MayWait
         self._check_in_present()
         self._join()
         self._check_writable(tables)
@@ -431,6 +448,7 @@ class Transaction:
         isolation, read_only = self.next or (None, None)
         self.next = None
         self._level = isolation or self.isolation
+        self._workspace.keeps_ranges = self._level in (REPEATABLE_READ, SERIALIZABLE)
         self._refuses_writes = self.read_only if read_only is None else read_only
         self._opened = monotonic()
 
@@ -448,8 +466,7 @@ class Transaction:
         step: Callable[[Workspace], T],
         nowait: bool,
     ) -> T:
-        workspace, alone = self._workspace, not self.active
-        workspace.keeps_ranges = self._level in (REPEATABLE_READ, SERIALIZABLE)
+        alone = not self.active
         try:
             result = self.attempt(step, tables, nowait)
         except BaseException as error:
@@ -466,7 +483,7 @@ class Transaction:
     def _end_statement(self) -> None:
         self.writes = self._workspace.writes
         if not self._enclosing:
-            self._workspace.end_statement()
+            self._workspace.new_ranges.clear()
 
     def _depend_on_locked_tables(self) -> None:
         """Writes and locking reads see the newest rows. A write that succeeds waits at COMMIT."""

@@ -4,8 +4,8 @@
 that is a transaction of its own, changes one row, never pauses, and has its tables to itself.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from noria.engine.scheduling import Replan
 from noria.engine.transactions.hosts import HostDatabase
@@ -16,26 +16,15 @@ from noria.schema import Table
 from noria.storage.access import Access, Rows
 from noria.storage.overlay import Writes
 from noria.storage.store import Changes, Store
-from noria.values.types import Key, Row
+from noria.values.types import Key, Parameters, Row
+
+T = TypeVar("T")
 
 MAX_BYTES = 1 << 30
 
 
 def never_pause() -> None:
     pass
-
-
-class Work(Protocol):
-    """Nothing here pauses. Any of it may raise `Blocked`. An access must give whole rows."""
-
-    def find(self, access: Access, key: Key, exclusive: bool = False) -> Row | None:
-        """Lock and give the first row with this key."""
-
-    def keep_absent(self, access: Access, key: Key) -> None:
-        """Keep others from adding a row that `find` did not find."""
-
-    def put(self, table: Table, old: Row | None, new: Row | None) -> None:
-        """`old` is locked and is the newest version. If both are given, they have one key."""
 
 
 class Direct:
@@ -64,7 +53,10 @@ class Mark(NamedTuple):
 
 
 class Workspace:
-    """One transaction's uncommitted rows and its locks."""
+    """One transaction's uncommitted rows and its locks.
+
+    Nothing here pauses. Any of it may raise `Blocked`. An access must give whole rows.
+    """
 
     def __init__(self, shared: HostDatabase, owner: LockOwner) -> None:
         self.shared, self.owner = shared, owner
@@ -92,6 +84,7 @@ class Workspace:
         return self._committed
 
     def find(self, access: Access, key: Key, exclusive: bool = False) -> Row | None:
+        """Lock and give the first row with this key."""
         table = access.table
         holding = self.enter(table, exclusive)
         for row in self.newest(table).read(access, key):
@@ -104,19 +97,19 @@ class Workspace:
         return None
 
     def keep_absent(self, access: Access, key: Key) -> None:
+        """Keep others from adding a row that `find` did not find."""
         if self.keeps_ranges:
             self.lock_range(self.enter(access.table, False), KeyRange(order_of(access), key))
 
     def put(self, table: Table, old: Row | None, new: Row | None) -> None:
+        """`old` is locked and is the newest version. If both are given, they have one key."""
         holding = self.enter(table, True)
-        if new is not None:
-            if len(holding.peers) > 1:
-                holding.check_entry(old, new)
-            holding.implicit_locks.append(new)
-        writes = self.writes or self._begin_writes()
-        writes.put(table, old, new)
-        if writes.size > MAX_BYTES:
+        if new is not None and len(holding.peers) > 1:
+            holding.check_entry(old, new)
+        if not (self.writes or self._begin_writes()).put(table, old, new, MAX_BYTES):
             raise errors.TRANSACTION_TOO_BIG(MAX_BYTES)
+        if new is not None:
+            holding.implicit_locks.append(new)
 
     def may_find(self, access: Access, keys: Sequence[Key]) -> bool:
         """Whether any of these keys is in a committed row, or has been in an uncommitted one.
@@ -178,6 +171,11 @@ class Workspace:
                 return
         self.writes, self._with_writes = None, self._committed
 
-    def end_statement(self) -> None:
+    def end_transaction(self) -> None:
+        self.clear_writes()
         self._entered.clear()
-        self.new_ranges.clear()
+        self.shared.locks.release(self.owner)
+
+
+RowWrite: TypeAlias = Callable[[Parameters, Any, Workspace | Direct], T | None]
+"""Given a session, it changes at most one row, or else nothing and gives None. It never pauses."""

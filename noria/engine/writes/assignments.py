@@ -10,14 +10,13 @@ from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
 from noria.sql.plan import ONE_ROW, Project
 from noria.sql.statements import Assignment, Query
 from noria.values.expressions import FIRST_COLUMN_ID, Column, Expr, Parameter, new_column
-from noria.values.functions import needs
 from noria.values.types import Parameters, Row, Value
 
 
 class Assignments:
     def __init__(self, assignments: Iterable[Assignment], rules: RowRules, shared: Shared) -> None:
         self.slots: list[int] = []
-        self._formulas: list[Formula] = []
+        self.formulas: list[Formula] = []
         self._queries: dict[int, ValueQuery] = {}
         values = []
         for place, assignment in enumerate(assignments):
@@ -26,19 +25,15 @@ class Assignments:
             self.slots.append(slot)
             if value is not None and has_subquery(value):
                 self._queries[place] = ValueQuery(value, shared)
-                self._formulas.append(Formula(rules.field(slot, value.type), None))
+                self.formulas.append(Formula(rules.field(slot, value.type)))
             else:
-                self._formulas.append(rules.assignment(slot, value))
+                self.formulas.append(rules.assignment(slot, value))
         self.functions = functions_in(values)
         self.has_subquery = bool(self._queries)
-        # SLEEP and GET_LOCK pause, and are among the functions that are given the session.
-        self.may_pause = self.has_subquery or any(
-            needs(name) == "session" for name in self.functions
-        )
 
     def bind(self, editor: Editor, parameters: Parameters) -> list[BoundFormula]:
         """For one attempt at the statement."""
-        bound = bind_formulas(self._formulas, parameters)
+        bound = bind_formulas(self.formulas, parameters)
         if self.has_subquery:
             for place, query in self._queries.items():
                 bound[place] = bound[place][0], query.bind(editor, parameters)

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
-from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.insertion import Insertion, InsertPlan
 from noria.engine.writes.rows import Field
 from noria.errors import SqlError
@@ -102,7 +101,6 @@ class BatchInsertion(Insertion):
 
     def _store(self, rows: list[Row]) -> bool:
         keys, work = self.keys, self.work
-        assert isinstance(work, Workspace)
         for unique in keys.unique:
             wanted = [key for key in map(unique.key, rows) if None not in key]
             if len(set(wanted)) < len(wanted) or work.may_find(unique.access, wanted):

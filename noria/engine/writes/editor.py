@@ -6,7 +6,7 @@ from typing import Any
 
 from noria.engine.state import SessionState
 from noria.engine.transactions.ranges import by_primary_key
-from noria.engine.transactions.workspace import Work, Workspace
+from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.foreign_keys import ChildLink, restricts
 from noria.engine.writes.keys import TableKeys, UniqueKey
 from noria.engine.writes.rows import Formula, RowMaker, RowRules
@@ -42,7 +42,7 @@ class Editor(RowMaker):
     """One statement's changes to one table. Set `work` before each attempt."""
 
     __slots__ = ("_cascades", "keys", "work")
-    work: Work
+    work: Workspace
     numbers_rows = False
 
     def __init__(
@@ -167,16 +167,14 @@ class Editor(RowMaker):
 
     def ignoring(self, change: Callable[..., Any], *arguments: Any) -> Any:
         """IGNORE: a row that breaks a constraint is left out, with a warning."""
-        work = self.work
-        cascading = work if self.keys.children and isinstance(work, Workspace) else None
-        mark = cascading and cascading.mark()
+        mark = self.work.mark() if self.keys.children else None
         try:
             return change(*arguments)
         except SqlError as error:
             if error.code not in IGNORABLE or isinstance(error, ProgramError):
                 raise
-            if cascading and mark:
-                cascading.undo_to(mark)
+            if mark:
+                self.work.undo_to(mark)
             self.warn(error)
             return None
 
@@ -191,7 +189,6 @@ class Editor(RowMaker):
     def _children(self, link: ChildLink, row: Row, path: Path) -> Iterator[tuple["Editor", Row]]:
         """No more can appear, since adding one needs a shared lock on this row."""
         key, work, session = link.key(row), self.work, self.session
-        assert isinstance(work, Workspace)
         if None in key or work.find(link.access, key, True) is None:
             return
         if len(path) >= MAX_CASCADE_DEPTH:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from noria.engine.state import SessionState, Shared
-from noria.engine.transactions.workspace import Work
+from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys, UniqueKey
@@ -65,13 +65,6 @@ class InsertPlan:
             for unique in keys.unique
             if counter not in unique.definition.slots or counter in assigned
         ]
-        if replace:
-            self.changes_one_row = not keys.children and all(
-                unique.definition is table.primary for unique in keys.unique
-            )
-        else:
-            self.changes_one_row = not on_duplicate or keys.updates_in_place(assigned)
-        """For each row that it is given."""
 
 
 class Insertion(Editor):
@@ -117,7 +110,7 @@ class Insertion(Editor):
         """MySQL knows how many rows there are before it starts, as it does not for a query."""
         self._first_reserved: tuple[int, int] | None = None
 
-    def run(self, work: Work) -> None:
+    def run(self, work: Workspace) -> None:
         self.work = work
         self.inserted = self.deleted = self.updated = self.unchanged = self.warnings = 0
         self.records = self.first_id = self.last_id = 0

@@ -33,6 +33,14 @@ class TableKeys:
         """While these stay the same, so do all its unique keys."""
         self.parents = [ParentLink(table, key, catalog) for key in table.foreign_keys]
         self.children = [ChildLink(table, child, key) for child, key in catalog.referencing(table)]
+        self.constrained = {
+            *table.primary.slots,
+            *[slot for index in indexes for slot in index.slots],
+            *[slot for key in table.foreign_keys for slot in key.slots],
+            *[slot for link in self.children for slot in link.parent_slots],
+            *[column.slot for column in table.columns if column.auto_increment],
+        }
+        """The slots in which a new value concerns other rows, or the counter."""
         self.tables = (
             table,
             *[link.access.table for link in self.parents if link.access is not None],
@@ -43,14 +51,14 @@ class TableKeys:
             restricts(link.foreign_key.on_delete) for link in self.children
         )
 
+    def changed_with(self, assigned: Iterable[int]) -> set[int]:
+        """The slots that an update of these may change."""
+        columns = self.table.columns
+        return {*assigned, *[c.slot for c in columns if c.generated is not None or c.on_update_now]}
+
     def updates_in_place(self, assigned: Iterable[int]) -> bool:
         """Whether setting these columns of a row leaves its key, and all other rows, alone."""
-        slots = {*assigned}
-        slots.update(
-            column.slot
-            for column in self.table.columns
-            if column.generated is not None or column.on_update_now
-        )
+        slots = self.changed_with(assigned)
         return slots.isdisjoint(self.table.primary.slots) and all(
             restricts(link.foreign_key.on_update) or slots.isdisjoint(link.parent_slots)
             for link in self.children

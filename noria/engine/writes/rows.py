@@ -47,14 +47,23 @@ class Formula(NamedTuple):
     """An expression, and the column that it is stored in. With no expression it is DEFAULT."""
 
     field: Field
-    compiled: Compiled | None
+    compiled: Compiled | None = None
+    expression: Expr | None = None
+
+
+class RowCheck(NamedTuple):
+    """Its expression gives NULL for a row that passes, and otherwise the error's argument."""
+
+    error: ErrorKind
+    compiled: Compiled
+    expression: Expr
 
 
 BoundFormula: TypeAlias = tuple[Field, Compute | None]
 
 
 def bind_formulas(formulas: Iterable[Formula], parameters: Parameters) -> list[BoundFormula]:
-    return [(field, compiled and compiled(parameters)) for field, compiled in formulas]
+    return [(field, compiled and compiled(parameters)) for field, compiled, _ in formulas]
 
 
 class RowRules:
@@ -64,26 +73,25 @@ class RowRules:
         self.table, self.settings, self.strict = table, settings, settings.strict
         self.session_values: list[SessionValue] = []
         self._fields: dict[tuple[int, SqlType | None], Field] = {}
-        self._defaults: dict[int, tuple[Expr, Formula]] = {}
+        self._defaults: dict[int, Formula] = {}
         self.generated = [
-            self._defined(column, column.generated, column.indexed)[1]
+            self._formula(column, self._bind(column.generated, column.indexed))
             for column in table.columns
             if column.generated is not None
         ]
         self.checks = [
-            (errors.CHECK_VIOLATED, self._violation(check.condition, sql_literal(check.name)))
+            self._check(errors.CHECK_VIOLATED, check.condition, sql_literal(check.name))
             for check in table.checks
             if check.enforced
         ]
-        """Each gives NULL for a row that passes, and otherwise its error's argument."""
         if (partitioning := table.partitioning) and not partitioning.is_hashed:
             shown = (
                 f"IFNULL({partitioning.expression}, 'NULL')"
                 if partitioning.expression
                 else "'from column_list'"
             )
-            violation = self._violation(in_any_partition(partitioning), shown, in_utc=True)
-            self.checks.append((NO_PARTITION_FOR_VALUE, violation))
+            condition = in_any_partition(partitioning)
+            self.checks.append(self._check(NO_PARTITION_FOR_VALUE, condition, shown, in_utc=True))
 
     def field(self, slot: int, source: SqlType | None = None) -> Field:
         field = self._fields.get((slot, source))
@@ -97,7 +105,7 @@ class RowRules:
         """What a statement says to store. Bind it to the statement's parameters."""
         column = self.table.by_slot[slot]
         if value is None:
-            return Formula(self.field(slot), None)
+            return Formula(self.field(slot))
         self.check_assignable(slot)
         return self._formula(column, value)
 
@@ -106,15 +114,15 @@ class RowRules:
         if column.generated is not None:
             raise errors.GENERATED_COLUMN_ASSIGNED(column.name, self.table.name)
 
-    def default(self, column: TableColumn) -> tuple[Expr, Formula]:
+    def default(self, column: TableColumn) -> Formula:
         """Of a column that declares one. Bind it with `RowMaker.bind`."""
         if column.slot not in self._defaults:
             text = column.default_in(self.settings.time_zone) or "NULL"
-            expression, formula = self._defined(column, text)
-            if column.type.kind in DATES and isinstance(expression, Constant):
+            formula = self._formula(column, self._bind(text))
+            if column.type.kind in DATES and isinstance(formula.expression, Constant):
                 store = storer(column.type, column.name, self.settings.allowing_any_date())
                 formula = formula._replace(field=(column.slot, store, not column.type.nullable))
-            self._defaults[column.slot] = expression, formula
+            self._defaults[column.slot] = formula
         return self._defaults[column.slot]
 
     def starting_row(
@@ -137,7 +145,7 @@ class RowRules:
             elif column.auto_increment and "NO_AUTO_VALUE_ON_ZERO" not in self.settings.sql_mode:
                 row[slot] = 0
             if column.default is not None:
-                expression, formula = self.default(column)
+                expression = (formula := self.default(column)).expression
                 if isinstance(expression, Constant) and expression.value is not None:
                     row[slot] = formula.field[1](expression.value, 1)
                 elif slot not in given:
@@ -160,19 +168,16 @@ class RowRules:
         # Most cells of a long VALUES list are of these two kinds, and need no code made for them.
         match expression:
             case Parameter(index):
-                return Formula(field, lambda parameters: lambda row: parameters[index])
+                return Formula(field, lambda parameters: lambda row: parameters[index], expression)
             case Constant(value):
-                return Formula(field, lambda parameters: lambda row: value)
-        return Formula(field, compile_value(expression))
+                return Formula(field, lambda parameters: lambda row: value, expression)
+        return Formula(field, compile_value(expression), expression)
 
-    def _defined(
-        self, column: TableColumn, text: str, is_indexed: bool = False
-    ) -> tuple[Expr, Formula]:
-        expression = self._bind(text, is_indexed)
-        return expression, self._formula(column, expression)
-
-    def _violation(self, condition: str, shown: str, in_utc: bool = False) -> Compiled:
-        return compile_value(self._bind(f"IF(NOT ({condition}), {shown}, NULL)", in_utc))
+    def _check(
+        self, error: ErrorKind, condition: str, shown: str, in_utc: bool = False
+    ) -> RowCheck:
+        violation = self._bind(f"IF(NOT ({condition}), {shown}, NULL)", in_utc)
+        return RowCheck(error, compile_value(violation), violation)
 
     def _bind(self, text: str, is_indexed: bool = False) -> Expr:
         """An indexed expression reads dates by the defaults, so that all writers give one key."""
@@ -229,7 +234,8 @@ class RowMaker:
         self._checks: Sequence[tuple[ErrorKind, Compute]] = ()
         self.has_checks = bool(rules.checks)
         if rules.checks:
-            self._checks = [(error, test(self._session_values())) for error, test in rules.checks]
+            values = self._session_values()
+            self._checks = [(check.error, check.compiled(values)) for check in rules.checks]
 
     def bind(self, formulas: Iterable[Formula]) -> list[BoundFormula]:
         """Bind formulas that come from the table's definition."""
@@ -264,7 +270,7 @@ class RowMaker:
         """The stored value of DEFAULT. An expression may read the row's other columns."""
         if column.default is not None:
             made = list(row) or [None] * self.rules.table.width
-            self.assign(made, self.bind([self.rules.default(column)[1]]))
+            self.assign(made, self.bind([self.rules.default(column)]))
             return made[column.slot]
         if column.type.nullable or _fills_itself(column):
             return None

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.ranges import key_of
 from noria.engine.transactions.scans import LockingScan, RowOrigin
-from noria.engine.transactions.workspace import Work, Workspace
+from noria.engine.transactions.workspace import Workspace
 from noria.planner.conditions import operands
 from noria.planner.executable import Executable
 from noria.schema import Table
 from noria.sql.plan import Filter, Plan, Project, Scan, Subquery
 from noria.sql.statements import Locking, Query, WriteTarget
 from noria.storage.access import Access
-from noria.values.compiler import compile_key, compile_predicate, compile_row
+from noria.values.compiler import compile_key, compile_predicate, compile_row, evaluate
 from noria.values.expressions import Call, Column, Expr, substitute, walk
 from noria.values.functions import is_volatile
 from noria.values.keys import as_key
@@ -31,8 +31,7 @@ class QuerySource:
             positions = tuple(target.offset + slot for slot in slots)
             self._origins.append(RowOrigin(target.table, key_of(target.table, slots, positions)))
 
-    def rows(self, session: SessionState, work: Work, parameters: Parameters) -> Sequence[Row]:
-        assert isinstance(work, Workspace)
+    def rows(self, session: SessionState, work: Workspace, parameters: Parameters) -> Sequence[Row]:
         return LockingScan(work, session.tick, self._locking).run(
             lambda rows: self._executable.run(rows, parameters, session.tick), self._origins
         )
@@ -42,32 +41,38 @@ class KeySource:
     """A query that names one row by a unique key. It never pauses."""
 
     def __init__(
-        self, access: Access, key: list[Expr], conditions: list[Expr], outputs: list[Expr]
+        self,
+        access: Access,
+        key: Sequence[Expr],
+        conditions: list[Expr],
+        outputs: list[Expr],
+        count: Expr | None,
     ) -> None:
-        self._access, self._key = access, compile_key(key)
+        self.access, self.key, self.conditions = access, key, conditions
+        self.outputs, self.count = outputs, count
+        positions = [output.id if isinstance(output, Column) else None for output in outputs]
+        self.gives_stored_row = tuple(positions) == access.slots
+        self._key, self._outputs = compile_key(key), compile_row(outputs)
         self._conditions = [compile_predicate(condition) for condition in conditions]
-        is_stored_row = outputs == [
-            Column(slot, output.type) for slot, output in enumerate(outputs)
-        ]
-        self._outputs = None if is_stored_row else compile_row(outputs)
 
-    def rows(self, session: SessionState, work: Work, parameters: Parameters) -> Sequence[Row]:
-        key = self._key(parameters)(())
-        if None in key:
+    def rows(self, session: SessionState, work: Workspace, parameters: Parameters) -> Sequence[Row]:
+        if self.count is not None and not evaluate(self.count, parameters):
             return ()
-        row = work.find(self._access, key, True)
+        if None in (key := self._key(parameters)(())):
+            return ()
+        row = work.find(self.access, key, True)
         if row is None:
-            work.keep_absent(self._access, key)
+            work.keep_absent(self.access, key)
             return ()
         for condition in self._conditions:
             if not condition(parameters)(row):
                 return ()
-        return (row if self._outputs is None else self._outputs(parameters)(row),)
+        return (self._outputs(parameters)(row),)
 
 
 def key_source(query: Query) -> KeySource | None:
     flat = _flatten(query.plan)
-    if flat is None or query.count is not None:
+    if flat is None or query.offset is not None:
         return None
     table, columns, conditions = flat
     outputs = [columns[column] for column in query.outputs]
@@ -83,7 +88,7 @@ def key_source(query: Query) -> KeySource | None:
             used, key = zip(*[equalities[slot] for slot in index.slots], strict=True)
             access = Access(table, index, len(key), tuple(range(table.width)))
             rest = [condition for condition in conditions if condition not in used]
-            return KeySource(access, list(key), rest, outputs)
+            return KeySource(access, key, rest, outputs, query.count)
     return None
 
 

@@ -19,9 +19,10 @@ from noria.values.types import Parameters, Row
 
 class ViewCondition:
     def __init__(self, condition: Expr, shared: Shared) -> None:
-        self.may_pause = has_subquery(condition)
         self._test = (
-            ValueQuery(condition, shared) if self.may_pause else compile_predicate(condition)
+            ValueQuery(condition, shared)
+            if has_subquery(condition)
+            else compile_predicate(condition)
         )
 
     def bind(self, editor: Editor, parameters: Parameters) -> Compute:
@@ -35,7 +36,6 @@ class InsertedView:
         self.name = view.name
         self.check = view.check and ViewCondition(view.check, shared)
         self.condition = view.condition and ViewCondition(view.condition, shared)
-        self.may_pause = any(each and each.may_pause for each in (self.check, self.condition))
 
 
 class ViewInsertion(Insertion):

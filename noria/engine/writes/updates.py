@@ -5,7 +5,7 @@ from functools import partial
 
 from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
-from noria.engine.transactions.workspace import Work
+from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys
@@ -36,38 +36,36 @@ class PreparedChange:
     def __init__(self, statement: Update | Delete, shared: Shared, settings: Settings) -> None:
         targets, query = statement.targets, statement.query
         self._ignore = statement.ignore
-        self._targets = [TargetPlan(target, shared, settings) for target in targets]
+        self.targets = [TargetPlan(target, shared, settings) for target in targets]
         self._tables = tuple(target.table for target in targets)
-        self._source = key_source(query) or QuerySource(query, targets, shared)
-        assignments = [target.assignments for target in self._targets]
+        self.source = key_source(query) or QuerySource(query, targets, shared)
+        assignments = [target.assignments for target in self.targets]
         self._names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
-        first = self._targets[0]
         if isinstance(statement, Update):
             self._step = self._update
             cascades = not all(
-                each.keys.updates_in_place(each.assignments.slots) for each in self._targets
+                each.keys.updates_in_place(each.assignments.slots) for each in self.targets
             )
         else:
             self._step = self._delete
-            cascades = any(target.keys.cascades_deletes for target in self._targets)
-        self._by_key = by_key = isinstance(self._source, KeySource)
+            cascades = any(target.keys.cascades_deletes for target in self.targets)
+        self._by_key = by_key = isinstance(self.source, KeySource)
         self._rows_may_change = not by_key and (cascades or len(set(self._tables)) < len(targets))
         """After the query has read them, and before their turn comes."""
-        one_row = (
-            by_key and not cascades and not first.assignments.may_pause and not first.view_check
+        first, self.keys = self.targets[0], self.targets[0].keys
+        self.changes_one_row = (
+            by_key
+            and len(targets) == 1
+            and not (first.assignments.has_subquery or first.view_check)
         )
-        self._tables_of_one_row = first.keys.tables if one_row else None
 
     def run(self, session: SessionState, parameters: list[Value]) -> Done:
-        step = partial(self._step, session, parameters)
-        if self._tables_of_one_row is not None:
-            return session.transaction.write_row(self._tables_of_one_row, step)
-        return session.transaction.write(self._tables, step)
+        return session.transaction.write(self._tables, partial(self._step, session, parameters))
 
-    def _update(self, session: SessionState, parameters: Parameters, work: Work) -> Done:
-        results = self._source.rows(session, work, parameters)
+    def _update(self, session: SessionState, parameters: Parameters, work: Workspace) -> Done:
+        results = self.source.rows(session, work, parameters)
         matched = changed = 0
-        for target in self._targets:
+        for target in self.targets:
             editor = self._editor(target, session, work)
             formulas = target.assignments.bind(editor, parameters)
             changes: Iterable[tuple[Row, list[Value]]]
@@ -83,7 +81,7 @@ class PreparedChange:
         return Done(
             matched if session.found_rows else changed,
             session.last_insert_id if self._names_id and matched else 0,
-            f"Rows matched: {matched}  Changed: {changed}  Warnings: {len(session.warnings)}",
+            update_summary(matched, changed, len(session.warnings)),
         )
 
     def _assigned(
@@ -112,10 +110,10 @@ class PreparedChange:
                     continue
             yield old, row
 
-    def _delete(self, session: SessionState, parameters: Parameters, work: Work) -> Done:
-        results = self._source.rows(session, work, parameters)
+    def _delete(self, session: SessionState, parameters: Parameters, work: Workspace) -> Done:
+        results = self.source.rows(session, work, parameters)
         deleted = 0
-        for target in self._targets:
+        for target in self.targets:
             editor = self._editor(target, session, work)
             for _, old in self._rows_of(target, editor, results):
                 deleted += 1
@@ -126,7 +124,7 @@ class PreparedChange:
             deleted -= editor.warnings
         return Done(deleted)
 
-    def _editor(self, target: TargetPlan, session: SessionState, work: Work) -> Editor:
+    def _editor(self, target: TargetPlan, session: SessionState, work: Workspace) -> Editor:
         editor = Editor(target.rules, target.keys, session, self._ignore)
         editor.work = work
         return editor
@@ -157,3 +155,7 @@ class PreparedChange:
                 yield result, current
             elif target.assignments.slots:
                 raise ROW_MOVED(target.keys.table.name)
+
+
+def update_summary(matched: int, changed: int, warnings: int) -> str:
+    return f"Rows matched: {matched}  Changed: {changed}  Warnings: {warnings}"
