@@ -30,17 +30,21 @@ def _options(cache: Cache) -> tuple[Options, dict[str, Options]]:
     return options, families
 
 
+def _block_cache(size: int) -> Cache:
+    # An LRU cache is cut into 64 shards. A large file's filter does not fit in one, and would be
+    # read again for every key.
+    return Cache.new_hyper_clock_cache(size, _BLOCK_BYTES)
+
+
 def open_database(path: Path, create: bool = False, read_only: bool = False) -> Rdict:
-    options, families = _options(Cache(BLOCK_CACHE_BYTES))
+    options, families = _options(_block_cache(BLOCK_CACHE_BYTES))
     options.create_if_missing(create)
     access = AccessType.read_only(False) if read_only else AccessType.read_write()
     return Rdict(str(directory.tables_folder(path).resolve()), options, families, access)
 
 
 def open_secondary(path: Path, notes: Path) -> Rdict:
-    # An LRU cache this small has shards of 1 MiB. A large file's filter does not fit in one, and
-    # would be read again for every key.
-    options, families = _options(Cache.new_hyper_clock_cache(SECONDARY_CACHE_BYTES, _BLOCK_BYTES))
+    options, families = _options(_block_cache(SECONDARY_CACHE_BYTES))
     # The owner deletes table files as it pleases, so each must be held open from the start.
     options.set_max_open_files(-1)
     folder = directory.tables_folder(path).resolve()
