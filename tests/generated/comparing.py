@@ -18,6 +18,7 @@ from noria.engine.database import Database
 from noria.engine.results import Done
 from noria.errors import SqlError
 from noria.values.rendering import text_renderer
+from tests.generated.mysql_bugs import opening_handlers
 from tests.generated.scenarios import EVICT, UPKEEP, Step
 from tests.inline import Inline
 
@@ -84,7 +85,10 @@ class Oracle:
         self._cursors = [self._server.connect(self._database, **options).cursor() for _ in range(2)]
 
     def run(self, step):
-        return self._outcome(step, step.text())
+        outcome = self._outcome(step, step.text())
+        if step.text().startswith("CREATE TABLE"):
+            self._outcome(step, opening_handlers(step.text().split()[2]))
+        return outcome
 
     def run_unoptimized(self, read):
         """By a plainer plan, with no index and no rewrite."""

@@ -1,4 +1,4 @@
-"""Expressions that MySQL 8.4 plainly gets wrong. Noria does not copy it, so they are not made.
+"""What MySQL 8.4 plainly gets wrong. Noria does not copy it, so the generators keep away from it.
 
 An operand is a literal, or a column with its type.
 """
@@ -8,9 +8,28 @@ import re
 from tests.generated.samples import ColumnType
 
 _READS_A_TIME = re.compile(r"AS TIME|^(TIME|HOUR|SECOND|TIME_TO_SEC)\(")
+_DERIVED_TABLE = re.compile(r"(\)|\b[vw]\d+) x\d+\b")
 _TEMPORAL = {"date", "time"}
 _NUMERIC = {"integer", "decimal", "double", "year", "bit"}
 _TEXTS = {"text", "enum", "set", "json"}
+
+
+def opening_handlers(table):
+    """A query for a new table, after which MySQL has as many handlers on it as any write needs.
+
+    When InnoDB opens another, it may read the AUTO_INCREMENT counter again from the table's root
+    page, which remembers the id of a row that was refused. An id is then skipped by chance.
+    """
+    return "SELECT 1 FROM " + ", ".join(f"{table} x{number}" for number in range(6))
+
+
+def without_derived_key(column, source):
+    """What a subquery of IN selects, given the text of its FROM.
+
+    If MySQL can look the column up by a key that it makes for a derived table or a view, it forgets
+    the subquery's WHERE. NOT IN then drops rows although the subquery is empty.
+    """
+    return ["COALESCE(", column, ")"] if _DERIVED_TABLE.search(source) else column
 
 
 def literal_type(literal):

@@ -1,10 +1,12 @@
 """Random queries whose results are determined."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
 from tests.generated.expressions import Expressions, Scope, Term
-from tests.generated.fragments import Reducible, fill, joined, listed, optional, substituted
+from tests.generated.fragments import Reducible, fill, joined, listed, optional, render, substituted
+from tests.generated.mysql_bugs import without_derived_key
 from tests.generated.schemas import FAMILIES, PLAIN, SORTABLE
 from tests.generated.windows import ordering, window
 
@@ -224,7 +226,10 @@ class QueryMaker:
         term = make(scope.flat(), families)
         if term is None:
             return None
-        sql = ["SELECT ", term.sql, " FROM ", source.sql, self._where(scope, 0.2)]
+        selected = term.sql
+        if not (is_scalar or is_aggregate):
+            selected = without_derived_key(selected, render(source.sql, defaultdict(list)))
+        sql = ["SELECT ", selected, " FROM ", source.sql, self._where(scope, 0.2)]
         if is_scalar and not is_aggregate:
             self.expressions.merge_spellings([term])
             sql.append(self.random.choice([" ORDER BY 1 LIMIT 1", " ORDER BY 1 DESC LIMIT 1"]))
