@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from noria import errors
+from noria.engine.programs.implied_locks import with_implied_locks
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
 from noria.engine.template import WriteAtOnce
@@ -77,9 +78,8 @@ def _lock_tables(command: LockTables, session: SessionState) -> Result:
         tables = [relation] if isinstance(relation, Table) else _tables_of(relation, session)
         mode = Mode.EXCLUSIVE if for_writing else Mode.SHARED
         for table in tables:
-            if table.is_stored:
-                modes[table] = max(mode, modes.get(table, mode))
-    session.transaction.lock_tables(modes)
+            modes[table] = max(mode, modes.get(table, mode))
+    session.transaction.lock_tables(with_implied_locks(session, modes))
     return Done()
 
 

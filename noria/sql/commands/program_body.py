@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from noria.errors import ErrorKind
 from noria.errors import programs as errors
@@ -21,6 +22,7 @@ from noria.sql.statements import Command
 MAX_VARIABLES = 4096
 DYNAMIC_SQL = sessions.Prepare, sessions.Execute, sessions.Deallocate
 
+_Part = TypeVar("_Part", syntax.Sql, syntax.Expression)
 _NOT_IN_PROGRAMS = {
     sessions.Use: "USE",
     transactions.LockTables: "LOCK",
@@ -65,6 +67,7 @@ class BodyParser:
         self._names = _Names()
         self._labels = 0
         self._system_variables: set[str] = set()
+        self._parts: list[syntax.Sql | syntax.Expression] = []
         self.has_return = False
 
     def parse(self) -> syntax.Body:
@@ -72,7 +75,7 @@ class BodyParser:
         start, step = self._parser.position, self._statement()
         self._parser.source.scope = outside
         named = frozenset([*self._system_variables, *self._parser.system_variables_since(start)])
-        return syntax.Body(step, scope, self._fields, tuple(self._declared), named)
+        return syntax.Body(step, scope, self._fields, tuple(self._declared), named, (*self._parts,))
 
     def _row_fields(self) -> list[syntax.RowField]:
         tokens = [token.text for token in self._parser.tokens_ahead()]
@@ -132,12 +135,16 @@ class BodyParser:
         return tuple(steps)
 
     def _expression(self) -> syntax.Expression:
-        return syntax.Expression(self._parser.expression_text(), self._scope)
+        return self._noted(syntax.Expression(self._parser.expression_text(), self._scope))
 
     def _test(self, comparison: str = "") -> syntax.Expression:
         """A condition, as an expression that gives 1 or 0."""
         text = f"({comparison}({self._parser.expression_text()})) IS TRUE"
-        return syntax.Expression(text, self._scope)
+        return self._noted(syntax.Expression(text, self._scope))
+
+    def _noted(self, part: _Part) -> _Part:
+        self._parts.append(part)
+        return part
 
     def _sql(self) -> syntax.Sql:
         parser, start = self._parser, self._parser.position
@@ -162,7 +169,7 @@ class BodyParser:
         # A prepared statement outlives the variables, and so cannot see them.
         scope = None if isinstance(parsed, DYNAMIC_SQL) else self._scope
         command = parsed if isinstance(parsed, Command) else None
-        return syntax.Sql(parser.text_since(start), scope, command)
+        return self._noted(syntax.Sql(parser.text_since(start), scope, command))
 
     def _note_settings(self, command: variables.Set) -> None:
         for setting in command.settings:
@@ -285,7 +292,7 @@ class BodyParser:
         start = parser.position
         if parser.parse_select_statement(parser.parse_common_tables()).into:
             raise errors.CURSOR_WITH_INTO()
-        cursor = syntax.Sql(parser.text_since(start), self._scope)
+        cursor = self._noted(syntax.Sql(parser.text_since(start), self._scope))
         self._names = replace(self._names, cursors={**self._names.cursors, name.lower(): cursor})
         return cursor
 

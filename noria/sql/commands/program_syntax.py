@@ -131,3 +131,5 @@ class Body:
     """The variables in the later slots. None takes the type of the value that it is given."""
     system_variables: frozenset[str]
     """Those that it reads or sets."""
+    parts: tuple[Sql | Expression, ...]
+    """All its statements and expressions, which is where it can name tables."""

@@ -124,3 +124,24 @@ def test_a_triggers_subquery_sees_what_was_committed_after_the_snapshot(a, b):
     a("INSERT INTO line (id) VALUES (2), (3)")
     a("COMMIT")
     assert b("SELECT position FROM line") == [(1,), (2,), (3,)]
+
+
+def test_lock_tables_also_locks_what_triggers_and_cascades_use(a, b):
+    a.script(SCHEMA)
+    a.script("""
+        CREATE TABLE log (story INT); CREATE TABLE weight (n INT); CREATE TABLE other (n INT);
+        CREATE TABLE reason (vote INT, FOREIGN KEY (vote) REFERENCES vote (id) ON DELETE CASCADE);
+        CREATE FUNCTION weighed() RETURNS INT RETURN (SELECT COUNT(*) FROM weight);
+        CREATE PROCEDURE note(story INT) INSERT INTO log VALUES (story + weighed());
+        CREATE TRIGGER noted AFTER UPDATE ON tally FOR EACH ROW CALL note(NEW.story)""")
+    for statement in [
+        *(f"SELECT * FROM {table}" for table in ("tally", "log", "reason")),
+        "INSERT INTO weight VALUES (1)",
+    ]:
+        a("LOCK TABLES vote WRITE")
+        assert b("SELECT COUNT(*) FROM other, weight") == [(0,)]
+        assert b.blocks(statement)
+        a("UNLOCK TABLES")
+        b.finish()
+    a("LOCK TABLES vote READ")
+    assert b("UPDATE tally SET votes = 5").affected == 2
