@@ -109,7 +109,7 @@ class RoutedAtOnce(AtOnce):
         if statement is None:
             is_plain, arguments = not commands.may_be_several(sql), None
         else:
-            is_plain = statement.prepared.database in (session.settings.database, None)
+            is_plain = statement.prepared.settings_to_execute(session.settings) is session.settings
             try:
                 arguments = commands.arguments(statement, packet)
             except SqlError:

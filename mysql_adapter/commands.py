@@ -192,7 +192,7 @@ class Commands:
                 responder.forget_executes(statement.execute_prefix)
         caches = responder.caches
         if prepared.columns and statement.execute_prefix not in caches.executes:
-            tag = responder.charset, caches.status, prepared.database, prepared.sql, statement.types
+            tag = responder.charset, caches.status, prepared.settings, prepared.sql, statement.types
             caches.executes[statement.execute_prefix] = self._session.context.replies(tag)
         return arguments
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from sys import maxsize
@@ -32,6 +32,7 @@ from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowWarnings
 from noria.sql.literal_values import client_codec
 from noria.sql.parsing.source import Source
+from noria.sql.prepared import settings_to_execute
 from noria.sql.statements import (
     Bound,
     ResultColumn,
@@ -50,8 +51,13 @@ _DIGEST_KINDS: dict[str, DigestKind] = {"query": "read", "write": "write", "comm
 class Prepared:
     text: PreparedText
     columns: tuple[ResultColumn, ...]
-    database: str | None
-    """Its names stay in the database that it was prepared in."""
+    settings: Settings | None
+    """Those that it was prepared under. None leaves its meaning to the session that runs it."""
+
+    def settings_to_execute(self, now: Settings) -> Settings:
+        if self.settings is now or self.settings is None:
+            return now
+        return settings_to_execute(self.text.sql, self.settings, now)
 
     @property
     def parameter_count(self) -> int:
@@ -126,8 +132,8 @@ class Session(ProgramHost):
         return self.context.templates.lookup(sql, self._type_of)
 
     def look_up_prepared(self, prepared: Prepared, arguments: Sequence[Value]) -> Found | None:
-        """None if it was prepared in another database."""
-        if prepared.database not in (self.settings.database, None):
+        """None if it was prepared in another database or SQL mode."""
+        if prepared.settings_to_execute(self.settings) is not self.settings:
             return None
         return self.context.templates.lookup_prepared(prepared.text, arguments, self._type_of)
 
@@ -163,18 +169,17 @@ class Session(ProgramHost):
             text, columns = self.context.describe(sql, self._type_of)
         except SqlError as error:
             columns, text = self.router.describe(sql, error), prepare_text(sql, self.settings)
-        return Prepared(text, columns, self.settings.database)
+        return Prepared(text, columns, self.settings)
 
     def run(self, prepared: Prepared, arguments: Sequence[Value]) -> Result:
         def find() -> Found:
             return self.context.templates.lookup_prepared(prepared.text, arguments, self._type_of)
 
-        settings = self.settings
-        if prepared.database == settings.database or prepared.database is None:
+        if (settings := prepared.settings_to_execute(self.settings)) is self.settings:
             return self._statement(prepared.text.sql, arguments, find, True, self.router)
-        with self.borrowing(replace(settings, database=prepared.database), "database"):
+        with self.borrowing(settings, "database", "sql_mode"):
             result = self._statement(prepared.text.sql, arguments, find, True, self.router)
-        # Its reply must not be cached among those of the session's own database.
+        # Its reply must not be cached among those of the session's own settings.
         return ResultSet(result.columns, result.rows) if type(result) is ViewResult else result
 
     def find(self, sql: str, arguments: Sequence[Value] | None = ()) -> Found:

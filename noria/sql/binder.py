@@ -179,7 +179,7 @@ def _bind_select(syntax: SelectSyntax, environment: Environment) -> Select:
     return Select(
         Query(result.plan, result.columns, result.order, result.count, result.offset),
         tuple(map(_result_column, result.fields)),
-        _locking(context),
+        _locking(context, bool(syntax.into)),
         syntax.into,
         context.counts_all_rows and result.count is not None,
         syntax.max_execution_time,
@@ -188,7 +188,7 @@ def _bind_select(syntax: SelectSyntax, environment: Environment) -> Select:
     )
 
 
-def _locking(context: BindingContext) -> Locking | None:
+def _locking(context: BindingContext, has_into: bool) -> Locking | None:
     if not context.locks:
         return None
     clauses = [clause for clause, _ in context.locks]
@@ -196,6 +196,11 @@ def _locking(context: BindingContext) -> Locking | None:
     if len(waits) > 1:
         raise NOT_SUPPORTED("locking clauses that wait in different ways")
     tables = frozenset(table for _, tables in context.locks for table in tables)
+    if has_into and not tables:
+        # `SELECT (subquery) INTO @x FOR SHARE` is how SET evaluates. It locks all that it reads.
+        tables = frozenset(table.id for table in context.tables.values() if table.is_stored)
+        if not tables:
+            return None
     return Locking(any(clause.exclusive for clause in clauses), tables, *waits.pop())
 
 

@@ -1,7 +1,7 @@
 """A prepared statement's text, split once, and how arguments take the places of its `?`s."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from noria.errors import WRONG_ARGUMENTS
 from noria.errors.queries import TOO_MANY_PLACEHOLDERS
@@ -13,6 +13,13 @@ from noria.values.settings import Settings
 from noria.values.types import Value
 
 MAX_PLACEHOLDERS = 65535
+_FIXED_BY_PREPARING = frozenset(
+    {
+        *("ANSI_QUOTES", "HIGH_NOT_PRECEDENCE", "NO_BACKSLASH_ESCAPES", "PIPES_AS_CONCAT"),
+        *("REAL_AS_FLOAT", "NO_UNSIGNED_SUBTRACTION", "ONLY_FULL_GROUP_BY"),
+    }
+)
+"""The SQL modes that say what a statement means. The others count as they are when it runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +57,17 @@ def prepare_text(sql: bytes, settings: Settings) -> PreparedText:
         raise TOO_MANY_PLACEHOLDERS()
     bare = all(value is PLACEHOLDER for value in values)
     return PreparedText(sql, count, texts, spellings, values, bare)
+
+
+def settings_to_execute(sql: bytes, prepared: Settings, now: Settings) -> Settings:
+    """A prepared statement keeps the database and the meaning that it had when it was prepared."""
+    if prepared.sql_mode == now.sql_mode and prepared.database in (now.database, None):
+        return now
+    modes = now.sql_mode
+    if b"sql_mode" not in sql.lower():  # what reads or sets the variable must find the session's
+        modes = modes - _FIXED_BY_PREPARING | prepared.sql_mode & _FIXED_BY_PREPARING
+    changed = replace(now, database=prepared.database or now.database, sql_mode=modes)
+    return now if changed == now else changed
 
 
 def with_literals(sql: bytes, arguments: Sequence[Value], settings: Settings) -> bytes:

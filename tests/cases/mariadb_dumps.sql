@@ -10,3 +10,6 @@ SELECT id, twice, LENGTH(note) FROM items ORDER BY id;
 --> 1 | 2 | 1
 --> 2 | 4 | 1
 --> 4 | 8 | 0
+/*!50003 SET sql_mode = 'STRICT_TRANS_TABLES,NO_AUTO_CREATE_USER' */;
+SELECT @@sql_mode;
+--> STRICT_TRANS_TABLES

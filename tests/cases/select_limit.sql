@@ -15,3 +15,13 @@ SELECT id FROM items ORDER BY id DESC;
 --> 3
 --> 2
 --> 1
+PREPARE unlimited FROM 'SELECT id FROM items ORDER BY id';
+PREPARE limited FROM 'SELECT id FROM items ORDER BY id LIMIT 2';
+SET sql_select_limit = 1;
+EXECUTE unlimited;
+--> 1
+EXECUTE limited;
+--> 1
+--> 2
+SHOW TABLES;
+--> copies

@@ -43,6 +43,15 @@ def test_what_a_write_leaves_behind_comes_back(pair):
     assert a("INSERT INTO t VALUES (9, FOUND_ROWS())", "SELECT n FROM t WHERE id = 9") == [(4,)]
 
 
+def test_set_reads_past_the_transactions_snapshot(pair):
+    a, b = pair
+    a("BEGIN", ROWS)
+    b("UPDATE t SET n = 11 WHERE id = 1")
+    a("SET @n = (SELECT n FROM t WHERE id = 1)")
+    assert a("SELECT @n, n FROM t WHERE id = 1") == [(11, 10)]
+    a("COMMIT")
+
+
 def test_matched_rows_are_counted_for_a_client_that_asks(workers, pair):
     client = Client(workers, pair[0].database, client_flag=CLIENT.FOUND_ROWS)
     assert client("UPDATE t SET n = n", "SELECT ROW_COUNT()") == [(2,)]

@@ -13,6 +13,7 @@ from tests.mysql_adapter.wire import (
     INIT_DB,
     LONG_DATA,
     LONGLONG,
+    QUERY,
     RESET,
     STRING,
     error_code,
@@ -119,6 +120,16 @@ def test_a_statement_stays_in_the_database_that_it_was_prepared_in(server, wire,
     assert is_ok(wire.ask(INIT_DB + other.encode()))
     second = wire.prepare(b"SELECT name FROM t WHERE id = ?")
     for statement, expected in 4 * [(second, b"other"), (first, b"one")]:
+        assert texts(wire.rows(execute(statement, LONGLONG, integer(1)))) == [expected]
+
+
+def test_a_statement_keeps_the_sql_mode_that_it_was_prepared_in(wire, names):
+    query = b"SELECT CONCAT(name || '!') FROM t WHERE id = ?"
+    assert is_ok(wire.ask(QUERY + b"SET sql_mode = 'PIPES_AS_CONCAT'"))
+    first = wire.prepare(query)
+    assert is_ok(wire.ask(QUERY + b"SET sql_mode = ''"))
+    second = wire.prepare(query)
+    for statement, expected in 4 * [(second, b"0"), (first, b"one!")]:
         assert texts(wire.rows(execute(statement, LONGLONG, integer(1)))) == [expected]
 
 

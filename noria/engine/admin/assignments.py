@@ -25,7 +25,7 @@ from noria.sql.commands.variables import (
     SetUserVariable,
     Source,
 )
-from noria.sql.statements import RequiredPrivilege
+from noria.sql.statements import RequiredPrivilege, Select
 from noria.values.settings import changed_settings
 from noria.values.text.collations import CHARSETS, find_charset, find_collation
 from noria.values.types import Value
@@ -43,8 +43,6 @@ _SETTINGS = (
 # Character sets come from the client's handshake instead.
 _INHERITED = frozenset({*_SETTINGS, "sql_mode", "time_zone"})
 _CHECKED_AGAINST_HISTORY = "noria_as_of", "noria_snapshot"
-
-
 _SCRATCH = " value"
 
 
@@ -123,8 +121,21 @@ def _evaluate_to_hold(session: SessionState, source: Source) -> Value:
             return session.variables.user.get(source.name.lower())
         return session_value(session, source)
     # By way of a variable, since a result's rows would lose a quotient's hidden digits.
-    session.query(f"SELECT ({source.text}) INTO @`{_SCRATCH}`")
+    session.query(query_for(session, source.text))
     return session.variables.user.pop(_SCRATCH)
+
+
+def query_for(session: SessionState, expression: str) -> str:
+    """The query that evaluates an expression of SET, DO, CALL or a stored program.
+
+    As in MySQL, only a SELECT and the functions that it calls read the transaction's snapshot. What
+    any other statement reads may be written next, so it takes the newest rows, and locks them.
+    """
+    query = f"SELECT ({expression}) INTO @`{_SCRATCH}`"
+    if not session.transaction.keeps_snapshot() or session.as_of is not None:
+        return query
+    bound = next(frame.bound for frame in session.frames() if not frame.is_substatement)
+    return query if bound and isinstance(bound.statement, Select) else f"{query} FOR SHARE"
 
 
 def _names(charset_name: str, collation_name: str | None) -> Iterator[_Change]:

@@ -44,7 +44,7 @@ def session_value(session: SessionState, wanted: SessionValue) -> Value:
         case "count_variable":
             return max(_locals(session).values[wanted.slot] or 0, 0)
         case "now":
-            session.frame.now = session.frame.now or datetime.now(UTC).replace(tzinfo=None)
+            session.frame.now = session.frame.now or _read_clock(session)
             return session.frame.now
         case "user_variable":
             return held_value(session.variables.user.get(wanted.name.lower()))
@@ -72,6 +72,11 @@ def session_value_type(session: SessionState, wanted: SessionValue) -> SqlType:
         case "function":
             return _FUNCTIONS[wanted.name][1]
     return types.NULL
+
+
+def _read_clock(session: SessionState) -> datetime:
+    fixed = session.variables.get("timestamp")
+    return (datetime.fromtimestamp(fixed, UTC) if fixed else datetime.now(UTC)).replace(tzinfo=None)
 
 
 def _locals(session: SessionState) -> Locals:

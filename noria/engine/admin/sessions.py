@@ -1,18 +1,21 @@
 """USE, DO, KILL, FLUSH, and prepared statements that are named in SQL."""
 
 from functools import partial
+from itertools import islice
+from sys import maxsize
 
 from noria import errors
 from noria.engine.admin.assignments import evaluate
 from noria.engine.admin.session_values import session_value_type
-from noria.engine.results import Done, Result
+from noria.engine.results import Done, Result, ResultSet
 from noria.engine.state import SessionState, run_command
 from noria.engine.variables.scopes import NamedStatement
 from noria.errors import admin
 from noria.sql.commands.sessions import Deallocate, Do, Execute, Flush, Kill, Prepare, Use
 from noria.sql.commands.variables import Computed
 from noria.sql.literal_values import client_codec
-from noria.sql.statements import Bound, RequiredPrivilege
+from noria.sql.prepared import settings_to_execute
+from noria.sql.statements import Bound, RequiredPrivilege, Select
 from noria.sql.templates import Templates, prepare_text
 from noria.values.user_variables import held_value
 
@@ -70,9 +73,11 @@ def _prepare(command: Prepare, session: SessionState) -> Result:
         raise errors.WRONG_ARGUMENTS("PREPARE: the statement must be text")
     codec = client_codec(session.settings)
     sql = source.encode(codec, "replace")
-    if isinstance(_describe(session, sql).statement, Prepare | Execute | Deallocate):
+    parsed = _describe(session, sql).statement
+    if isinstance(parsed, Prepare | Execute | Deallocate):
         raise admin.CANNOT_BE_PREPARED()
-    statements[command.name.lower()] = NamedStatement(sql.decode(codec), session.settings)
+    no_limit = isinstance(parsed, Select) and parsed.query.count is None
+    statements[command.name.lower()] = NamedStatement(sql.decode(codec), session.settings, no_limit)
     return Done(info="Statement prepared")
 
 
@@ -82,8 +87,16 @@ def _execute(command: Execute, session: SessionState) -> Result:
     if statement is None:
         raise admin.UNKNOWN_STATEMENT(command.name, "EXECUTE")
     arguments = [held_value(session.variables.user.get(name)) for name in command.variables]
-    with session.borrowing(statement.settings, "database", "client_charset", "collation"):
-        return session.query(statement.text, *arguments)
+    settings = settings_to_execute(statement.text.encode(), statement.settings, session.settings)
+    with (
+        session.borrowing(statement.settings, "database", "client_charset", "collation"),
+        session.borrowing(settings, "sql_mode"),
+    ):
+        result = session.query(statement.text, *arguments)
+    limit = settings.sql_select_limit if statement.has_no_limit else maxsize
+    if limit < maxsize and isinstance(result, ResultSet) and session.frame.parent is None:
+        return ResultSet(result.columns, list(islice(result.rows, limit)))
+    return result
 
 
 @run_command.register

@@ -275,4 +275,4 @@ def _where(
         expression, wanted = bind_row_expression(condition, table, session.settings)
         parameters = [session_value(session, each) for each in wanted]
         rows = list(filter(compile_predicate(expression)(parameters), rows))
-    return ResultSet(columns, rows)
+    return ResultSet(columns, rows[: session.settings.sql_select_limit])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from operator import attrgetter
+from time import time
 
 from noria.engine.admin.catalog_records import database_collation
 from noria.engine.state import SessionState
@@ -32,6 +33,7 @@ _KEPT_ELSEWHERE: dict[str, Callable[[SessionState], Value]] = {
     "noria_as_of": attrgetter("as_of"),
     "pseudo_thread_id": attrgetter("id"),
     "sql_mode": lambda session: _sql_mode_text(session.settings.sql_mode),
+    "timestamp": lambda session: session.variables.get("timestamp") or round(time(), 6),
     "transaction_isolation": attrgetter("transaction.isolation"),
     "transaction_read_only": lambda session: int(session.transaction.read_only),
     "warning_count": lambda session: len(session.previous.warnings),

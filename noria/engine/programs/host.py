@@ -3,8 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
+from noria.engine.admin.assignments import query_for
 from noria.engine.frames import Frame
 from noria.engine.programs import calls
 from noria.engine.results import STORED, Done, Result
@@ -15,8 +15,7 @@ from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.programs import TABLE_IN_USE
 from noria.schema import Table, Trigger
-from noria.sql.commands.load_data import LoadData
-from noria.sql.statements import Bound, Command, Delete, Insert, StoredCall, Update, written_tables
+from noria.sql.statements import Bound, Command, StoredCall, written_tables
 from noria.values.types import Row, SqlType, Value
 
 
@@ -35,21 +34,12 @@ class ProgramHost(SessionState):
     def _run_found(self, found: Found) -> Result: ...
 
     def evaluate(self, expression: str) -> tuple[Value, SqlType]:
-        template, parameters = self.find(f"SELECT ({expression}) INTO @unused")
+        template, parameters = self.find(query_for(self, expression))
         read = template.read
         assert read is not None
-        if read.stored.table_ids and self.transaction.keeps_snapshot() and self._is_inside_write():
-            # What it gives may be written, so it must not come from an old snapshot.
-            run = partial(read.stored.run_for_share, self, parameters)
-            [(value,)] = self.transaction.enclose(run)
-        else:
-            [(value,)] = read.run(self, parameters, False)
+        [(value,)] = read.run(self, parameters, False)
         self.shared.graph.settle()
         return value, read.select.columns[0].type
-
-    def _is_inside_write(self) -> bool:
-        statements = (frame.bound.statement for frame in self.frames() if frame.bound)
-        return any(isinstance(each, Insert | Update | Delete | LoadData) for each in statements)
 
     def run_nested(self, sql: str, command: Command | None) -> Result:
         frame = self.push_frame(sql.encode(), self.frame.locals)

@@ -93,6 +93,13 @@ def seconds(value: Value) -> float:
     return max(float(value), 0.0)
 
 
+def timestamp(value: Value) -> float:
+    moment = round(seconds(value), 6)
+    if moment and not 1 <= moment <= 2**31 - 1:
+        raise ValueError
+    return moment
+
+
 def choice(*names: str) -> Domain:
     """One of the names, given by its spelling or its position."""
     known: dict[str | int, str] = {name.upper(): name for name in names}
@@ -142,6 +149,8 @@ def time_zone(value: Value) -> str:
 
 def sql_mode(value: Value) -> str:
     modes = set() if value == 0 else set(text(value).upper().split(",")) - {""}
+    # MariaDB and MySQL 5.7 write this mode beside each dumped trigger. GRANT never makes a user.
+    modes.discard("NO_AUTO_CREATE_USER")
     if not modes.issubset(SQL_MODES):
         raise ValueError
     return sql_mode_text(modes.union(*[COMBINED_MODES.get(mode, ()) for mode in modes]))

@@ -36,6 +36,8 @@ class NamedStatement(NamedTuple):
 
     text: str
     settings: Settings
+    has_no_limit: bool
+    """It is a query with no LIMIT, which `sql_select_limit` cuts."""
 
 
 class Variables:

@@ -146,6 +146,13 @@ _TABLE = (
         "sql_mode", domains.sql_mode_text(DEFAULT_SQL_MODE), domains.sql_mode, "See SQL modes."
     ),
     _obeyed("sql_select_limit", LARGEST, _COUNT, "The most rows from a SELECT with no LIMIT."),
+    _obeyed(
+        "timestamp",
+        0.0,
+        domains.timestamp,
+        "The Unix time that NOW() gives; 0 restarts the clock.",
+        _SESSION,
+    ),
     _obeyed("time_zone", "SYSTEM", domains.time_zone, "An offset, a name, or SYSTEM for UTC."),
     _obeyed("transaction_isolation", "REPEATABLE-READ", domains.isolation, "The isolation level."),
     _obeyed("transaction_read_only", 0, switch, "Transactions refuse to write."),

@@ -126,3 +126,29 @@ def test_a_procedure_can_be_built_in(sql):
         assert sql("CALL noria.ECHO(1 + 1)") == [(2,)]
     finally:
         del BUILT_IN["noria", "echo"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "value"),
+    [
+        ("SET @x = (SELECT n FROM counter)", 2),
+        ("DO @x := (SELECT n FROM counter)", 2),
+        ("SET @x = counted()", 2),
+        ("CALL keep((SELECT n FROM counter))", 2),
+        ("CALL look()", 2),
+        ("SELECT n INTO @x FROM counter", 1),
+        ("SELECT counted() INTO @x", 1),
+    ],
+)
+def test_only_a_select_reads_the_transactions_snapshot(a, b, statement, value):
+    a.script("""
+        CREATE TABLE counter (n INT); INSERT INTO counter VALUES (1);
+        CREATE FUNCTION counted() RETURNS INT RETURN (SELECT n FROM counter);
+        CREATE PROCEDURE keep(n INT) SET @x = n;
+        CREATE PROCEDURE look() SET @x = (SELECT n FROM counter);
+        BEGIN; SELECT * FROM counter""")
+    b("UPDATE counter SET n = 2")
+    a(statement)
+    assert a("SELECT @x") == [(value,)]
+    assert b.blocks("UPDATE counter SET n = 3") == (value == 2)
+    a("COMMIT")
