@@ -33,9 +33,9 @@ from noria.errors import SqlError
 from noria.errors.reads import OUT_OF_MEMORY
 from noria.planner.statistics import Statistics
 from noria.planner.upqueries import Upqueries
-from noria.schema import SessionRelations, Table, Trigger
+from noria.schema import SessionRelations, SqlView, Table, Trigger
 from noria.sql.names import TableName
-from noria.sql.statements import Bound, Command
+from noria.sql.statements import Bound, Command, RequiredPrivilege
 from noria.storage.store import Changes, Store
 from noria.values.evaluation import Condition, enter, leave
 from noria.values.settings import DEFAULT_SETTINGS, Settings, changed_settings
@@ -168,6 +168,18 @@ class SessionState(ABC):
     def temporary_table(self, name: TableName) -> Table | None:
         database = name.database or self.settings.database or ""
         return self.relations.temporary.get((database, name.name))
+
+    def find_relation(self, name: TableName, privileges: tuple[str, ...]) -> Table | SqlView:
+        if (database := name.database or self.settings.database) is None:
+            raise errors.NO_DATABASE()
+        if (temporary := self.temporary_table(name)) is not None:
+            return temporary
+        for privilege in privileges:
+            need = RequiredPrivilege(privilege, database, name.name)
+            self.shared.accounts.check(self.account, need)
+        if (relation := self.shared.catalog.find(database, name.name)) is None:
+            raise errors.NO_SUCH_TABLE(database, name.name)
+        return relation
 
     def set_temporary_tables(self, tables: Collection[Table]) -> None:
         """Those that it had and that are not among these are dropped."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from noria import errors
 from noria.engine.programs.implied_locks import with_implied_locks
 from noria.engine.results import Done, Result
 from noria.engine.state import SessionState, run_command
@@ -21,7 +20,7 @@ from noria.sql.commands.transactions import (
     UnlockInstance,
     UnlockTables,
 )
-from noria.sql.names import TableName, quote_name
+from noria.sql.names import quote_name
 from noria.sql.statements import Command, RequiredPrivilege
 
 
@@ -74,7 +73,7 @@ def _release(command: ReleaseSavepoint, session: SessionState) -> Result:
 def _lock_tables(command: LockTables, session: SessionState) -> Result:
     modes: dict[Table, Mode] = {}
     for name, for_writing in command.tables:
-        relation = find_relation(session, name, ("LOCK TABLES", "SELECT"))
+        relation = session.find_relation(name, ("LOCK TABLES", "SELECT"))
         tables = [relation] if isinstance(relation, Table) else _tables_of(relation, session)
         mode = Mode.EXCLUSIVE if for_writing else Mode.SHARED
         for table in tables:
@@ -105,24 +104,6 @@ def _lock_server(command: LockServer, session: SessionState) -> Result:
 def _unlock_instance(command: UnlockInstance, session: SessionState) -> Result:
     session.transaction.explicit_locks.unlock_server(against_writes=False)
     return Done()
-
-
-def find_relation(
-    session: SessionState, name: TableName, privileges: tuple[str, ...]
-) -> Table | SqlView:
-    database = name.database or session.settings.database
-    if database is None:
-        raise errors.NO_DATABASE()
-    if (temporary := session.temporary_table(name)) is not None:
-        return temporary
-    for privilege in privileges:
-        session.shared.accounts.check(
-            session.account, RequiredPrivilege(privilege, database, name.name)
-        )
-    relation = session.shared.catalog.find(database, name.name)
-    if relation is None:
-        raise errors.NO_SUCH_TABLE(database, name.name)
-    return relation
 
 
 def _tables_of(view: SqlView, session: SessionState) -> tuple[Table, ...]:

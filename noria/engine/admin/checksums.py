@@ -6,7 +6,6 @@ from zlib import crc32
 from noria.engine.admin.show import headings
 from noria.engine.results import Result, ResultSet
 from noria.engine.state import SessionState, run_command
-from noria.engine.transaction_commands import find_relation
 from noria.errors import NO_SUCH_TABLE, SqlError
 from noria.errors.schema import WRONG_OBJECT
 from noria.schema import SqlView, Table, TableColumn
@@ -45,7 +44,7 @@ def _run(command: Checksum, session: SessionState) -> Result:
 
 def _find(session: SessionState, name: TableName) -> Table | None:
     try:
-        relation = find_relation(session, name, ("SELECT",))
+        relation = session.find_relation(name, ("SELECT",))
     except SqlError as error:
         if error.code != NO_SUCH_TABLE.code:
             raise

@@ -13,7 +13,6 @@ from noria.engine.ddl.draft import empty_table, with_new_ids
 from noria.engine.ddl.foreign_keys import link
 from noria.engine.ddl.names import CHECK_INFIX, checked_constraint_name
 from noria.engine.results import Done, ResultSet
-from noria.engine.transaction_commands import find_relation
 from noria.errors import DUPLICATE_COLUMN, NOT_SUPPORTED
 from noria.errors import schema as errors
 from noria.schema import IndexKind, Table
@@ -33,7 +32,7 @@ def create_table(command: CreateTable, change: SchemaChange) -> Done:
         return Done()
     change.check_free(name)
     if command.like is not None:
-        source = find_relation(change.session, command.like, ("SELECT",))
+        source = change.session.find_relation(command.like, ("SELECT",))
         if not isinstance(source, Table) or source.virtual:
             raise errors.WRONG_OBJECT(source.database, source.name, "BASE TABLE")
         change.begin_table(_like(change, source, name))

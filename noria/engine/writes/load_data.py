@@ -10,7 +10,6 @@ from noria.engine.admin.session_values import session_value
 from noria.engine.results import Done, Result
 from noria.engine.scheduling import Replan
 from noria.engine.state import SessionState, run_command
-from noria.engine.transaction_commands import find_relation
 from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.delimited import DelimitedReader, Fields
@@ -33,7 +32,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 @run_command.register
 def _load_data(command: LoadData, session: SessionState) -> Result:
     privileges = ("INSERT", "DELETE") if command.replace else ("INSERT",)
-    table = find_relation(session, command.table, privileges)
+    table = session.find_relation(command.table, privileges)
     if not isinstance(table, Table) or table.virtual:
         raise errors.NOT_LOADABLE(table.name)
     transaction = session.transaction
