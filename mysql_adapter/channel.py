@@ -36,7 +36,8 @@ class Channel(asyncio.Protocol):
         self.bytes_received = self.bytes_sent = 0
         self.closed = False
         self.congested = False
-        self._wanted = HEADER.size
+        self.is_encrypted = False
+        self.wanted = HEADER.size
         """How many unread bytes the fiber is waiting for. The first ones start it."""
         self.reading = True
         self.deferred_output: bytes | None = None
@@ -74,6 +75,7 @@ class Channel(asyncio.Protocol):
                 self.closed = True
             else:
                 Channel.connection_made(self, secure)
+                self.is_encrypted = True
 
         shaking = loop.create_task(shake_hands())
         shaking.add_done_callback(lambda _: self.fiber.wake())
@@ -91,8 +93,8 @@ class Channel(asyncio.Protocol):
 
     def feed(self, data: bytes) -> None:
         self.unread += data
-        if self._wanted:
-            if len(self.unread) >= self._wanted:
+        if self.wanted:
+            if len(self.unread) >= self.wanted:
                 self.fiber.enter()
         elif len(self.unread) > READ_AHEAD_BYTES and self.reading and self.transport:
             self.reading = False
@@ -103,7 +105,7 @@ class Channel(asyncio.Protocol):
     ) -> bytes:
         """The next packet: the header of its first frame, then the payloads of all its frames."""
         pieces: list[bytearray] = []
-        size = self._wanted = 0
+        size = self.wanted = 0
         while True:
             header = self._take(HEADER.size, timeout)
             sequence, length = divmod(HEADER.unpack(header)[0], 1 << 24)
@@ -173,9 +175,9 @@ class Channel(asyncio.Protocol):
         unread = self.unread
         if len(unread) < count:
             self.resume_reading()
-            self._wanted = count
+            self.wanted = count
             self.fiber.suspend_until(lambda: self.closed or len(unread) >= count, timeout)
-            self._wanted = 0
+            self.wanted = 0
         if self.closed or len(unread) < count:
             raise Hangup
         taken = unread[:count]

@@ -12,6 +12,7 @@ from mysql_mimic.types import Commands as Code
 
 from mysql_adapter import login
 from mysql_adapter.channel import Channel, Hangup, Quit
+from mysql_adapter.known_logins import KnownLogins, Login
 from mysql_adapter.packets import (
     CURSOR_EXISTS,
     LAST_ROW_SENT,
@@ -20,7 +21,7 @@ from mysql_adapter.packets import (
     eof_packet,
     frame_all,
 )
-from mysql_adapter.passwords import ChecksPasswords, ask_for_password, is_encrypted
+from mysql_adapter.passwords import ChecksPasswords, ask_for_password
 from mysql_adapter.prepared import AFTER_ID, ClientStatement, ClientStatements
 from mysql_adapter.responder import Responder
 from mysql_adapter.result_sets import RowStream
@@ -37,6 +38,8 @@ from noria.sql.scripts import statements_in
 from noria.values.types import Value
 
 AFTER_COMMAND = 5
+_AFTER_SHORT_LOGIN = 3
+"""The sequence number after the greeting, the client's answer and OK."""
 _WANTS_CURSOR = 1
 _REFRESH_STATUS, _REFRESH_REPLICATION = 0x10, 0xC0
 _MOST_SESSION_STATEMENTS = 64
@@ -63,19 +66,36 @@ class Commands:
         self.found: Found | None = None
         """The template and parameters of the next query, if they have been looked up already."""
 
-    def log_in(self, packet: bytes) -> None:
-        self._capabilities, credentials = login.parse_response(packet)
-        self._several_statements = bool(self._capabilities & login.MULTI_STATEMENTS)
-        self._session.found_rows = bool(self._capabilities & login.FOUND_ROWS)
-        self._session.client.sends_files = bool(self._capabilities & login.LOCAL_FILES)
+    def log_in(self, packet: bytes, known: KnownLogins) -> None:
+        session = self._session
+        capabilities, credentials = login.parse_response(packet)
+        self._take_capabilities(capabilities)
         self._become(credentials, is_new=True)
+        account = session.shared.accounts.by_name.get(session.account)
+        if account and session.router is LOCAL and self._channel.sequence == _AFTER_SHORT_LOGIN:
+            outcome = Login(capabilities, self._collation, account, session.settings)
+            known.keep(packet, session, outcome)
+
+    def repeat_login(self, known: Login) -> None:
+        """The caller acknowledges it."""
+        session = self._session
+        self._take_capabilities(known.capabilities)
+        self._collation, session.account = known.collation, known.account.name
+        session.variables.values["character_set_results"] = known.collation.charset
+        session.change_settings(known.settings)
+
+    def _take_capabilities(self, capabilities: int) -> None:
+        self._capabilities = capabilities
+        self._several_statements = bool(capabilities & login.MULTI_STATEMENTS)
+        self._session.found_rows = bool(capabilities & login.FOUND_ROWS)
+        self._session.client.sends_files = bool(capabilities & login.LOCAL_FILES)
 
     def _become(self, credentials: login.Credentials, is_new: bool = False) -> None:
         session = self._session
         if session.router is not LOCAL and isinstance(session.router, ChecksPasswords):
             password = ask_for_password(self._channel, self._nonce)
             session.account = session.router.log_in(
-                credentials.user, password, is_encrypted(self._channel)
+                credentials.user, password, self._channel.is_encrypted
             )
         else:
             session.router.catch_up()

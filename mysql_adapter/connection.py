@@ -13,17 +13,19 @@ from dataclasses import dataclass
 from enum import Enum
 from time import monotonic
 
+from mysql_mimic.types import Commands as Code
+
 from mysql_adapter.at_once import AtOnce, RoutedAtOnce
 from mysql_adapter.backlog import Backlog
 from mysql_adapter.channel import Channel, Hangup, Quit
 from mysql_adapter.commands import Commands
 from mysql_adapter.group_commit import GroupCommit
+from mysql_adapter.known_logins import KnownLogins
 from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import host_of
 from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting, new_nonce
 from mysql_adapter.packets import HEADER, error_payload, frame, ok_packet
-from mysql_adapter.passwords import is_encrypted
-from mysql_adapter.responder import NO_CACHES, ReplyCaches, Responder
+from mysql_adapter.responder import NO_CACHES, Responder
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.clients import Client
@@ -42,12 +44,13 @@ log = logging.getLogger(__name__)
 
 NOBODY_YET = "unauthenticated user@"
 _DONE = Done()
+_QUIT = frame(bytes([Code.COM_QUIT]), 0)[0]
 _HANDLERS = [Commands.BY_CODE.get(code, Commands.unknown) for code in range(256)]
 _read_header = HEADER.unpack_from
 
 
 class _State(Enum):
-    IDLE = "the fiber is waiting for a request, and hits are served meanwhile"
+    IDLE = "the fiber has returned, and hits are served"
     BUSY = "the fiber has a request, or is logging in, so what arrives is buffered"
     ENDING = "the fiber takes no further request"
 
@@ -66,18 +69,20 @@ class Services:
     backlog: Backlog
     commits: GroupCommit
     layouts: Layouts
+    logins: KnownLogins
     tls: ssl.SSLContext | None
-    on_login: Callable[["ClientConnection"], None]
+    on_login: Callable[["ClientConnection"], object]
     on_close: Callable[["ClientConnection"], None]
 
 
 class ClientConnection(Channel, Client):
     def __init__(self, services: Services) -> None:
-        super().__init__(Fiber(services.loop, services.lock, self._run), services.limits)
+        fiber = Fiber(services.loop, services.lock, self._run, restarts=True)
+        super().__init__(fiber, services.limits)
         self._services = services
         self._nonce = new_nonce()
         # The greeting carries the session's id, so the session comes before its account.
-        self.session = services.database.connect(self.fiber, NOBODY_YET, "", self)
+        self.session = services.database.new_session(self.fiber, NOBODY_YET, "", self)
         self._admit = self.session.admit
         self._caches = NO_CACHES
         """Empty unless the fiber is idle, so that a hit needs no other test."""
@@ -86,8 +91,14 @@ class ClientConnection(Channel, Client):
         self.request = b""
         """What came while the fiber was idle. The fiber takes it when it next runs."""
         self._store = services.database.store
-        self._responder: Responder
-        self._at_once: AtOnce | None = None
+        self._responder = responder = Responder(self, self.session, services.layouts)
+        self._commands = Commands(self, self.session, responder, self._nonce)
+        self._at_once: AtOnce | None = AtOnce(self.session, self._commands, responder)
+        self._is_logged_in = False
+        variables, offers_tls = services.database.variables, services.tls is not None
+        version, autocommit = variables.get("version"), variables.get("autocommit")
+        payload = greeting(version, self.session.id, self._nonce, offers_tls, autocommit)
+        self._greeting, self.sequence = frame(payload, 0)
         self._unsent = b""
         """The reply to a write that was served at once, while it waits for the disk."""
         self._is_forwarding = False
@@ -95,16 +106,18 @@ class ClientConnection(Channel, Client):
         self._failure: Exception | None = None
         """The error of such a write, for the fiber to send."""
 
+    def open(self) -> None:
+        """A client has come for it."""
+        self.session.open(self._services.database.role.router(self.session))
+
+    def discard(self) -> None:
+        """No client will come for it."""
+        self.session.contexts.leave(self.session.context)
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        services, session = self._services, self.session
-        session.host = host_of(transport)
-        version, offers_tls = services.database.variables.get("version"), services.tls is not None
-        payload = greeting(
-            version, session.id, self._nonce, offers_tls, session.transaction.autocommit
-        )
-        hello, self.sequence = frame(payload, 0)
-        self.write(hello)
+        self.session.host = host_of(transport)
+        self.write(self._greeting)
 
     def data_received(self, data: bytes) -> None:
         self.bytes_received += len(data)
@@ -119,13 +132,27 @@ class ClientConnection(Channel, Client):
         elif data in caches.session_statements and self._repeat(caches.session_statements[data]):
             self._backlog.has_seen_hit = True
         elif self._state is _IDLE:
+            if data == _QUIT and self.session.router is LOCAL and not self._must_linger():
+                self._finish(None)
+                return
             self.request, self._caches, self._state = data, NO_CACHES, _BUSY
             if self._backlog.is_alone(self):
                 self._start()
             else:
                 self._backlog.add(self)
-        else:
+        elif not (self.bytes_received == len(data) and self._repeat_login(data)):
             self.feed(data)
+
+    def _repeat_login(self, packet: bytes) -> bool:
+        services = self._services
+        login = services.logins.find(packet, self.session, self._nonce)
+        if login is None or self._state is _ENDING:
+            return False
+        self._commands.repeat_login(login)
+        services.on_login(self)
+        self._is_logged_in, self.wanted = True, 0
+        self._finish_request(ok_packet(_DONE, self._responder.observe(), 0, 2))
+        return True
 
     def _repeat(self, statement: SessionStatement) -> bool:
         if type(statement) is SessionQuery:
@@ -199,8 +226,9 @@ class ClientConnection(Channel, Client):
 
     def connection_lost(self, error: Exception | None) -> None:
         self.closed, self._state, self.request = True, _ENDING, b""
-        with self._services.lock:
-            self.session.interrupt()
+        if self.fiber.may_start:  # or else its session has ended
+            with self._services.lock:
+                self.session.interrupt()
         self.fiber.wake()
 
     def drain(self) -> None:
@@ -232,66 +260,67 @@ class ClientConnection(Channel, Client):
         self._backlog.wait_until_started(self.fiber)
 
     def _run(self) -> None:
-        final_error = None
-        aborted = "Aborted_connects"
+        """The fiber's function. It returns whenever the connection has nothing left to do."""
+        final_error, has_quit = None, False
         try:
-            packet = self.read_packet(LOGIN_PACKET_BYTES, too_large=BAD_HANDSHAKE)
-            if self._services.tls is not None and asks_for_tls(packet):
-                self.start_tls(self._services.tls)
-                packet = self.read_packet(LOGIN_PACKET_BYTES)
-            responder = self._responder = Responder(self, self.session, self._services.layouts)
-            commands = Commands(self, self.session, responder, self._nonce)
-            commands.log_in(packet)
-            self._services.on_login(self)
-            aborted = "Aborted_clients"
-            if self.session.router is LOCAL:
-                self._at_once = AtOnce(self.session, commands, responder)
-            elif self.session.router.serves_at_once:
-                on_reply = self._finish_forwarded
-                self._at_once = RoutedAtOnce(self.session, commands, responder, on_reply)
-            self._serve(commands, responder)
+            if not self._is_logged_in:
+                self._log_in()
+            elif (self._unsent or self._is_forwarding) and not self.closed:
+                return  # `_finish_request` will wake it if need be
+            self._serve()
+            if self._state is not _ENDING:
+                if not self.reading:
+                    self.resume_reading()
+                self._caches, self._state = self._responder.caches, _IDLE
+                return
         except Hangup as hangup:
-            final_error = hangup.final_error
-            if isinstance(hangup, Quit):
-                aborted = ""
+            final_error, has_quit = hangup.final_error, isinstance(hangup, Quit)
         except SqlError as error:
             final_error = error
         except Exception as error:
             final_error = unexpected(error)
-        finally:
-            if aborted:
-                self.session.shared.counts[aborted] += 1
-            self._finish(final_error)
+        if not has_quit:
+            aborted = "Aborted_clients" if self._is_logged_in else "Aborted_connects"
+            self.session.shared.counts[aborted] += 1
+        self._finish(final_error)
 
-    def _serve(self, commands: Commands, responder: Responder) -> None:
+    def _log_in(self) -> None:
+        session, commands = self.session, self._commands
+        packet = self.read_packet(LOGIN_PACKET_BYTES, too_large=BAD_HANDSHAKE)
+        if self._services.tls is not None and asks_for_tls(packet):
+            self.start_tls(self._services.tls)
+            packet = self.read_packet(LOGIN_PACKET_BYTES)
+        commands.log_in(packet, self._services.logins)
+        self._services.on_login(self)
+        self._is_logged_in = True
+        if not session.router.serves_at_once:
+            self._at_once = None
+        elif session.router is not LOCAL:
+            self._at_once = RoutedAtOnce(session, commands, self._responder, self._finish_forwarded)
+
+    def _serve(self) -> None:
         turn_started = monotonic()
-        while self._state is not _ENDING:
+        while True:
             try:
-                if self.unread:
+                packet = self._take_request()
+                if packet is None and self.unread and self._state is not _ENDING:
                     turn_started = self.fiber.take_turns(turn_started)
                     self.sequence = 0
-                    packet: bytes | None = self.read_packet(self.limits.packet_bytes)
-                else:
-                    packet = None  # An idle connection must not hold on to a large request.
-                    packet = self._wait_for_packet(responder.caches)
+                    packet = self.read_packet(self.limits.packet_bytes)
                 if packet is not None:
                     if len(packet) == 4:
                         raise MALFORMED_PACKET()
-                    _HANDLERS[packet[4]](commands, packet)
+                    _HANDLERS[packet[4]](self._commands, packet)
             except SqlError as error:
-                responder.refuse(error)
+                self._responder.refuse(error)
             except Exception as error:
-                responder.refuse(unexpected(error))
+                self._responder.refuse(unexpected(error))
+            if not self.unread or self._state is _ENDING:
+                return
 
-    def _wait_for_packet(self, caches: ReplyCaches) -> bytes | None:
-        """Hits are served meanwhile. What is not exactly one packet is left in `unread`."""
-        if not self.reading:
-            self.resume_reading()
-        self._caches, self._state, self.sequence = caches, _IDLE, 1
-        self.fiber.leave()
-        while (self._unsent or self._is_forwarding) and not self.closed:
-            self.fiber.leave()
-        data, self.request, self._caches = self.request, b"", NO_CACHES
+    def _take_request(self) -> bytes | None:
+        """What is not exactly one packet is left in `unread`."""
+        data, self.request, self._caches, self.sequence = self.request, b"", NO_CACHES, 1
         if self._state is _IDLE:  # it was woken with no request
             self._state = _BUSY
         if (failure := self._failure) is not None:
@@ -303,6 +332,7 @@ class ClientConnection(Channel, Client):
         return None
 
     def _finish(self, final_error: SqlError | None) -> None:
+        self.fiber.may_start, self._state, self._caches = False, _ENDING, NO_CACHES
         try:
             self.session.close()
         except Exception:
@@ -312,13 +342,17 @@ class ClientConnection(Channel, Client):
             if final_error is not None:
                 self.write(frame(error_payload(final_error), self.sequence)[0])
             self.transport.close()
-            if is_encrypted(self) or self.transport.get_write_buffer_size():
-                # Closing waits for the output to be read, which a stalled client never does.
+            if self._must_linger():
                 timeout = 0 if self.congested else self.limits.drain_seconds
                 self.fiber.suspend_until(lambda: self.closed, timeout)
         self.abort()
         self.unread.clear()
         self._services.on_close(self)
+
+    def _must_linger(self) -> bool:
+        """Closing waits for the output to be read, which a stalled client never does."""
+        assert self.transport is not None
+        return self.is_encrypted or self.transport.get_write_buffer_size() > 0
 
 
 class LockingConnection(ClientConnection):

@@ -1,21 +1,19 @@
 """The handshake, and the two ways of proving a password.
 
-mysql-mimic checks mysql_native_password, and builds the packets that few logins need. The client's
-packets are read here, because its parsers never return from a string that lacks its terminator.
-PHP logs in for every page, so the usual exchange keeps to plain integers and one `Struct` each way.
+mysql-mimic builds the packets that few logins need. The client's packets are read here, because its
+parsers never return from a string that lacks its terminator.
 """
 
 from binascii import b2a_base64
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
+from hashlib import sha1, sha256
 from hmac import compare_digest
 from os import urandom
 from struct import Struct
 from typing import NamedTuple
 
 from mysql_mimic import packets as mimic_packets
-from mysql_mimic.auth import NativePasswordAuthPlugin
 from mysql_mimic.charset import CharacterSet
 from mysql_mimic.types import Capabilities
 from mysql_mimic.utils import xor
@@ -34,11 +32,14 @@ NATIVE_PASSWORD = "mysql_native_password"
 SHA2_PASSWORD = "caching_sha2_password"
 LOGIN_PACKET_BYTES = 128 << 10
 _SHA2_ACCEPTED = b"\x03"
+_NO_PROOF = b"", b"\0"
 _PROTOCOL_VERSION = 10
+_UTF8MB4, _FIRST_PLUGIN = int(CharacterSet.utf8mb4), NATIVE_PASSWORD.encode()
 _GREETING = Struct("<I8sxHBHHB10x12sx22s")
 """What follows the server's version."""
 _RESPONSE = Struct("<4xI4xB23x")
 """The fixed part of the client's answer, header included: its capabilities and its collation."""
+USER_START = _RESPONSE.size
 
 FOUND_ROWS = int(Capabilities.CLIENT_FOUND_ROWS)
 LOCAL_FILES = int(Capabilities.CLIENT_LOCAL_FILES)
@@ -91,12 +92,12 @@ def greeting(
         connection_id,
         nonce[:8],
         low,
-        CharacterSet.utf8mb4,
+        _UTF8MB4,
         AUTOCOMMIT if autocommit else 0,
         high,
         len(nonce) + 1,
         nonce[8:],
-        NATIVE_PASSWORD.encode(),
+        _FIRST_PLUGIN,
     )
     return b"%c%b\0%b" % (_PROTOCOL_VERSION, version.encode(), rest)
 
@@ -146,23 +147,24 @@ def authenticate(
         )
         answer = channel.read_packet(LOGIN_PACKET_BYTES, channel.limits.login_seconds)
         proof = answer[HEADER.size :]
-    has_password = proof not in (b"", b"\0")
+    has_password = proof not in _NO_PROOF
     account = accounts.find(credentials.user, host)
-    if account is None:
-        accepted = False
-    elif not has_password or not account.native_hash:
-        accepted = not has_password and not account.native_hash
-    elif plugin == NATIVE_PASSWORD:
-        stored = account.native_hash.hex()
-        accepted = NativePasswordAuthPlugin().verify_scramble(stored, proof, nonce)
-    else:
-        hashed_once = xor(proof, sha256(account.sha2_hash + nonce).digest())
-        accepted = compare_digest(sha256(hashed_once).digest(), account.sha2_hash)
-    if account is None or not accepted:
+    if account is None or not proves(proof, plugin, account, nonce):
         raise LOGIN_REFUSED(credentials.user, host, "YES" if has_password else "NO")
     if has_password and plugin == SHA2_PASSWORD:
         channel.send_packet(mimic_packets.make_auth_more_data(_SHA2_ACCEPTED))
     return account
+
+
+def proves(proof: bytes, plugin: str, account: Account, nonce: bytes) -> bool:
+    """A proof is the password's hash, masked with the nonce. An account has that hash's hash."""
+    if proof in _NO_PROOF or not account.native_hash:
+        return proof in _NO_PROOF and not account.native_hash
+    if plugin == NATIVE_PASSWORD:
+        hashed_once = xor(proof, sha1(nonce + account.native_hash).digest())
+        return compare_digest(sha1(hashed_once).digest(), account.native_hash)
+    hashed_once = xor(proof, sha256(account.sha2_hash + nonce).digest())
+    return compare_digest(sha256(hashed_once).digest(), account.sha2_hash)
 
 
 @cache

@@ -29,11 +29,6 @@ class ChecksPasswords(Protocol):
         """The name of the account. Raises SqlError if the login is refused."""
 
 
-def is_encrypted(channel: Channel) -> bool:
-    assert channel.transport is not None
-    return channel.transport.get_extra_info("sslcontext") is not None
-
-
 def ask_for_password(channel: Channel, nonce: bytes) -> bytes:
     def exchange(payload: bytes) -> bytes:
         channel.send_packet(payload)
@@ -43,7 +38,7 @@ def ask_for_password(channel: Channel, nonce: bytes) -> bytes:
     if exchange(switch(CharacterSet.utf8mb4, SHA2_PASSWORD, nonce + b"\0")) in (b"", b"\0"):
         return b""
     answer = exchange(mimic_packets.make_auth_more_data(_SEND_THE_PASSWORD))
-    if not is_encrypted(channel):
+    if not channel.is_encrypted:
         if answer != _ASKS_FOR_KEY:
             raise NEEDS_ENCRYPTION()
         public = _key().public_key()

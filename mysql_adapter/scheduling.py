@@ -3,6 +3,7 @@
 from asyncio import AbstractEventLoop
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from threading import local
 from time import monotonic
 from typing import Any, TypeAlias
 
@@ -14,6 +15,17 @@ from noria.engine.state import TIME_SLICE
 Lock: TypeAlias = AbstractContextManager[Any]
 
 LONGEST_TIMER = 86400.0
+_MOST_SPARE_GREENLETS = 64
+
+
+class _Spare(local):
+    """A thread's greenlets that no fiber is using. A new one costs as much as several hits."""
+
+    def __init__(self) -> None:
+        self.greenlets: list[greenlet] = []
+
+
+_SPARE = _Spare()
 
 
 class Fiber:
@@ -22,25 +34,55 @@ class Fiber:
     A fiber may be woken early, so whoever suspends it checks its condition in a loop.
     """
 
-    def __init__(self, loop: AbstractEventLoop, lock: Lock, run: Callable[[], None]) -> None:
-        self._loop, self._lock = loop, lock
-        self._greenlet = greenlet(run)
-        self.enter = self._greenlet.switch
-        """Continue the function. Call this from the loop, with the lock held."""
+    def __init__(
+        self, loop: AbstractEventLoop, lock: Lock, run: Callable[[], None], restarts: bool = False
+    ) -> None:
+        """If it `restarts`, waking it after the function has returned starts that again."""
+        self._loop, self._lock, self._run, self._restarts = loop, lock, run, restarts
+        self._greenlet: greenlet | None = None
+        self._spare = _SPARE.greenlets
+        self.may_start = True
         self.leave = getcurrent().switch
         """Return to the loop, until `enter`."""
         self.before_waiting: Callable[[], None] | None = None
 
+    def enter(self) -> None:
+        """Start or continue the function. Call this from the loop, with the lock held."""
+        if self._greenlet is None:
+            if not self.may_start:
+                return
+            self.may_start = self._restarts
+            self._greenlet = self._spare.pop() if self._spare else greenlet(Fiber._run_each)
+        self._greenlet.switch(self)
+
     def wake(self) -> None:
-        """Start or continue the function. Call this from the loop."""
-        if not self._greenlet.dead and getcurrent() is not self._greenlet:
+        """As `enter`, but it takes the lock."""
+        if getcurrent() is not self._greenlet:
             with self._lock:
                 self.enter()
 
     def cancel(self) -> None:
         """Unwind the function from where it is suspended."""
         with self._lock:
-            self._greenlet.throw()
+            self.may_start = False
+            if self._greenlet is not None:
+                self._greenlet.throw()
+
+    def _run_each(self) -> None:
+        """A greenlet's life: it runs one fiber's function after another's."""
+        own, spare = getcurrent(), self._spare
+        while True:
+            try:
+                self._run()
+            finally:
+                self._greenlet = None
+            if len(spare) >= _MOST_SPARE_GREENLETS:
+                return
+            own.gr_context = None  # the next function must not find this one's statement
+            spare.append(own)
+            leave = self.leave
+            del self
+            self = leave()
 
     def suspend(self, timeout: float | None = None) -> None:
         if timeout is None:

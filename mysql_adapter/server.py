@@ -12,6 +12,7 @@ from typing import cast
 from mysql_adapter.backlog import Backlog
 from mysql_adapter.connection import ClientConnection, LockingConnection, Services
 from mysql_adapter.group_commit import GroupCommit
+from mysql_adapter.known_logins import KnownLogins
 from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import BACKLOG, RETRY_SECONDS, address_variables
 from mysql_adapter.packets import error_payload, frame
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 
 NO_ROOM = frame(error_payload(TOO_MANY_CONNECTIONS()), 0)[0]
 """What a client that is not admitted gets in place of the greeting."""
+_MADE_AT_ONCE = 16
+"""Making a connection's objects takes a fifth of the time when that code has just run."""
 
 
 def admits(database: Database, connections: int) -> bool:
@@ -82,6 +85,8 @@ class Server:
         self._connection_class = ClientConnection if lock is None else LockingConnection
         database.variables.update(address_variables(listeners))
         self._commits = GroupCommit(loop, database.store)
+        self._logins: dict[ClientConnection, float] = {}
+        """Those in progress, oldest first, and when each runs out of time. One timer serves all."""
         self._services = Services(
             database,
             loop,
@@ -90,14 +95,14 @@ class Server:
             Backlog(loop),
             self._commits,
             Layouts(),
+            KnownLogins(),
             tls,
-            self._note_login,
+            self._logins.pop,
             self._forget,
         )
         self._maintenance = Fiber(loop, self._lock, self._run_maintenance) if background else None
         self._connections: set[ClientConnection] = set()
-        self._logins: dict[ClientConnection, float] = {}
-        """Those in progress, oldest first, and when each runs out of time. One timer serves all."""
+        self._unused: list[ClientConnection] = []
         self._login_timer: asyncio.TimerHandle | None = None
         self._handovers: set[asyncio.Task[object]] = set()
         self._stopping = asyncio.Event()
@@ -138,28 +143,34 @@ class Server:
         with self._lock:
             if self._listeners and not admits(self._database, len(self._connections)):
                 return _TurnAway()
-            connection = self._connection_class(self._services)
+            connection = self._next_unused()
+            connection.open()
         self._connections.add(connection)
         self._logins[connection] = self._loop.time() + self._limits.login_seconds
         if self._login_timer is None:
             self._watch_logins()
         return connection
 
+    def _next_unused(self) -> ClientConnection:
+        inherited = self._database.variables.of_a_new_session
+        while self._unused and self._unused[-1].session.variables.inherited is not inherited:
+            self._unused.pop().discard()
+        if not self._unused:
+            made = [self._connection_class(self._services) for _ in range(_MADE_AT_ONCE)]
+            self._unused = made[::-1]  # so that the ids go up
+        return self._unused.pop()
+
     def _watch_logins(self) -> None:
-        self._end_logins(until=self._loop.time())
-        deadline = next(iter(self._logins.values()), None)
+        self._end_logins(until=(now := self._loop.time()))
+        deadline = next((each for each in self._logins.values() if each > now), None)
         self._login_timer = (
             None if deadline is None else self._loop.call_at(deadline, self._watch_logins)
         )
 
     def _end_logins(self, until: float) -> None:
         for connection in [each for each, deadline in self._logins.items() if deadline <= until]:
-            del self._logins[connection]
             connection.abort()
             connection.fiber.wake()  # it finds the connection closed, and ends its session
-
-    def _note_login(self, connection: ClientConnection) -> None:
-        self._logins.pop(connection, None)
 
     def _forget(self, connection: ClientConnection) -> None:
         self._connections.discard(connection)

@@ -16,7 +16,6 @@ from noria.engine.cluster_role import STANDALONE, ClusterRole
 from noria.engine.contexts import Contexts
 from noria.engine.maintenance import Maintenance
 from noria.engine.reads.view_registry import Views
-from noria.engine.router import LOCAL
 from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
 from noria.engine.state import Shared
@@ -77,17 +76,19 @@ class Database(Shared):
         host: str = "localhost",
         client: Client = NO_CLIENT,
     ) -> Session:
-        id = next(self._session_ids)
-        return Session(self.contexts, id, scheduler, account, host, client, self.role.router)
-
-    def own_session(self, scheduler: Scheduler) -> Session:
-        """One that runs everything here, and that clients do not see."""
-        id = next(self._session_ids)
-        session = Session(
-            self.contexts, id, scheduler, ROOT, "localhost", NO_CLIENT, lambda _: LOCAL
-        )
-        del self.sessions[id]
+        session = self.new_session(scheduler, account, host, client)
+        session.open(self.role.router(session))
         return session
+
+    def new_session(
+        self,
+        scheduler: Scheduler,
+        account: str = ROOT,
+        host: str = "localhost",
+        client: Client = NO_CLIENT,
+    ) -> Session:
+        """Until it is opened, it runs everything here, and clients do not see it."""
+        return Session(self.contexts, next(self._session_ids), scheduler, account, host, client)
 
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None
@@ -192,7 +193,7 @@ class Database(Shared):
         return self.role.wait_for_workers(job, session)
 
     def maintenance(self, scheduler: Scheduler) -> Maintenance:
-        return self.role.maintenance(self.own_session(scheduler), self.cache_maintenance)
+        return self.role.maintenance(self.new_session(scheduler), self.cache_maintenance)
 
     def background(self, scheduler: Scheduler) -> None:
         """Do the maintenance for ever."""

@@ -77,16 +77,19 @@ class Session(ProgramHost):
         account: str,
         host: str,
         client: Client,
-        make_router: Callable[[Session], Router],
     ) -> None:
         super().__init__(contexts.shared, id, scheduler, account, host, client)
         self.contexts = contexts
         self.context = contexts.enter(self.settings, account)
         self._store, self._locked_tables = self.shared.store, self.shared.locks.for_writing
-        self.router = make_router(self)
-        self.router.start_afresh()
-        self.shared.sessions[id] = self
+        self.router = LOCAL
         adopt_globals(self)
+
+    def open(self, router: Router) -> None:
+        """Join the sessions that clients see."""
+        self.router = router
+        router.start_afresh()
+        self.shared.sessions[self.id] = self
 
     def admit(self, reply: Reply) -> bool:
         """Whether a cached reply is right for this session now. If so, it counts as sent."""

@@ -149,3 +149,45 @@ def test_a_driver_that_asks_for_autocommit_gets_it_whatever_the_default(server):
         assert server.run("SELECT @@autocommit") == ((1,),)
     finally:
         server.run("SET GLOBAL autocommit = 1")
+
+
+def test_a_repeated_login_is_judged_by_the_present_password_rights_and_globals(server):
+    def log_in(password="first", database="again"):
+        options = {"user": "bea", "password": password, "database": database, "ssl_disabled": True}
+        with pymysql.connect(**server.address | options) as connection:
+            cursor = connection.cursor()
+            cursor.execute("SELECT CURRENT_USER(), DATABASE(), @@div_precision_increment")
+            return cursor.fetchone()
+
+    def refused(*arguments):
+        with pytest.raises(pymysql.OperationalError) as raised:
+            log_in(*arguments)
+        return raised.value.args[0]
+
+    grant = "GRANT SELECT ON again.* TO bea"
+    server.run("CREATE DATABASE again", "CREATE USER bea IDENTIFIED BY 'first'", grant)
+    for change, code, undo in [
+        ("ALTER USER bea IDENTIFIED BY 'second'", 1045, "ALTER USER bea IDENTIFIED BY 'first'"),
+        ("ALTER USER bea ACCOUNT LOCK", 1045, "ALTER USER bea ACCOUNT UNLOCK"),
+        ("REVOKE SELECT ON again.* FROM bea", 1044, grant),
+        ("DROP DATABASE again", 1049, "CREATE DATABASE again"),
+    ]:
+        assert log_in() == log_in() == ("bea@%", "again", 4)
+        assert refused("wrong") == refused("") == 1045
+        server.run(change)
+        assert refused() == code
+        server.run(undo)
+    assert log_in()[2] == 4
+    server.run("SET GLOBAL div_precision_increment = 6")
+    assert log_in()[2] == log_in()[2] == 6
+    server.run("SET GLOBAL div_precision_increment = DEFAULT")
+
+
+def test_a_quit_lets_go_of_all_that_the_session_held(server, database, cursor):
+    cursor.execute("CREATE TABLE t (id INT PRIMARY KEY)")
+    for _ in range(3):
+        with pymysql.connect(**server.address, database=database, ssl_disabled=True) as leaving:
+            leaving.query("INSERT INTO t VALUES (1)")
+            leaving.query("DO GET_LOCK('left', 0)")
+        cursor.execute("SELECT GET_LOCK('left', 10), RELEASE_LOCK('left'), COUNT(*) FROM t")
+        assert cursor.fetchall() == ((1, 1, 0),)

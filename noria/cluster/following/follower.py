@@ -54,7 +54,7 @@ class Follower(ClusterRole, History):
         loop = asyncio.get_running_loop()
         self._tailer = Fiber(loop, nullcontext(), self._keep_tailing)
         self._prober = Fiber(loop, nullcontext(), self._keep_probing)
-        self._applier = self.database.own_session(self._tailer)
+        self._applier = self.database.new_session(self._tailer)
 
     def router(self, session: Session) -> FollowerRouter:
         router = self._new_router(session)

@@ -59,7 +59,7 @@ class Answering:
         self._timer = self._loop.call_later(SILENCE_SECONDS / 4, self._beat) if self._asks else None
 
     def _serve(self, fiber: Fiber) -> None:
-        with closing(self._database.own_session(fiber)) as session:
+        with closing(self._database.new_session(fiber)) as session:
             session.account = UNCHECKED
             session.transaction.autocommit = True  # or it would keep its first snapshot for ever
             session.change_settings(session.settings)

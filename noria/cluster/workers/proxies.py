@@ -84,8 +84,9 @@ class ProxySession(Client, Router):
         self._fiber = Fiber(get_running_loop(), nullcontext(), self._serve)
         self._mailbox = Mailbox(self._fiber)
         self._session = session = Session(
-            writer.database.contexts, id, self._fiber, NOBODY_YET, host, self, lambda _: self
+            writer.database.contexts, id, self._fiber, NOBODY_YET, host, self
         )
+        session.open(self)
         self._transaction = session.transaction = ArrivingTransaction(session)
         self._state = ForwardedState.of(session)
         self._must_adopt = self._busy = False

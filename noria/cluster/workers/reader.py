@@ -129,7 +129,7 @@ class ReaderRole(ClusterRole):
 
     def _start_job(self, job: Job) -> None:
         def run() -> None:
-            with closing(self.database.own_session(fiber)) as session:
+            with closing(self.database.new_session(fiber)) as session:
                 try:
                     if self._board.slots[DEFINED] > self._store.last_commit:
                         self.replica.advance(session)

@@ -26,6 +26,8 @@ class GlobalVariables:
         self.update({name: variable.default for name, variable in VARIABLES.items()})
 
     def update(self, values: Mapping[str, Value]) -> None:
+        if values.items() <= self._values.items():
+            return  # what was made from the present values stays good
         self._values.update(values)
         self.of_a_new_session = {name: self._values[name] for name in _OF_A_SESSION}
         self.changed = {name for name in _OF_A_SESSION if self.get(name) != VARIABLES[name].default}

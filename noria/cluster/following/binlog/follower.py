@@ -200,7 +200,7 @@ class BinlogFollower(Follower):
             snapshot.take(partial(self._advance, stream))
 
     def _keep_auditing(self) -> None:
-        session = self.database.own_session(self._auditor)
+        session = self.database.new_session(self._auditor)
         while True:
             session.sleep(RETRY_SECONDS)
             stream, audit = self._stream, Audit(self.copy, self.flavor, session)
