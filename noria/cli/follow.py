@@ -8,16 +8,22 @@ import signal
 import socket
 import ssl
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mysql_adapter.server import Server
-from noria.cli import peers, process, retention
+from noria.cli import peers, process, retention, workers
 from noria.cli.options import Refusal
 from noria.cluster.following.addresses import Address, parse_address
 from noria.cluster.sharding.network import Network
+from noria.cluster.sharding.shards import Shards, server_name
+from noria.cluster.workers.supervisor import Supervisor
 from noria.insight import web
+
+if TYPE_CHECKING:
+    from noria.cluster.following.follower import Follower
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +55,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def addresses_of(options: Namespace) -> list[Address]:
-    if options.workers:
-        raise Refusal("--follow cannot be used with --workers; run several followers with --peer")
     if options.backup_to:
         raise Refusal("--follow cannot be used with --backup-to; back up the upstream instead")
     if len({address.database for address in options.follow}) > 1:
@@ -70,7 +74,7 @@ async def serve(
     listeners: list[socket.socket],
     http: socket.socket | None,
     tls: ssl.SSLContext,
-    network: Network | None,
+    peer_listener: socket.socket | None,
 ) -> None:
     """A copy of Noria that the log can no longer update is replaced, and then served again."""
     from noria.cluster.following.opening import open_follower  # only a follower pays to load it
@@ -78,10 +82,12 @@ async def serve(
     loop, outdated = asyncio.get_running_loop(), False
     while True:
         opening = open_follower(
-            options.data_dir, options.memory, addresses, options.max_lag, outdated
+            options.data_dir, workers.own_memory(options), addresses, options.max_lag, outdated
         )
-        with closing(await opening) as follower, retention.applied(follower.database, options):
-            server = Server(follower.database, [each.dup() for each in listeners], tls=tls)
+        with closing(await opening) as follower, ExitStack() as stack:
+            stack.enter_context(retention.applied(follower.database, options))
+            own = [each.dup() for each in listeners]
+            server = await _start(follower, options, own, tls, peer_listener, stack)
             follower.on_outdated, stopped = server.stop, asyncio.Event()
             for number in (signal.SIGTERM, signal.SIGINT):
                 loop.add_signal_handler(number, _stop, server, stopped)
@@ -94,8 +100,7 @@ async def serve(
                 work = web.serve_during(
                     work, follower.database, http.dup(), options.http_host, listeners[0]
                 )
-            async with peers.joined(follower, network):
-                await work
+            await work
         if stopped.is_set():
             return
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -104,7 +109,31 @@ async def serve(
         outdated = True
 
 
-def _stop(server: Server, stopped: asyncio.Event) -> None:
+async def _start(
+    follower: "Follower",
+    options: Namespace,
+    listeners: list[socket.socket],
+    tls: ssl.SSLContext,
+    peer_listener: socket.socket | None,
+    stack: ExitStack,
+) -> Server | Supervisor:
+    from noria.cluster.following.workers.writer import FollowingWriter
+
+    settings = peers.settings_of(options)
+    if options.workers:
+        writer = FollowingWriter(follower, stack.enter_context(workers.new_board(options)))
+        role = writer.reader_role(settings)
+        supervisor = await workers.start_readers(writer, listeners, options, role)
+        stack.enter_context(peers.accepting(peer_listener, supervisor.hand_over_peer))
+        return supervisor
+    if settings is not None:
+        follower.shards = Shards(follower.database, server_name())
+        network = stack.enter_context(closing(Network(follower.shards, follower.history, settings)))
+        stack.enter_context(peers.accepting(peer_listener, lambda peer, _: network.welcome(peer)))
+    return Server(follower.database, listeners, tls=tls)
+
+
+def _stop(server: Server | Supervisor, stopped: asyncio.Event) -> None:
     stopped.set()
     server.stop()
 

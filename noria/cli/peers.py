@@ -1,19 +1,14 @@
 """`noria serve --follow --peer`: followers that divide the costly keys among them."""
 
-import secrets
+import asyncio
 import socket
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from noria.cli.options import Refusal, port
-from noria.cluster.sharding.network import Network, connected, tls_contexts
-from noria.cluster.sharding.shards import Shards
-
-if TYPE_CHECKING:
-    from noria.cluster.following.follower import Follower
+from noria.cluster.sharding.network import PeerSettings, accept_peers, tls_contexts
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 @contextmanager
 def listening(
     options: Namespace, listen: Callable[[str, int, str], socket.socket]
-) -> Iterator[Network | None]:
+) -> Iterator[socket.socket | None]:
     given = options.peer, options.peer_listen, options.peer_key
     if not any(given):
         yield None
@@ -45,23 +40,29 @@ def listening(
     if not (all(given) and options.follow):
         raise Refusal("--peer, --peer-listen and --peer-key must be given together, with --follow")
     try:
-        contexts = tls_contexts(options.peer_key)
+        tls_contexts(options.peer_key)
     except OSError as error:
         message = f"{options.peer_key} must hold a certificate and its key: {error.strerror}"
         raise Refusal(message) from None
     host, number = options.peer_listen
     with listen(host, number, "--peer-listen") as listener:
-        yield Network(listener, options.peer, *contexts)
+        yield listener
 
 
-@asynccontextmanager
-async def joined(follower: "Follower", network: Network | None) -> AsyncIterator[None]:
-    if network is None:
+def settings_of(options: Namespace) -> PeerSettings | None:
+    return PeerSettings(options.peer_key, options.peer) if options.peer else None
+
+
+@contextmanager
+def accepting(
+    listener: socket.socket | None, take: Callable[[socket.socket, int], None]
+) -> Iterator[None]:
+    task = None if listener is None else asyncio.create_task(accept_peers(listener, take))
+    try:
         yield
-        return
-    follower.shards = Shards(follower.database, follower, secrets.token_bytes(16))
-    async with connected(follower.shards, network):
-        yield
+    finally:
+        if task is not None:
+            task.cancel()
 
 
 def _address(text: str) -> tuple[str, int]:

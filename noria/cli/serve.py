@@ -8,7 +8,7 @@ import socket
 import ssl
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import uvloop
@@ -74,7 +74,7 @@ def run(options: Namespace) -> None:
     with (
         _listen_for_clients(options) as listeners,
         _listen_for_http(options) as http,
-        peers.listening(options, _listen) as network,
+        peers.listening(options, _listen) as peer_listener,
     ):
         try:
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -82,7 +82,7 @@ def run(options: Namespace) -> None:
             raise Refusal(f"cannot use {directory} as a directory: {error.strerror}") from None
         if upstreams:
             tls = tls or load_certificate(*credentials.own_certificate(directory))
-            uvloop.run(follow.serve(options, upstreams, listeners, http, tls, network))
+            uvloop.run(follow.serve(options, upstreams, listeners, http, tls, peer_listener))
             return
         with _open(options) as database, retention.applied(database, options):
             tls = tls or load_certificate(*credentials.own_certificate(directory))
@@ -94,10 +94,14 @@ def run(options: Namespace) -> None:
             uvloop.run(work)
 
 
-def _open(options: Namespace) -> AbstractContextManager[Database]:
-    if options.workers:
-        return workers.open_writer(options)
-    return closing(Database(options.data_dir, options.memory))
+@contextmanager
+def _open(options: Namespace) -> Iterator[Database]:
+    with ExitStack() as stack:
+        database = Database(options.data_dir, workers.own_memory(options))
+        stack.callback(database.close)
+        if options.workers:
+            WriterRole(database, stack.enter_context(workers.new_board(options)))
+        yield database
 
 
 async def _serve(

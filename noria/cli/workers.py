@@ -1,24 +1,38 @@
 """`serve --workers`: the writer's process, and how it starts a reader's."""
 
 import os
+import pickle
 import socket
 import subprocess
 import sys
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
+from noria.cluster.sharding.shards import server_name
 from noria.cluster.workers.board import Board
+from noria.cluster.workers.reader import NewReader, ReaderRole
 from noria.cluster.workers.supervisor import ReaderArguments, Supervisor
-from noria.cluster.workers.writer import WriterRole
+from noria.cluster.workers.writer import WriterRole, writers_share
 from noria.embedded import credentials
-from noria.engine.database import Database
 
 MOST_WORKERS = 256
+
+
+class SharedArguments(NamedTuple):
+    """What every reader process is given."""
+
+    role: NewReader
+    directory: Path
+    certificate: tuple[Path, Path]
+    memory: int
+    readers: int
+    server: bytes
 
 
 def worker_count(text: str) -> int:
@@ -40,34 +54,46 @@ def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
     return cores
 
 
+def own_memory(options: Namespace) -> int:
+    """The budget of the process that the user started."""
+    memory: int = options.memory
+    return writers_share(memory) if options.workers else memory
+
+
 @contextmanager
-def open_writer(options: Namespace) -> Iterator[Database]:
+def new_board(options: Namespace) -> Iterator[Board]:
     with TemporaryFile(dir=options.data_dir) as file:
-        board = Board(file.fileno(), options.workers)
-        with closing(WriterRole(options.data_dir, options.memory, board).database) as database:
-            yield database
+        yield Board(file.fileno(), options.workers)
 
 
 async def start_readers(
-    writer: WriterRole, listeners: Sequence[socket.socket], options: Namespace
+    writer: WriterRole,
+    listeners: Sequence[socket.socket],
+    options: Namespace,
+    role: NewReader = ReaderRole,
 ) -> Supervisor:
-    directory: Path = options.data_dir
     pair = options.tls_cert, options.tls_key
-    certificate, key = pair if options.tls_cert else credentials.own_certificate(directory)
-    shared = [directory, certificate, key, writer.reader_memory, options.workers]
+    certificate = pair if options.tls_cert else credentials.own_certificate(options.data_dir)
+    memory = (options.memory - own_memory(options)) // options.workers
+    directory = writer.database.store.path
+    assert directory is not None
+    shared = SharedArguments(role, directory, certificate, memory, options.workers, server_name())
     supervisor = Supervisor(writer, listeners, partial(_spawn, shared))
     await supervisor.start()
     return supervisor
 
 
-def _spawn(shared: list[object], own: ReaderArguments) -> subprocess.Popen[bytes]:
+def _spawn(shared: SharedArguments, own: ReaderArguments) -> subprocess.Popen[bytes]:
     # A reader imports what the writer did, and nothing from the current directory besides.
-    command = [sys.executable, "-P", "-m", "noria.cli.reader", *map(str, (*shared, *own))]
-    return subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
+    reader = subprocess.Popen(
+        [sys.executable, "-P", "-m", "noria.cli.reader", *map(str, own)],
+        stdin=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         pass_fds=(own.board, own.channel, own.handoff),
         # Ctrl-C reaches the writer alone, which stops the readers in order.
         process_group=0,
     )
+    assert reader.stdin is not None
+    with reader.stdin:
+        pickle.dump(shared, reader.stdin)
+    return reader

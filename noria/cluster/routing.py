@@ -94,7 +94,8 @@ class ReplicaRouter(Router, ABC):
         commit_upstream = partial(self.forward, b"COMMIT", None, Command())
         self.transaction = LeavingTransaction(self.session, commit_upstream)
         self.session.transaction = self.transaction
-        self.is_pinned = self._locks_tables = self._is_forwarding = False
+        self.is_pinned = self._locks_tables = False
+        self._running_on: Upstream | None = None
         self._state: ForwardedState | None = None
 
     def admits(self, reply: Reply) -> bool:
@@ -114,7 +115,7 @@ class ReplicaRouter(Router, ABC):
                 found = statement.find()
                 command, frame.bound = found[0].command, frame.bound or found[0].bound
                 if self.runs_here(found[0]):
-                    return self._run_here_or_fetch(statement, found)
+                    return self._run_on_this_server(statement, found)
             except SqlError as error:
                 if command is not None or not self.falls_back(error):
                     raise
@@ -124,7 +125,7 @@ class ReplicaRouter(Router, ABC):
     def is_fetched(self, found: Found) -> bool:
         return self.shards is not None and self.shards.owner_of(found) is not None
 
-    def _run_here_or_fetch(self, statement: RoutedStatement, found: Found) -> Result:
+    def _run_on_this_server(self, statement: RoutedStatement, found: Found) -> Result:
         shards, session = self.shards, self.session
         is_clients_own = statement.sql is session.frame.sql and session.frame.parent is None
         if shards is None or not is_clients_own or (owner := shards.owner_of(found)) is None:
@@ -153,17 +154,21 @@ class ReplicaRouter(Router, ABC):
         locks = isinstance(command, transactions.LockTables)
         if locks or isinstance(command, transactions.Begin | transactions.UnlockTables):
             self._locks_tables = False
-        self._is_forwarding = True
-        try:
-            result = self.upstream.run(request)
-        finally:
-            self._is_forwarding = False
+        result = self._run_on(self.upstream, request)
         if command is None and isinstance(result, ResultSet):
             self.session.frame.served = "it ran on the server that takes the writes"
         if locks:
             self.is_pinned = self._locks_tables = True
+        return result
+
+    def _run_on(self, server: Upstream, request: ForwardedStatement) -> Result:
+        self._running_on = server
+        try:
+            result = server.run(request)
+        finally:
+            self._running_on = None
         if isinstance(result, ResultSet) and not isinstance(result.rows, STORED):
-            return ResultSet(result.columns, self._relay(result.rows))
+            return ResultSet(result.columns, self._relay(server, result.rows))
         return result
 
     def request(
@@ -179,9 +184,12 @@ class ReplicaRouter(Router, ABC):
 
     def apply_status(self, status: StatementStatus) -> None:
         """The upstream calls this at the end of each statement."""
-        session = self.session
         self.transaction.mirror(status.in_transaction)
         self.is_pinned = status.in_transaction or self._locks_tables
+        self._apply_to_session(status)
+
+    def _apply_to_session(self, status: StatementStatus) -> None:
+        session = self.session
         session.warnings.extend(status.warnings)
         if status.last_insert_id is not None:
             session.last_insert_id = status.last_insert_id
@@ -194,16 +202,16 @@ class ReplicaRouter(Router, ABC):
             session.set_temporary_tables(status.temporary_tables)
 
     def interrupt(self) -> bool:
-        if self._is_forwarding:
-            self.upstream.interrupt()
-        return self._is_forwarding
+        if (server := self._running_on) is not None:
+            server.interrupt()
+        return server is not None
 
     def close(self) -> None:
         self.upstream.close()
 
-    def _relay(self, rows: Iterable[Row]) -> Iterator[Row]:
-        self._is_forwarding = True
+    def _relay(self, server: Upstream, rows: Iterable[Row]) -> Iterator[Row]:
+        self._running_on = server
         try:
             yield from rows
         finally:
-            self._is_forwarding = False
+            self._running_on = None

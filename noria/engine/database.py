@@ -67,7 +67,7 @@ class Database(Shared):
         self.statistics.on_index_wanted = self._wake_maintenance
         self.cache_maintenance = CacheMaintenance(self, self.pins, cache_folder)
         self.contexts = Contexts(self, self.views)
-        self.role, self._session_ids = role, session_ids or count(1)
+        self.role, self.session_ids = role, session_ids or count(1)
 
     def connect(
         self,
@@ -88,7 +88,7 @@ class Database(Shared):
         client: Client = NO_CLIENT,
     ) -> Session:
         """Until it is opened, it runs everything here, and clients do not see it."""
-        return Session(self.contexts, next(self._session_ids), scheduler, account, host, client)
+        return Session(self.contexts, next(self.session_ids), scheduler, account, host, client)
 
     def commit(
         self, changes: Changes, user: str, metadata: dict[str, bytes | None] | None = None

@@ -35,18 +35,13 @@ class Maintenance:
     """It runs in a session of its own, so that it can pause as statements do."""
 
     def __init__(
-        self,
-        session: Session,
-        caches: CacheMaintenance,
-        owns_indexes: bool = True,
-        used_elsewhere: Callable[[], set[int]] = set,
+        self, session: Session, caches: CacheMaintenance, owns_indexes: bool = True
     ) -> None:
-        """A server that does not own its automatic indexes neither builds nor drops them.
-
-        `used_elsewhere` gives the indexes that other processes read.
-        """
+        """A server that does not own its automatic indexes neither builds nor drops them."""
         self._session, self._shared, self._cache_maintenance = session, session.shared, caches
-        self._owns_indexes, self._used_elsewhere = owns_indexes, used_elsewhere
+        self._owns_indexes = owns_indexes
+        self.used_elsewhere: Callable[[], set[int]] = set
+        """Gives the indexes that other processes read."""
         self._reviewed = monotonic()
         self._views_reviewed, self._write_seconds = -inf, 0.0
         self._swept, self._rests_until = -inf, 0.0
@@ -140,7 +135,7 @@ class Maintenance:
             for index in table.indexes
             if index.automatic
         }
-        used = indexes_in_use(shared.graph) | self._used_elsewhere() if automatic else set()
+        used = indexes_in_use(shared.graph) | self.used_elsewhere() if automatic else set()
         unused = {id: table_id for id, table_id in automatic.items() if id not in used}
         self._unused_since = {id: self._unused_since.get(id, now) for id in unused}
         for index_id, table_id in unused.items():

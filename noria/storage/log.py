@@ -31,12 +31,19 @@ MAX_BYTES_IN_MEMORY = 16 << 20
 MAX_BACKLOG = 4 << 30
 """How many bytes of records are kept, past the other limits, for a backup that has not had them."""
 LARGE_CHANGES_BYTES = 32 << 10
+CHECKPOINT_KEY = "follower/checkpoint"
+"""The metadata in which each commit of a follower of MySQL says how far it has come."""
 
 _MICROSECONDS = 1_000_000
 _TRIM_STEP = 2048
 _EXPORT_STEP = 2048
 _RING_SLOTS = 4096
 _RING_RECORD_BYTES = 1024
+
+
+def defines(metadata: Metadata | None) -> bool:
+    """Whether a commit with this metadata may change definitions or accounts."""
+    return metadata is not None and len(metadata) > (CHECKPOINT_KEY in metadata)
 
 
 class Point(NamedTuple):
@@ -174,7 +181,7 @@ class Log:
             tables if len(data) < _RING_RECORD_BYTES else dict.fromkeys(tables),
         )
         if self.on_append is not None:
-            self.on_append(commit, None if metadata or layouts or loaded else data)
+            self.on_append(commit, None if layouts or loaded or defines(metadata) else data)
 
     def copy(self, batch: Batch, record: Record, effect: Effect) -> None:
         """Like `append`, for another log's record."""
@@ -182,7 +189,7 @@ class Log:
         self._backend.write(batch, True, effect)
         self._pass(record)
         if self.on_append is not None:
-            is_plain = not (record.metadata or record.body.layouts or record.loaded)
+            is_plain = not (defines(record.metadata) or record.body.layouts or record.loaded)
             self.on_append(record.commit, record.data if is_plain else None)
 
     def _pass(self, record: Record) -> None:

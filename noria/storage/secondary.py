@@ -19,7 +19,7 @@ from noria.storage import keyspace
 from noria.storage.backend import Backend, Batch, past
 from noria.storage.codec import Change, array_header, changes_decoder, decode_value, encode
 from noria.storage.layout import Layout, fields_of, parts_of
-from noria.storage.log import MAX_BYTES, Body, Counters, Log, Metadata, Record
+from noria.storage.log import MAX_BYTES, Body, Counters, Log, Metadata, Record, defines
 from noria.storage.overlaid import OverlaidBackend
 from noria.storage.overlay import Changes
 from noria.storage.staging import may_have_skipped_the_wal
@@ -145,7 +145,7 @@ class SecondaryStore(Store):
             is_whole = self._take_records(records)
             if is_whole and self.last_commit >= at_least and not self._must_reopen:
                 # Missing index entries leave no gap in the log, but metadata always follows them.
-                if not any(record.metadata for record in records[known:]):
+                if not any(defines(record.metadata) for record in records[known:]):
                     return records
             elif attempt:
                 sleep(_RETRY_SECONDS)

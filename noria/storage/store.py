@@ -154,6 +154,7 @@ class Store:
             self.synced = self.published = commit
         elif self.is_replica:
             self.published = commit
+            self.on_publish(commit)
 
     def replay(self, record: Record, tick: Callable[[], None] = lambda: None) -> None:
         """Apply the next record of the store that this one is a copy of.

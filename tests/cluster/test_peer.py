@@ -22,6 +22,10 @@ class Transport:
         return True
 
 
+def hello(release):
+    return Hello(release, b"server", 0, 1)
+
+
 def framed(data):
     return len(data).to_bytes(8, "little") + data
 
@@ -29,7 +33,7 @@ def framed(data):
 def receive(data):
     async def run():
         transport, heard = Transport(), []
-        peer = Peer(Hello("1.0", b"me"), heard.append, lambda _, ask: heard.append(ask))
+        peer = Peer(hello("1.0"), None, *[lambda _, message: heard.append(message)] * 2)
         peer.connection_made(transport)
         peer.data_received(data)
         return len(heard), transport.is_aborted
@@ -38,11 +42,9 @@ def receive(data):
 
 
 def test_a_peer_of_the_same_release_may_ask():
-    assert receive(framed(encode(Hello("1.0", b"you"))) + framed(encode(ASK))) == (2, False)
+    assert receive(framed(encode(hello("1.0"))) + framed(encode(ASK))) == (2, False)
 
 
-@pytest.mark.parametrize(
-    "first", [framed(encode(Hello("1.1", b"you"))), framed(b"\xc1"), b"", b"\xff" * 8]
-)
+@pytest.mark.parametrize("first", [framed(encode(hello("1.1"))), framed(b"\xc1"), b"", b"\xff" * 8])
 def test_anything_else_ends_the_link(first):
     assert receive(first + framed(encode(ASK))) == (0, True)

@@ -30,7 +30,9 @@ PROBE_SECONDS = 0.1
 RETRY_SECONDS = 0.5
 
 
-class Follower(ClusterRole, History):
+class Follower(ClusterRole):
+    history: History
+
     def __init__(
         self,
         path: Path,
@@ -44,6 +46,7 @@ class Follower(ClusterRole, History):
         self.database.store.is_replica = True
         self.addresses, self.address = addresses, addresses[0]
         self.freshness = Freshness(max_lag)
+        self.probe_seconds = min(PROBE_SECONDS, max_lag / 4)
         self.on_outdated: Callable[[], None] = lambda: None
         """Called if this copy cannot be brought up to date while it is open."""
         self.shards: Shards | None = None
@@ -94,7 +97,7 @@ class Follower(ClusterRole, History):
             "Noria_follower_current": int(lag <= self.freshness.max_lag),
             "Noria_follower_lag_ms": round(min(lag, monotonic() - self.database.started) * 1000),
             "Noria_follower_problem": self._problem,
-            "Noria_peers": len(self.shards.peers) if self.shards else 0,
+            "Noria_peers": self.shards.other_servers() if self.shards else 0,
         }
 
     def replica_status(self) -> dict[str, Value]:
@@ -171,7 +174,7 @@ class Follower(ClusterRole, History):
             is_reached = self._probe(link)
             if not stream.closed:
                 freshness.note(asked, is_reached)
-                self._prober.wait(freshness.wanted, min(PROBE_SECONDS, freshness.max_lag / 4))
+                self._prober.wait(freshness.wanted, self.probe_seconds)
 
     def _report(self, problem: str) -> None:
         if problem != self._problem:

@@ -6,7 +6,10 @@ from math import inf
 from time import monotonic
 
 from noria.engine.scheduling import Signal
+from noria.engine.session import Session
 
+CATCH_UP_SECONDS = 0.5
+"""How long a read waits for its connection's own writes, before it goes upstream instead."""
 _MOST_PROBES = 4096
 
 
@@ -19,14 +22,34 @@ class Freshness:
     def __init__(self, max_lag: float) -> None:
         self.max_lag = max_lag
         self.as_of = -inf
-        self.advanced = Signal()
+        self.on_change: Callable[[], None] = lambda: None
+        self._advanced = Signal()
         self.wanted = Signal()
-        """Set by a session that is waiting for the next probe."""
+        """Set to have the next probe made at once."""
         self._probes: deque[tuple[float, Callable[[], bool]]] = deque(maxlen=_MOST_PROBES)
 
     @property
     def lag(self) -> float:
         return monotonic() - self.as_of
+
+    def covers(self, since: float) -> bool:
+        """Whether the copy holds all that was committed by that time, and is within the lag."""
+        return self.as_of >= since and monotonic() - self.as_of <= self.max_lag
+
+    def wait_for(self, since: float, session: Session) -> bool:
+        """False if the copy is too far behind, or does not cover that time soon."""
+        deadline = monotonic() + CATCH_UP_SECONDS
+        if self.as_of < since:
+            self.hurry(since)
+        while self.lag <= self.max_lag and (left := deadline - monotonic()) > 0:
+            if self.as_of >= since:
+                return True
+            session.scheduler.wait(self._advanced, left)
+        return False
+
+    def hurry(self, since: float) -> None:
+        """Someone waits for a probe from after this time."""
+        self.wanted.set()
 
     def note(self, asked: float, is_reached: Callable[[], bool]) -> None:
         self._probes.append((asked, is_reached))
@@ -34,16 +57,20 @@ class Freshness:
 
     def review(self) -> None:
         """Call this when the copy has moved on."""
-        probes, before = self._probes, self.as_of
+        probes, as_of = self._probes, self.as_of
         while probes and probes[0][1]():
-            self.as_of = probes.popleft()[0]
-        if self.as_of != before:
-            advanced, self.advanced = self.advanced, Signal()
+            as_of = probes.popleft()[0]
+        self.move_to(as_of)
+
+    def move_to(self, as_of: float) -> None:
+        if as_of != self.as_of:
+            self.as_of, advanced, self._advanced = as_of, self._advanced, Signal()
+            self.on_change()
             advanced.set()
 
     def distrust(self) -> None:
         """Nothing may be read from the copy until it has reached a new probe."""
-        self.as_of = -inf
+        self.move_to(-inf)
         self.forget_probes()
 
     def forget_probes(self) -> None:

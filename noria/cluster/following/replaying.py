@@ -11,6 +11,7 @@ from noria.cluster.following.follower import Follower
 from noria.cluster.following.link import UpstreamLink
 from noria.cluster.following.progress import Progress
 from noria.cluster.following.router import FollowerRouter
+from noria.cluster.sharding.history import History
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.maintenance import Maintenance
 from noria.engine.session import Session
@@ -20,7 +21,7 @@ from noria.errors.protocol import LOGIN_REFUSED
 from noria.errors.storage import STORAGE_FAILED
 from noria.schema import Table
 from noria.storage import directory, migration
-from noria.storage.log import Metadata, Record
+from noria.storage.log import Log, Metadata, Record
 from noria.storage.overlay import Changes
 from noria.storage.secondary import changes_in
 from noria.storage.store import Store
@@ -36,7 +37,7 @@ class _ReplayingStore(Store):
         raise STORAGE_FAILED(self.path, "only the upstream may commit")
 
 
-class _NoriaRouter(FollowerRouter):
+class NoriaRouter(FollowerRouter):
     def authenticate(self, is_encrypted: bool) -> str:
         """Accounts are part of the copy. If that is behind, the upstream must agree too."""
         user, password, host = self.upstream.user, self.upstream.password, self.session.host
@@ -55,25 +56,31 @@ class _NoriaRouter(FollowerRouter):
         return account.name
 
 
-class NoriaFollower(Follower):
-    def __init__(
-        self, path: Path, memory: int, addresses: Sequence[Address], max_lag: float
-    ) -> None:
-        super().__init__(path, memory, addresses, max_lag, _ReplayingStore(path))
-        self.database.pins.may_end = False
-
-    def _new_router(self, session: Session) -> FollowerRouter:
-        return _NoriaRouter(session, self.freshness, lambda: self.address)
+class LogHistory(History):
+    def __init__(self, log: Log) -> None:
+        self._log = log
 
     def position_of(self, commit: int) -> str | None:
         """Two histories never give a commit the same time."""
-        log = self.database.store.log
+        log = self._log
         return f"{commit} {log.time_of(commit)}" if log.floor <= commit <= log.last else None
 
     def commit_at(self, position: str, session: Session) -> int | None:
         commit = position.partition(" ")[0]
         is_known = commit.isdecimal() and self.position_of(int(commit)) == position
         return int(commit) if is_known else None
+
+
+class NoriaFollower(Follower):
+    def __init__(
+        self, path: Path, memory: int, addresses: Sequence[Address], max_lag: float
+    ) -> None:
+        super().__init__(path, memory, addresses, max_lag, _ReplayingStore(path))
+        self.database.pins.may_end = False
+        self.history = LogHistory(self.database.store.log)
+
+    def _new_router(self, session: Session) -> FollowerRouter:
+        return NoriaRouter(session, self.freshness, lambda: self.address)
 
     def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
         """Indexes are the upstream's to build and to drop. The probes pass on what is wanted."""
@@ -126,6 +133,8 @@ class NoriaFollower(Follower):
             session.wait_for_fills(touched())
 
         session.wait_for_fills(touched())
+        if record.metadata:
+            self.database.role.before_defining(record.metadata)
         self.database.store.replay(record, give_way)
         if not record.loaded:
             tables = filter(None, map(catalog.table, record.body.tables))

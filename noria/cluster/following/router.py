@@ -24,9 +24,6 @@ from noria.sql.commands.programs import CallProcedure
 from noria.sql.statements import Bound, Command, ResultColumn
 from noria.values.types import Row, Value
 
-CATCH_UP_SECONDS = 0.5
-"""How long a read waits for its connection's own writes, before it goes upstream instead."""
-
 
 class FollowerRouter(ReplicaRouter):
     upstream: Forwarder
@@ -48,22 +45,24 @@ class FollowerRouter(ReplicaRouter):
         self.upstream.user, self.upstream.password = user, password
         return self.authenticate(is_encrypted)
 
+    def continue_session(self, user: str, password: bytes, has_seen: float) -> None:
+        """Stand in for a router in another process, which has logged the client in."""
+        self.upstream.user, self.upstream.password, self._has_seen = user, password, has_seen
+
     def start_afresh(self) -> None:
         super().start_afresh()
         self.transaction.on_end = self.upstream.close_snapshot
 
     def is_current(self) -> bool:
-        freshness = self._freshness
-        as_of = freshness.as_of
-        return as_of >= self._has_seen and monotonic() - as_of <= freshness.max_lag
+        return self._freshness.covers(self._has_seen)
 
     def catch_up(self) -> bool:
-        return self.is_current() or self._wait_for_copy()
+        return self.is_current() or self._freshness.wait_for(self._has_seen, self.session)
 
     def wait_for_all_commits(self) -> bool:
         """Those that the upstream has made so far. False if they do not come in time."""
         self._has_seen = monotonic()
-        return self._wait_for_copy()
+        return self._freshness.wait_for(self._has_seen, self.session)
 
     def is_local(self, template: Template) -> bool:
         match template.command:
@@ -140,15 +139,6 @@ class FollowerRouter(ReplicaRouter):
             for row in rows:
                 self.check_subscription(command)
                 yield row
-
-    def _wait_for_copy(self) -> bool:
-        freshness, deadline = self._freshness, monotonic() + CATCH_UP_SECONDS
-        freshness.wanted.set()
-        while freshness.lag <= freshness.max_lag and (left := deadline - monotonic()) > 0:
-            self.session.scheduler.wait(freshness.advanced, left)
-            if self.is_current():
-                return True
-        return False
 
 
 def _uses_last_insert_id(bound: Bound) -> bool:

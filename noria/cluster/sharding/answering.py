@@ -27,8 +27,8 @@ _CATCH_UP_STEPS, _STEP_SECONDS = 5, 0.002
 class Answering:
     """Each ask in progress has a fiber and a session, which are kept for later ones."""
 
-    def __init__(self, database: Database, history: History) -> None:
-        self._database, self._history, self._loop = database, history, get_running_loop()
+    def __init__(self, database: Database) -> None:
+        self._database, self._loop = database, get_running_loop()
         self._fibers: list[Fiber] = []
         self._idle: list[Fiber] = []
         self._asks: dict[Fiber, tuple[Peer, Ask]] = {}
@@ -65,16 +65,17 @@ class Answering:
             session.change_settings(session.settings)
             while True:
                 peer, ask = self._asks[fiber]
-                peer.send_frame(self._reply(session, ask))
+                peer.send_frame(self._reply(session, ask, peer.history))
                 del self._asks[fiber]
                 self._idle.append(fiber)
                 while fiber not in self._asks:
                     fiber.leave()
 
-    def _reply(self, session: Session, ask: Ask) -> bytes:
+    def _reply(self, session: Session, ask: Ask, history: History) -> bytes:
         frame = session.begin_statement(ask.sql)
         try:
-            if len(reply := encode(self._answer(session, ask))) <= messages.LONGEST_MESSAGE:
+            reply = encode(self._answer(session, ask, history))
+            if len(reply) <= messages.LONGEST_MESSAGE:
                 return reply
         except (SqlError, RecursionError, MemoryError, *messages.CANNOT_ENCODE):
             pass  # if it is the query's own error, the peer will meet it too
@@ -85,9 +86,9 @@ class Answering:
             self._database.graph.settle()
         return encode(Declined(ask.serial))
 
-    def _answer(self, session: Session, ask: Ask) -> Answered | Declined:
-        database, history = self._database, self._history
-        if (commit := self._commit_at(ask.position, session)) is None:
+    def _answer(self, session: Session, ask: Ask, history: History) -> Answered | Declined:
+        database = self._database
+        if (commit := _commit_at(history, ask.position, session)) is None:
             return Declined(ask.serial, is_behind=True)
         template, parameters = _find(session, ask)
         if template.read is None or not template.may_run_at_once:
@@ -96,7 +97,7 @@ class Answering:
         if isinstance(answer, str) or len(answer.rows) > MOST_ROWS:
             return Declined(ask.serial)
         # The answer is right now. Was it right at the peer's commit, under the same definitions?
-        if history.is_one_server:
+        if history.skips_commits:
             changed_at = max(database.store.changed_at(table.id) for table in tables)
             is_right = ask.may_be_newer or changed_at <= commit
         else:
@@ -106,13 +107,14 @@ class Answering:
         rows = list(map(messages.pack, answer.rows))
         return Answered(ask.serial, rows, answer.rows_found, list(answer.warnings))
 
-    def _commit_at(self, position: str, session: Session) -> int | None:
-        """The peer may have had the last commit a moment before this process."""
-        for _ in range(_CATCH_UP_STEPS):
-            if (commit := self._history.commit_at(position, session)) is not None:
-                return commit
-            session.sleep(_STEP_SECONDS)
-        return None
+
+def _commit_at(history: History, position: str, session: Session) -> int | None:
+    """The peer may have had the last commit a moment before this process."""
+    for _ in range(_CATCH_UP_STEPS):
+        if (commit := history.commit_at(position, session)) is not None:
+            return commit
+        session.sleep(_STEP_SECONDS)
+    return None
 
 
 def _find(session: Session, ask: Ask) -> Found:

@@ -9,7 +9,9 @@ from noria.schema import Table
 
 class History(ABC):
     is_one_server = False
-    """Every peer has all published commits when it reads, but its views may skip some of them."""
+    """Every peer has all published commits when it reads, so a newer answer is right too."""
+    skips_commits = False
+    """This process's views take a run of commits as one, and know nothing of those inside it."""
 
     @abstractmethod
     def position_of(self, commit: int) -> str | None:

@@ -26,7 +26,11 @@ class Hello(_Message):
     """Each side's first message."""
 
     release: str
-    name: bytes
+    server: bytes
+    """No other server has this name."""
+    number: int
+    processes: int
+    """How many peers the server has, of which `number` is one."""
 
 
 class Ask(_Message):

@@ -12,6 +12,7 @@ from msgspec.msgpack import encode
 
 from noria.cluster.framing import FramedLink
 from noria.cluster.sharding import messages
+from noria.cluster.sharding.history import History
 from noria.cluster.sharding.messages import Answered, Ask, Declined, Hello, Message
 from noria.engine.scheduling import Signal
 from noria.engine.state import SessionState
@@ -33,13 +34,15 @@ class Peer(FramedLink):
     def __init__(
         self,
         hello: Hello,
-        on_hello: Callable[["Peer"], None],
+        history: History,
+        on_hello: Callable[["Peer", Hello], None],
         on_ask: Callable[["Peer", Ask], None],
     ) -> None:
         super().__init__()
-        self._hello, self._on_hello, self._on_ask = hello, on_hello, on_ask
-        self.name = b""
-        """Empty until it has shown that it runs the same release."""
+        self._own_hello, self._on_hello, self._on_ask = hello, on_hello, on_ask
+        self.history = history
+        self.hello: Hello | None = None
+        """None until it has shown that it runs the same release."""
         self.silent_since = inf
         """Since when it has left a read waiting in vain, if nothing has come from it since."""
         self._heard = self._rests_until = 0.0
@@ -53,7 +56,7 @@ class Peer(FramedLink):
 
     def connection_made(self, transport: BaseTransport) -> None:
         super().connection_made(transport)
-        self.send(self._hello)
+        self.send(self._own_hello)
 
     def send(self, message: Message) -> None:
         self.send_frame(encode(message))
@@ -89,10 +92,10 @@ class Peer(FramedLink):
         except DecodeError:
             message = None
         self._heard, self.silent_since = monotonic(), inf
-        if isinstance(message, Hello) and message.release == self._hello.release:
-            self.name = message.name
-            self._on_hello(self)
-        elif message is None or not self.name:
+        if isinstance(message, Hello) and message.release == self._own_hello.release:
+            self.hello = message
+            self._on_hello(self, message)
+        elif message is None or self.hello is None:
             self.close()
         elif isinstance(message, Ask):
             self._on_ask(self, message)

@@ -1,7 +1,9 @@
 """The asking side: who owns a key, and reading it from there."""
 
+from collections.abc import Callable
 from hashlib import blake2b
 from importlib.metadata import version
+from secrets import token_bytes
 
 from noria.cluster.sharding import messages
 from noria.cluster.sharding.answering import Answering
@@ -26,31 +28,40 @@ _PATIENCE = 4
 """Times the cost of computing a key, for an owner that says it is still at it."""
 
 
+def server_name() -> bytes:
+    return token_bytes(16)
+
+
 class Shards:
-    def __init__(self, database: Database, history: History, name: bytes) -> None:
-        """Create it on the event loop. No other peer may have the name."""
-        self._database, self._history, self._name = database, history, name
-        self._hello = Hello(version("noria"), name)
-        self._answering, self._copies = Answering(database, history), Copies(database.graph)
+    def __init__(
+        self, database: Database, server: bytes, number: int = 0, processes: int = 1
+    ) -> None:
+        """Create it on the event loop. The arguments are those of `Hello`."""
+        self._database, self.hello = database, Hello(version("noria"), server, number, processes)
+        self._name = _name_of(self.hello)
+        self._answering, self._copies = Answering(database), Copies(database.graph)
         self.peers: dict[bytes, Peer] = {}
         """By name: those that own keys now."""
         database.totals.update({FETCHES: 0, FAILED_FETCHES: 0})
 
-    def new_link(self, may_ask: bool = True) -> Peer:
-        """The protocol of a connection to a peer. Without `may_ask`, it only answers that peer."""
-        return Peer(self._hello, self._join if may_ask else lambda _: None, self._answering.start)
+    def new_link(self, history: History, on_hello: Callable[[Peer, Hello], None]) -> Peer:
+        """The protocol of a connection to a peer, which is only answered until it is joined."""
+        return Peer(self.hello, history, on_hello, self._answering.start)
+
+    def join(self, peer: Peer, hello: Hello) -> None:
+        def leave(_: object) -> None:
+            if self.peers.get(name) is peer:
+                del self.peers[name]
+
+        self.peers[name := _name_of(hello)] = peer
+        peer.lost.add_done_callback(leave)
+
+    def other_servers(self) -> int:
+        servers = {peer.hello.server for peer in self.peers.values() if peer.hello}
+        return len(servers - {self.hello.server})
 
     def close(self) -> None:
         self._answering.close()
-
-    def _join(self, peer: Peer) -> None:
-        def leave(_: object) -> None:
-            if self.peers.get(peer.name) is peer:
-                del self.peers[peer.name]
-
-        if peer.name != self._name:  # a list of all the peers includes this one
-            self.peers[peer.name] = peer
-            peer.lost.add_done_callback(leave)
 
     def owner_of(self, found: Found) -> tuple[Peer, View] | None:
         """None unless the query's key is a hole here, is costly, and is another peer's."""
@@ -92,19 +103,23 @@ class Shards:
         commit = transaction.read_point()
         if commit < self._database.schema_history.last or session.as_of is not None:
             return None
-        if (position := self._history.position_of(commit)) is None:
+        if (position := peer.history.position_of(commit)) is None:
             return None
         if len(sql) + len(ascii(arguments)) > _LONGEST_QUERY:
             return None
         try:
             packed = None if arguments is None else messages.pack(arguments)
-            may_be_newer = transaction.fixed_point() is None
+            may_be_newer = peer.history.is_one_server and transaction.fixed_point() is None
             ask = Ask(next(peer.serials), sql, packed, session.settings, position, may_be_newer)
             answered = peer.ask(ask, session, _PATIENCE * view.miss_seconds / view.misses)
         except messages.CANNOT_ENCODE:
             return None
         self._database.totals[FAILED_FETCHES] += answered is None
         return answered
+
+
+def _name_of(hello: Hello) -> bytes:
+    return b"%b %d" % (hello.server, hello.number)
 
 
 def _worth(view: View) -> float:

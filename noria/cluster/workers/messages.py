@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from noria.cluster.upstream import ForwardedState, TransactionOptions
 from noria.engine.caches.inspection import Inspection, Subject
+from noria.engine.catalog.accounts import Account
 from noria.engine.digests.figures import Figures
 from noria.engine.results import Done, ResultSet
 from noria.engine.session import Session
@@ -17,8 +18,8 @@ from noria.errors import SqlError
 from noria.values.types import Row, Value
 
 CONTROL = 0
-CLIENT_SOCKET, PEER_SOCKET = b"c", b"p"
-"""What a socket that is handed to a reader leads to."""
+CLIENT_SOCKET, READER_SOCKET, PEER_SOCKET = b"c", b"r", b"p"
+"""What a socket that is handed to a reader leads to. The last is a peer on another server."""
 
 
 class Notice(Enum):
@@ -41,8 +42,8 @@ class Run(NamedTuple):
     last_insert_id: int
     row_count: int
     rows_found: int
-    host: str
-    can_upload: bool
+    client: tuple[Any, ...]
+    """Its host, whether it can send files, and whatever else the writer's proxy needs of it."""
 
 
 class Upload(NamedTuple):
@@ -106,6 +107,8 @@ class Report(NamedTuple):
     """By each pin's key and the time that it was made."""
     digests: list[Figures]
     """Since the last report."""
+    other_servers: int
+    """How many followers it has as peers."""
 
 
 class Job(NamedTuple):
@@ -113,7 +116,8 @@ class Job(NamedTuple):
 
     serial: int
     function: Callable[[Session], object]
-    account: str
+    account: Account | None
+    """With its rights, which a follower's reader may not know. None is not checked."""
 
 
 class JobEnded(NamedTuple):

@@ -95,9 +95,12 @@ class ProxySession(Client, Router):
         self._fiber.wake()
 
     def execute(self, statement: RoutedStatement) -> Result:
+        return self._run_with_readers(statement, statement.find())
+
+    def _run_with_readers(self, statement: RoutedStatement, found: Found) -> Result:
         """It brings the readers into the statements that concern the whole server."""
-        found, session = statement.find(), self._session
-        if _sees_all_sessions(found[0].bound, session):
+        session = self._session
+        if sees_all_sessions(found[0].bound, session):
             with self._writer.whole_server(session):
                 result = statement.run_here(found)
         else:
@@ -220,7 +223,7 @@ class ProxySession(Client, Router):
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
         session.previous.row_count, session.previous.rows_found = run.row_count, run.rows_found
-        self.sends_files = run.can_upload
+        self.sends_files = run.client[1]
         if run.state is not None or self._must_adopt:
             self._state, self._must_adopt = run.state or self._state, False
             self._state.apply(session)
@@ -289,7 +292,7 @@ def _pickled(columns: tuple[ResultColumn, ...]) -> bytes:
     return _pickled_columns[id(columns)][1]
 
 
-def _sees_all_sessions(bound: Bound, session: SessionState) -> bool:
+def sees_all_sessions(bound: Bound, session: SessionState) -> bool:
     match bound.statement:
         case Kill() | ShowList(subject="PROCESSLIST") | ShowVariables(status=True):
             return True

@@ -5,21 +5,24 @@ import logging
 import os
 import socket
 import ssl
+from collections.abc import Callable
 from contextlib import closing, nullcontext
 from functools import partial
 from math import inf
 from pathlib import Path
 from time import sleep
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import Server
+from noria.cluster.routing import ReplicaRouter
 from noria.cluster.sharding.shards import Shards
-from noria.cluster.workers.board import DEFINED, PUBLISHED, Board
+from noria.cluster.workers.board import PUBLISHED, Board
 from noria.cluster.workers.link import WorkerLink
 from noria.cluster.workers.messages import (
     CLIENT_SOCKET,
     CONTROL,
+    READER_SOCKET,
     Inspect,
     Inspected,
     Job,
@@ -30,11 +33,12 @@ from noria.cluster.workers.messages import (
     SessionInfo,
 )
 from noria.cluster.workers.proxies import plain_error
-from noria.cluster.workers.replica import Replica
-from noria.cluster.workers.router import SYNC_POLL_SECONDS, ReaderRouter, WriterUpstream
+from noria.cluster.workers.replica import SYNC_POLL_SECONDS, Replica
+from noria.cluster.workers.router import ReaderRouter, WriterUpstream
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import inspect_digest
+from noria.engine.catalog.accounts import UNCHECKED
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import POLL_SECONDS, Maintenance, indexes_in_use
@@ -61,8 +65,8 @@ _SUMMED = (
 
 
 class ReaderRole(ClusterRole):
-    def __init__(self, path: Path, memory: int, board: Board, number: int) -> None:
-        """Create it on the event loop."""
+    def __init__(self, path: Path, memory: int, board: Board, number: int, server: bytes) -> None:
+        """Create it on the event loop. `server` is the name by which peers know this server."""
         notes = path / NOTES_FOLDER / str(number)
         self._board, self._store = board, SecondaryStore(path, notes)
         self.database = Database(path, memory, self._store, self, board.session_ids(number), notes)
@@ -70,7 +74,7 @@ class ReaderRole(ClusterRole):
             sleep(SYNC_POLL_SECONDS)
         self._store.sync_seconds = inf  # only the writer can wait for a sync
         self.replica = Replica(self.database, self._store, board)
-        self.shards = Shards(self.database, self.replica, b"%d" % number)
+        self.shards = Shards(self.database, server, number, board.readers)
         self.database.pins.may_end = False
         for pin in self.database.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.
@@ -78,14 +82,22 @@ class ReaderRole(ClusterRole):
         self.link = WorkerLink(self._receive)
         self.has_variables = asyncio.Event()
         """Set once the writer has sent the global variables."""
+        self._connecting: set[asyncio.Task[object]] = set()
 
-    def router(self, session: Session) -> ReaderRouter:
+    def router(self, session: Session) -> ReplicaRouter:
         router = ReaderRouter(session, self.link, self._board, self.replica)
         router.shards = self.shards if self._board.readers > 1 else None
         return router
 
     def maintenance(self, session: Session, caches: CacheMaintenance) -> Maintenance:
         return _ReaderMaintenance(session, caches, self)
+
+    def take_peer(self, kind: bytes, peer: socket.socket) -> None:
+        assert kind == READER_SOCKET
+        loop = asyncio.get_running_loop()
+        new_link = partial(self.shards.new_link, self.replica, self.shards.join)
+        self._connecting.add(task := loop.create_task(loop.connect_accepted_socket(new_link, peer)))
+        task.add_done_callback(self._connecting.discard)
 
     def report(self, serial: int = 0) -> None:
         database, sessions = self.database, []
@@ -100,8 +112,8 @@ class ReaderRole(ClusterRole):
         used, wanted = indexes_in_use(database.graph), database.statistics.wanted_indexes
         pins = database.pins.by_key.items()
         uses = {(key, pin.definition.created): pin.used for key, pin in pins}
-        digests = [*database.digests.summary]
-        report = Report(serial, sessions, counters, oldest, used, [*wanted], uses, digests)
+        digests, peers = [*database.digests.summary], self.shards.other_servers()
+        report = Report(serial, sessions, counters, oldest, used, [*wanted], uses, digests, peers)
         self.link.send(CONTROL, report)
         database.digests.summary.clear()
         wanted.clear()
@@ -112,12 +124,8 @@ class ReaderRole(ClusterRole):
             self.replica.catch_up_storage()
 
     def _receive(self, session_id: int, message: Any) -> None:
-        if isinstance(message, Inspect):
-            self._inspect(message)
-        elif isinstance(message, Job):
-            self._start_job(message)
-        elif session_id == CONTROL:
-            self._answer(message)
+        if session_id == CONTROL:
+            self._obey(message)
         elif (session := self.database.sessions.get(session_id)) is None:
             return
         elif message is Notice.INTERRUPT:
@@ -127,16 +135,27 @@ class ReaderRole(ClusterRole):
         else:
             _upstream_of(session).receive(message)
 
+    def _obey(self, message: Any) -> None:
+        if isinstance(message, Inspect):
+            self._inspect(message)
+        elif isinstance(message, Job):
+            self._start_job(message)
+        else:
+            self._answer(message)
+
     def _start_job(self, job: Job) -> None:
         def run() -> None:
+            accounts, name = self.database.accounts.by_name, f"job {job.serial}"
             with closing(self.database.new_session(fiber)) as session:
                 try:
-                    if self._board.slots[DEFINED] > self._store.last_commit:
-                        self.replica.advance(session)
-                    session.account = job.account
+                    self.replica.catch_up_definitions(session)
+                    session.account = UNCHECKED
+                    if job.account is not None:
+                        session.account, accounts[name] = name, job.account
                     result = job.function(session)
                 except Exception as error:
                     result = plain_error(error)
+                accounts.pop(name, None)
             self.link.send(CONTROL, JobEnded(job.serial, result))
 
         fiber = Fiber(asyncio.get_running_loop(), nullcontext(), run)
@@ -162,8 +181,12 @@ class ReaderRole(ClusterRole):
         self.report(poll.serial)
 
 
+NewReader: TypeAlias = Callable[[Path, int, Board, int, bytes], ReaderRole]
+"""`ReaderRole` or a subclass. The writer pickles it."""
+
+
 def _upstream_of(session: SessionState) -> WriterUpstream:
-    return cast(ReaderRouter, cast(Session, session).router).upstream
+    return cast(ReaderRouter, cast(Session, session).router).writer
 
 
 class _ReaderMaintenance(Maintenance):
@@ -200,8 +223,6 @@ async def start_reader(
     await reader.has_variables.wait()
     server = Server(reader.database, (), tls=tls, on_departure=reader.note_departure)
 
-    connecting: set[asyncio.Task[object]] = set()
-
     def take_socket() -> None:
         kind, descriptors, _, _ = socket.recv_fds(handoff, 1, 1)
         if not descriptors:  # this process has too many files open
@@ -213,9 +234,7 @@ async def start_reader(
         if kind == CLIENT_SOCKET:
             server.welcome(taken)
         else:
-            task = loop.create_task(loop.connect_accepted_socket(reader.shards.new_link, taken))
-            connecting.add(task)
-            task.add_done_callback(connecting.discard)
+            reader.take_peer(kind, taken)
 
     loop.add_reader(handoff, take_socket)
     return server

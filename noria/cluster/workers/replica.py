@@ -2,27 +2,31 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from noria.cluster.sharding.history import History
-from noria.cluster.workers.board import PUBLISHED, Board
+from noria.cluster.workers.board import DEFINED, MOVED, PUBLISHED, Board
 from noria.engine.database import Database
 from noria.engine.session import Session
-from noria.storage.log import Body, Metadata
+from noria.storage.log import Body, Metadata, defines
 from noria.storage.secondary import SecondaryStore, changes_in
 
 log = logging.getLogger(__name__)
 
+SYNC_POLL_SECONDS = 0.001
+
 
 class Replica(History):
-    is_one_server = True
+    is_one_server = skips_commits = True
 
     def __init__(self, database: Database, store: SecondaryStore, board: Board) -> None:
         self._database, self._store, self._fills = database, store, database.fills
         self._slots, self._feed = board.slots, board.feed
         self.defined_at = 0
         """The last commit that changed the catalog. Until it is published, nothing is read here."""
+        self.on_commits: Callable[[Sequence[Body]], None] | None = None
+        """Given each run of commits, once the views have it."""
 
     def position_of(self, commit: int) -> str:
         return str(commit)
@@ -49,24 +53,43 @@ class Replica(History):
         store.published = published
         return True
 
-    def advance(self, session: Session) -> None:
-        """Apply the commits that the writer has published since the last time."""
+    def advance(self, session: Session) -> bool:
+        """Apply the commits that the writer has published since the last time.
+
+        False if the catalog has a later change, so that nothing may be read yet.
+        """
         if not self.advance_at_once() and self._slots[PUBLISHED] > self._store.last_commit:
             # Every table moves at once, so every paused upquery is in the way.
             session.wait_for_fills(self._database.catalog.tables())
             if not self.advance_at_once():
                 self.catch_up_storage()
+        return self.defined_at <= self._store.published
+
+    def catch_up_definitions(self, session: Session) -> None:
+        """Logins and commands read no rows, so they wait for an upquery only to get definitions."""
+        while True:
+            if not (self._fills.paused and self._slots[DEFINED] <= self._store.last_commit):
+                self.advance(session)
+            if self.defined_at <= self._slots[PUBLISHED]:
+                return
+            session.sleep(SYNC_POLL_SECONDS)
+
+    def knows_account_names(self) -> bool:
+        """The writer trusts an account's name, which may have been given to another since."""
+        return self._slots[MOVED] <= self._store.last_commit
 
     def catch_up_storage(self) -> None:
         """RocksDB moves to the writer's last commit, published or not. No upquery may be paused."""
         try:
             bodies = [record.body for record in self._store.advance(self._slots[PUBLISHED])]
-            self.defined_at = max([self.defined_at, *(b.commit for b in bodies if b.metadata)])
+            defining = [body for body in bodies if defines(body.metadata)]
+            if defining:
+                self.defined_at = defining[-1].commit
+                self._adopt(defining)
             # Reads may come to see any commit from this one on, so later ones go in one by one.
             published = min(self._slots[PUBLISHED], self._store.last_commit)
             visible = max(published, self.defined_at)
             if run := [body for body in bodies if body.commit <= visible]:
-                self._adopt(run)
                 self._apply(run)
             for body in bodies[len(run) :]:
                 self._apply([body])
@@ -79,15 +102,13 @@ class Replica(History):
         database, catalog = self._database, self._database.catalog
         metadata: Metadata = {}
         for body in bodies:
-            if body.metadata:
-                metadata |= body.metadata
-                database.move_sessions(body.metadata)
-        if metadata:
-            before = catalog.tables()
-            database.adopt(metadata)
-            for gone in before:
-                if catalog.table(gone.id) is None:
-                    self._store.drop_rows(gone)
+            metadata |= body.metadata or {}
+            database.move_sessions(body.metadata or {})
+        before = catalog.tables()
+        database.adopt(metadata)
+        for gone in before:
+            if catalog.table(gone.id) is None:
+                self._store.drop_rows(gone)
 
     def _apply(self, bodies: Sequence[Body]) -> None:
         """As one commit. The rows of a table that no view reads are never decoded."""
@@ -96,6 +117,8 @@ class Replica(History):
             if database.graph.reads(table_id) and (table := database.catalog.table(table_id)):
                 changes[table] = changes_in(bodies, table)
         database.follow(bodies[-1].commit, changes, first=bodies[0].commit)
+        if self.on_commits is not None:
+            self.on_commits(bodies)
 
 
 def _start_again() -> NoReturn:

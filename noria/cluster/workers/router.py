@@ -10,7 +10,7 @@ from typing import Any, cast
 from mysql_adapter.scheduling import Fiber
 from noria.cluster.routing import ReplicaRouter
 from noria.cluster.upstream import ForwardedState, ForwardedStatement, StatementStatus
-from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
+from noria.cluster.workers.board import LOCKED, PUBLISHED, Board
 from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import CallResults, Notice, Outcome, RowBatch, Upload
 from noria.cluster.workers.replica import Replica
@@ -30,7 +30,6 @@ from noria.sql.statements import Command, ResultColumn
 from noria.values.types import Row, Value
 
 FILL_PATIENCE_SECONDS = 0.05
-SYNC_POLL_SECONDS = 0.001
 _COMMIT_VARIABLES = {"noria_as_of", "noria_last_commit", "noria_snapshot"}
 _REMEMBERED_COLUMNS = 1024
 _columns: Callable[[bytes], tuple[ResultColumn, ...]] = lru_cache(_REMEMBERED_COLUMNS)(pickle.loads)
@@ -49,7 +48,7 @@ class ReaderRouter(ReplicaRouter):
 
     def __init__(self, session: Session, link: WorkerLink, board: Board, replica: Replica) -> None:
         super().__init__(session)
-        self.upstream = WriterUpstream(self, link)
+        self.upstream = self.writer = WriterUpstream(session, link, self.apply_status)
         self._slots, self._replica = board.slots, replica
         self._store, self._fills = session.shared.store, session.shared.fills
 
@@ -70,15 +69,15 @@ class ReaderRouter(ReplicaRouter):
         session = self.session
         if not (self.transaction.is_idle or self.transaction.moved):
             return False
-        if self._slots[MOVED] > self._store.last_commit or session.running is not None:
+        if not self._replica.knows_account_names() or session.running is not None:
             return False
         session.begin_statement(sql)
-        self._is_forwarding, self._on_end = True, on_end
+        self._running_on, self._on_end = self.upstream, on_end
         self.upstream.start(self.request(sql, arguments, True), self._end_write)
         return True
 
     def _end_write(self, result: Done | SqlError) -> None:
-        frame, self._is_forwarding = self.session.frame, False
+        frame, self._running_on = self.session.frame, None
         if isinstance(result, Done):
             frame.row_count = result.affected
         else:
@@ -90,13 +89,8 @@ class ReaderRouter(ReplicaRouter):
         return self._slots[PUBLISHED] <= self._store.published
 
     def catch_up(self) -> bool:
-        """Logins and commands read no rows, so they wait for an upquery only to get definitions."""
-        while True:
-            if not (self._fills.paused and self._slots[DEFINED] <= self._store.last_commit):
-                self._replica.advance(self.session)
-            if self._replica.defined_at <= self._slots[PUBLISHED]:
-                return True
-            self.session.sleep(SYNC_POLL_SECONDS)
+        self._replica.catch_up_definitions(self.session)
+        return True
 
     def can_read(self) -> bool:
         """One slow upquery must not hold up every read, so the writer takes them meanwhile.
@@ -110,8 +104,7 @@ class ReaderRouter(ReplicaRouter):
             patience = oldest.paused_at + FILL_PATIENCE_SECONDS - monotonic()
             if patience <= 0 or not self.session.wait(oldest.done, patience):
                 return False
-        self._replica.advance(self.session)
-        return self._replica.defined_at <= self._store.published
+        return self._replica.advance(self.session)
 
     def is_local(self, template: Template) -> bool:
         match command := template.command:
@@ -136,8 +129,7 @@ class ReaderRouter(ReplicaRouter):
     def forward(
         self, sql: bytes, arguments: Sequence[Value] | None, command: Command | None
     ) -> Result:
-        # The writer trusts the account's name, which may have been given to another account since.
-        if self._slots[MOVED] > self._store.last_commit:
+        if not self._replica.knows_account_names():
             self._replica.advance(self.session)
         frame = self.session.frame
         frame.is_counted = frame.digest is not None  # or else the writer counts it
@@ -149,9 +141,13 @@ class ReaderRouter(ReplicaRouter):
 
 
 class WriterUpstream:
-    def __init__(self, router: ReaderRouter, link: WorkerLink) -> None:
-        self._router, self._session, self._link = router, router.session, link
-        self._fiber = cast(Fiber, router.session.scheduler)
+    def __init__(
+        self, session: Session, link: WorkerLink, on_status: Callable[[StatementStatus], None]
+    ) -> None:
+        self._session, self._link, self._on_status = session, link, on_status
+        self._fiber = cast(Fiber, session.scheduler)
+        self.login: tuple[Any, ...] = ()
+        """On a follower, what the writer needs to ask the upstream as this session's user."""
         self._mailbox = Mailbox(self._fiber)
         self._on_end: OnEnd | None = None
         self.is_known = False
@@ -192,7 +188,8 @@ class WriterUpstream:
         session, (sql, arguments, state, *rest) = self._session, request
         news = None if state is self._state else state
         self._state, self.is_known = state, True
-        self._send((sql, arguments, news, *rest, session.host, session.client.sends_files))
+        client = session.host, session.client.sends_files, *self.login
+        self._send((sql, arguments, news, *rest, client))
 
     def interrupt(self) -> None:
         self._send(Notice.INTERRUPT)
@@ -237,7 +234,7 @@ class WriterUpstream:
             # A renaming comes through the log. Taken from here too, it could be applied twice.
             self._state = replace(status.state, account=self._session.account)
             status = status._replace(state=self._state)
-        self._router.apply_status(status)
+        self._on_status(status)
         return outcome[0]
 
     def _send(self, message: object) -> None:

@@ -15,7 +15,7 @@ from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import accept_clients, address_variables
 from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import NO_ROOM, admits, run_maintenance
-from noria.cluster.workers.messages import CLIENT_SOCKET, PEER_SOCKET
+from noria.cluster.workers.messages import CLIENT_SOCKET, PEER_SOCKET, READER_SOCKET
 from noria.cluster.workers.writer import ReaderProcess, WriterRole
 from noria.engine.history.watches import stop_subscriptions
 
@@ -103,6 +103,11 @@ class Supervisor:
             self._maintenance.cancel()
             self._commits.close()
 
+    def hand_over_peer(self, caller: socket.socket, number: int) -> None:
+        """Another server's peer wants this reader. If that fails, it will call again."""
+        if (worker := self._workers.get(number)) is not None:
+            socket.send_fds(worker.handoff, [PEER_SOCKET], [caller.fileno()])
+
     async def _monitor(self, worker: _Worker) -> None:
         while True:
             started = monotonic()
@@ -139,7 +144,7 @@ class Supervisor:
             number, reader, process, handoff, board.departures(number)
         )
         await self._loop.create_unix_connection(lambda: reader.link, sock=channel)
-        reader.register()
+        self._writer.add_reader(reader)
         return worker
 
     def _close_worker(self, worker: _Worker) -> None:
@@ -182,5 +187,5 @@ def _introduce(worker: _Worker, others: Sequence[_Worker]) -> None:
         with suppress(OSError):
             one_end, other_end = socket.socketpair()
             with one_end, other_end:
-                socket.send_fds(worker.handoff, [PEER_SOCKET], [one_end.fileno()])
-                socket.send_fds(other.handoff, [PEER_SOCKET], [other_end.fileno()])
+                socket.send_fds(worker.handoff, [READER_SOCKET], [one_end.fileno()])
+                socket.send_fds(other.handoff, [READER_SOCKET], [other_end.fileno()])

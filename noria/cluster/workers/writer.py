@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Any, TypeVar
 
 from mysql_adapter.group_commit import GroupCommit
@@ -26,7 +25,7 @@ from noria.cluster.workers.messages import (
 from noria.cluster.workers.proxies import ProxySession
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import Inspection, Subject
-from noria.engine.catalog.accounts import moves_in
+from noria.engine.catalog.accounts import UNCHECKED, moves_in
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import Maintenance
@@ -43,22 +42,41 @@ _WRITER_SHARE = 32
 _INSPECTION_SECONDS = 1.0
 
 
+def writers_share(memory: int) -> int:
+    """The writer keeps plans, and views only for the transactions that have moved to it."""
+    return memory // _WRITER_SHARE
+
+
 class WriterRole(ClusterRole):
-    def __init__(self, path: Path, memory: int, board: Board) -> None:
-        # The writer keeps plans, and views only for the transactions that have moved to it.
-        self.reader_memory = (memory - memory // _WRITER_SHARE) // board.readers
-        self.board, self._slots = board, board.slots
+    def __init__(self, database: Database, board: Board) -> None:
+        """It takes the place of the role that the database would have on its own."""
+        self.database, self.board, self._slots = database, board, board.slots
+        self._alone, database.role = database.role, self
+        database.session_ids = count(-1, -1)  # the readers give out the positive ones
         self.readers: list[ReaderProcess] = []
         self._serials = count(1)
-        # The readers give out the positive ids.
-        self.database = Database(
-            path, memory - self.reader_memory * board.readers, role=self, session_ids=count(-1, -1)
-        )
-        store, locks = self.database.store, self.database.locks
+        store, locks = database.store, database.locks
         self._slots[PUBLISHED] = store.published
         store.on_publish = partial(self._slots.__setitem__, PUBLISHED)
         store.log.on_append = board.feed.add
         locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(locks.for_writing))
+
+    def new_proxy(
+        self, commits: GroupCommit, send: Callable[[object], None], id: int, host: str
+    ) -> ProxySession:
+        return ProxySession(self, commits, send, id, host)
+
+    def add_reader(self, reader: "ReaderProcess") -> None:
+        """Call this once its link is connected."""
+        self.readers.append(reader)
+        reader.ask(self.new_poll())
+
+    def receive(self, reader: "ReaderProcess", message: object) -> None:
+        """A message that concerns no session, and that only a subclass knows."""
+        raise NotImplementedError
+
+    def replica_status(self) -> dict[str, Value] | None:
+        return self._alone.replica_status()
 
     def before_defining(self, metadata: Mapping[str, bytes | None]) -> None:
         self._slots[DEFINED] = self.database.store.last_commit + 1
@@ -68,7 +86,7 @@ class WriterRole(ClusterRole):
     def status(self, own: dict[str, Value]) -> dict[str, Value]:
         """With the readers' counters as they last reported them."""
         # Each session here stands for one that a reader counts.
-        status = own | {"Threads_connected": 0, "Threads_running": 0}
+        status = self._alone.status(own) | {"Threads_connected": 0, "Threads_running": 0}
         totals: Counter[str] = Counter()
         for reader in self.readers:
             totals.update(reader.counters)
@@ -79,7 +97,9 @@ class WriterRole(ClusterRole):
         def used_by_readers() -> set[int]:
             return {index for reader in self.readers for index in reader.used_indexes}
 
-        return Maintenance(session, caches, used_elsewhere=used_by_readers)
+        maintenance = self._alone.maintenance(session, caches)
+        maintenance.used_elsewhere = used_by_readers
+        return maintenance
 
     async def ask_workers(self, subject: Subject | None = None) -> list[Inspection]:
         answers = [reader.inspect(subject) for reader in self.readers if reader.ready.is_set()]
@@ -103,7 +123,8 @@ class WriterRole(ClusterRole):
         self, job: Callable[[Session], object], account: str
     ) -> list[asyncio.Future[JobEnded | None]]:
         ready = [reader for reader in self.readers if reader.ready.is_set()]
-        return [reader.start(Job(next(self._serials), job, account)) for reader in ready]
+        rights = None if account == UNCHECKED else self.database.accounts.rights_of(account)
+        return [reader.start(Job(next(self._serials), job, rights)) for reader in ready]
 
     def new_poll(self, flush_caches: bool = False, flush_status: bool = False) -> Poll:
         return Poll(
@@ -149,6 +170,7 @@ class ReaderProcess:
         self.ready = asyncio.Event()
         self.counters: dict[str, int] = {}
         self.used_indexes: set[int] = set()
+        self.other_servers = 0
         self._proxies: dict[int, ProxySession] = {}
         self._pin_uses: dict[tuple[str, float], int] = {}
         self._last_answer: Report | None = None
@@ -157,11 +179,6 @@ class ReaderProcess:
         self._inspections: deque[asyncio.Future[Inspection | None]] = deque()
         self._held = self._database.store.last_commit
         self._database.store.hold(self._held)
-
-    def register(self) -> None:
-        """Call this once the link is connected."""
-        self._writer.readers.append(self)
-        self.ask(self._writer.new_poll())
 
     def ask(self, poll: Poll) -> Signal:
         self.link.send(CONTROL, poll)
@@ -202,15 +219,17 @@ class ReaderProcess:
             self._proxies.popitem()[1].receive(Notice.CLOSE)
 
     def _receive(self, session_id: int, message: Any) -> None:
-        if isinstance(message, Inspected):
+        if type(message) is tuple:
+            run = Run._make(message)
+            self._proxy(session_id, run.client[0]).start(run)
+        elif isinstance(message, Inspected):
             self._inspections.popleft().set_result(message.inspection)
         elif isinstance(message, JobEnded):
             self._jobs.pop(message.serial).set_result(message)
-        elif session_id == CONTROL:
+        elif isinstance(message, Report):
             self._note(message)
-        elif type(message) is tuple:
-            run = Run._make(message)
-            self._proxy(session_id, run.host).start(run)
+        elif session_id == CONTROL:
+            self._writer.receive(self, message)
         elif (proxy := self._proxies.get(session_id)) is not None:
             if message is Notice.CLOSE:
                 del self._proxies[session_id]
@@ -220,14 +239,14 @@ class ReaderProcess:
         proxy = self._proxies.get(session_id)
         if proxy is None:
             send = partial(self.link.send, session_id)
-            proxy = self._proxies[session_id] = ProxySession(
-                self._writer, self._commits, send, session_id, host
-            )
+            proxy = self._writer.new_proxy(self._commits, send, session_id, host)
+            self._proxies[session_id] = proxy
         return proxy
 
     def _note(self, report: Report) -> None:
         store, statistics = self._database.store, self._database.statistics
         self.counters, self.used_indexes = report.counters, report.used_indexes
+        self.other_servers = report.other_servers
         self._database.digests.add(report.digests)
         for table_id, slots in report.wanted_indexes:
             statistics.ask_for_index(table_id, slots)

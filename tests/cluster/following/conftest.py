@@ -33,6 +33,11 @@ def primary(request, flavor):
     return request.getfixturevalue(f"{flavor}_primary")
 
 
+@pytest.fixture(scope="module", params=[0, 2], ids=["alone", "workers"])
+def workers(request):
+    return f"--workers={request.param}"
+
+
 @pytest.fixture
 def database(primary):
     name = f"app_{next(_numbers)}"

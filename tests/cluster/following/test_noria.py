@@ -26,9 +26,9 @@ def on_port(port, directory):
     return servers.noria(f"--port={port}", directory=directory)
 
 
-def test_a_follower_ends_with_the_same_rows_after_both_sides_restart(tmp_path):
+def test_a_follower_ends_with_the_same_rows_after_both_sides_restart(tmp_path, workers):
     upstream = servers.Server(servers.free_port())
-    flags = (url(upstream, "?ssl-mode=required", "copier:pw"),)
+    flags = (url(upstream, "?ssl-mode=required", "copier:pw"), workers)
     with on_port(upstream.port, tmp_path / "upstream"):
         upstream.run("CREATE DATABASE app", "USE app", *SCHEMA)
         upstream.run(
@@ -67,11 +67,11 @@ def test_a_follower_ends_with_the_same_rows_after_both_sides_restart(tmp_path):
         assert "Copying" not in follower.log.read_text()
 
 
-def test_a_transaction_keeps_its_snapshot_when_it_moves():
+def test_a_transaction_keeps_its_snapshot_when_it_moves(workers):
     with servers.noria() as upstream:
         upstream.run("CREATE DATABASE app", "USE app", *SCHEMA[1:4])
         with (
-            servers.noria(url(upstream)) as follower,
+            servers.noria(url(upstream), workers) as follower,
             follower.connect("app", autocommit=False) as connection,
             connection.cursor() as cursor,
         ):
@@ -85,8 +85,8 @@ def test_a_transaction_keeps_its_snapshot_when_it_moves():
                 cursor.execute("SET noria_snapshot = 999999")
 
 
-@pytest.mark.parametrize("fault", ["diverged", "trimmed"])
-def test_a_history_that_does_not_continue_leads_to_a_new_checkpoint(tmp_path, fault):
+@pytest.mark.parametrize(("fault", "readers"), [("diverged", 1), ("trimmed", 0)])
+def test_a_history_that_does_not_continue_leads_to_a_new_checkpoint(tmp_path, fault, readers):
     upstream, directory = servers.Server(servers.free_port()), tmp_path / "upstream"
     with on_port(upstream.port, directory):
         upstream.run("CREATE DATABASE app", "CREATE TABLE app.t (id INT PRIMARY KEY)")
@@ -103,7 +103,8 @@ def test_a_history_that_does_not_continue_leads_to_a_new_checkpoint(tmp_path, fa
             store.log.trim(max_bytes=0)
     with on_port(upstream.port, directory):
         upstream.run("INSERT INTO app.t VALUES (2)", "INSERT INTO app.t VALUES (3)")
-        with servers.noria(url(upstream), directory=tmp_path / "follower") as follower:
+        flags = url(upstream), f"--workers={readers}"
+        with servers.noria(*flags, directory=tmp_path / "follower") as follower:
             wait_until(lambda: "Copying a checkpoint" in follower.log.read_text())
             assert_same(follower, upstream, "app", ["SELECT * FROM t"])
 
@@ -117,10 +118,10 @@ def test_the_log_needs_the_replication_privilege(sql, memory_database):
             session.execute(b"REPLICATE " + statement.encode())
 
 
-def test_a_follower_relays_temporary_tables_and_locks_and_tells_its_lag():
+def test_a_follower_relays_temporary_tables_and_locks_and_tells_its_lag(workers):
     with servers.noria() as upstream:
         upstream.run("CREATE DATABASE app", "CREATE TABLE app.t SELECT 1 AS a")
-        with servers.noria(url(upstream)) as follower:
+        with servers.noria(url(upstream), workers) as follower:
             read_locally(follower, "app", "SELECT * FROM t")
             client = Client(follower, "app")
             [row] = client("SHOW REPLICA STATUS")

@@ -7,6 +7,7 @@ from mysql_adapter.tls import self_signed_certificate
 from noria.cli.main import main
 from tests import servers
 from tests.cluster import costly
+from tests.cluster.clients import Client
 from tests.cluster.following.followers import read_locally, url
 from tests.servers import HOST, wait_until
 
@@ -27,9 +28,9 @@ def peers(*upstreams_and_keys):
     with ExitStack() as stack:
         started = [
             stack.enter_context(
-                servers.noria(follow, f"--peer-key={key}", f"--peer-listen={HOST}:{port}", *flags)
+                servers.noria(f"--peer-key={key}", f"--peer-listen={HOST}:{port}", *flags, *own)
             )
-            for (follow, key), port in zip(upstreams_and_keys, ports, strict=True)
+            for (key, *own), port in zip(upstreams_and_keys, ports, strict=True)
         ]
         yield started
         assert not any("Traceback" in each.log.read_text() for each in started)
@@ -55,7 +56,7 @@ def test_followers_stay_right_while_peers_stop_die_or_follow_another_history(key
             each.run("CREATE DATABASE shop", "USE shop", *costly.schema())
             each.run(f"UPDATE shop.item SET n = -{n} * id")
         follows = [url(upstream)] * 3 + [url(stranger)]
-        with peers(*((each, key) for each in follows)) as (first, stopped, killed, _):
+        with peers(*((key, each) for each in follows)) as (first, stopped, killed, _):
             wait_until(lambda: first.counter("Noria_peers") == 3)
             wait_for_fetches(first, "shop", [-id for id in ALL])
             failures = first.counter(FAILURES)
@@ -71,7 +72,7 @@ def test_a_peer_with_another_key_is_refused(key, tmp_path):
     (other := tmp_path / "other.pem").write_bytes(b"".join(self_signed_certificate()))
     with (
         servers.noria() as upstream,
-        peers((url(upstream), key), (url(upstream), other)) as followers,
+        peers((key, url(upstream)), (other, url(upstream))) as followers,
     ):
         for follower in followers:
             wait_until(lambda: "CERTIFICATE_VERIFY_FAILED" in follower.log.read_text())  # noqa: B023
@@ -81,13 +82,39 @@ def test_a_peer_with_another_key_is_refused(key, tmp_path):
 def test_followers_of_mariadb_share_keys_too(mariadb_primary, key):
     primary = mariadb_primary
     primary.run("CREATE DATABASE shared", "USE shared", *costly.schema())
-    with peers(*[(url(primary, "shared"), key)] * 2) as followers:
+    alone = key, url(primary, "shared")
+    with peers(alone, (*alone, "--workers=1")) as followers:
         for sign in 1, -1:
             update, expected = costly.signed(sign)
             primary.run(update, database="shared")
             for follower in followers:
                 read_locally(follower, "shared", "SELECT COUNT(*) FROM item")
-            wait_for_fetches(followers[0], "shared", expected)
+            for follower in followers:
+                wait_for_fetches(follower, "shared", expected)
+
+
+def test_each_worker_of_a_follower_is_a_peer(key):
+    with servers.noria() as upstream:
+        upstream.run("CREATE DATABASE shop", "USE shop", *costly.schema())
+        flags = key, url(upstream)
+        with peers(flags, (*flags, "--workers=2", "--memory=2M")) as (alone, split):
+            wait_until(lambda: alone.counter("Noria_peers") == split.counter("Noria_peers") == 1)
+            for sign in 1, -1:
+                update, expected = costly.signed(sign)
+                upstream.run(update, database="shop")
+                wait_for_fetches(alone, "shop", expected)
+            clients = Client.on_each_worker(split, "shop")
+
+            def has_each_key_once():
+                for client in clients:
+                    assert costly.read_all(client.connection) == expected
+                assert read_all(alone) == expected
+                keys = [each.run("SHOW CACHES")[0][2] for each in (alone, split)]
+                return keys[0] < costly.KEYS / 2 and sum(keys) < 1.2 * costly.KEYS
+
+            wait_until(has_each_key_once, 20)
+            for client in clients:
+                client.close()
 
 
 @pytest.mark.parametrize(

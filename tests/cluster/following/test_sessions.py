@@ -16,7 +16,8 @@ from tests.servers import wait_until
 
 
 @pytest.fixture(scope="module")
-def follower(primary, tmp_path_factory):
+def follower(primary, workers, tmp_path_factory):
+    accounts = primary.run("SELECT user, host FROM mysql.user")
     primary.run(
         "CREATE DATABASE shop",
         "USE shop",
@@ -30,10 +31,15 @@ def follower(primary, tmp_path_factory):
     file = tmp_path_factory.mktemp("follower") / "password"
     file.write_text("p/w\n")
     flags = url(primary, "shop", "copier"), f"--follow-password-file={file}", "--max-lag=2"
-    with servers.noria(*flags) as server:
+    with servers.noria(*flags, workers) as server:
         read_locally(server, "shop", "SELECT * FROM items")
         yield server
         assert "Traceback" not in server.log.read_text()
+    added = set(primary.run("SELECT user, host FROM mysql.user")) - set(accounts)
+    drops = [
+        f"DROP USER '{user}'@'{host}'" if host else f"DROP ROLE {user}" for user, host in added
+    ]
+    primary.run("DROP DATABASE shop", *drops)
 
 
 @pytest.fixture

@@ -4,12 +4,10 @@ The position is written in the same batch as the rows, so each transaction appli
 A table that cannot go on is withdrawn from the catalog, which sends its queries upstream.
 """
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from time import monotonic
 
-from msgspec.msgpack import decode, encode
-
+from noria.cluster.following.binlog.copy_state import CopyState, encode_checkpoint
 from noria.cluster.following.binlog.editing import Editors, TableEditor, orphans
 from noria.cluster.following.binlog.events import (
     AFTER_FLAGS,
@@ -37,15 +35,14 @@ from noria.engine.database import Database
 from noria.engine.scheduling import Signal
 from noria.engine.state import SessionState
 from noria.schema import Table
+from noria.storage.log import CHECKPOINT_KEY
 
-CHECKPOINT_KEY = "follower/checkpoint"
 _MOST_TABLE_MAPS = 10_000
-_MOST_PASSED = 256
 
 _Target = tuple[TableEditor, RowReader] | None
 
 
-class Copy:
+class Copy(CopyState):
     def __init__(
         self,
         local: Database,
@@ -54,8 +51,8 @@ class Copy:
         flavor: Flavor,
         forget_rights: Callable[[], None],
     ) -> None:
-        self._session, self.database = session, database
-        self._shared, self._forget_rights = local, forget_rights
+        super().__init__(local, database, flavor)
+        self._session, self._forget_rights = session, forget_rights
         self._editors = Editors(session)
         self._targets: dict[bytes, _Target] = {}
         """By the text of a table map."""
@@ -63,39 +60,16 @@ class Copy:
         """By the next commit."""
         self._hidden: set[int] = set()
         self._hidden_until: Position | None = None
-        self.ignores_case = False
-        """The upstream does, in the names of databases and tables."""
         self.exclusions = Exclusions()
         self._advanced = Signal()
-        self.checkpoint: Checkpoint | None = None
-        """Of the last commit."""
-        self._passed: deque[tuple[Checkpoint, int]] = deque(maxlen=_MOST_PASSED)
-        """Recent checkpoints, each with the local commit that reached it."""
-        if (stored := self._shared.store.metadata().get(CHECKPOINT_KEY)) is not None:
-            before, position, fingerprint = decode(stored)
-            self.checkpoint = Checkpoint(
-                flavor.position(before), flavor.position(position), fingerprint
-            )
 
     @property
     def tables(self) -> dict[str, Table]:
         return {table.name: table for table in self._shared.catalog.tables()}
 
-    def readable_tables(self) -> list[Table]:
-        return [
-            table
-            for table in self._shared.catalog.tables()
-            if table.id not in self._hidden and table.name not in self._withdrawn
-        ]
-
-    def covers(self, position: Position) -> bool:
-        return self.checkpoint is not None and self.checkpoint.position.covers(position)
-
-    def commit_at(self, name: str) -> int | None:
-        """The last local commit that was at the checkpoint of this name, if it is recent."""
-        if self.checkpoint is not None and self.checkpoint.name == name:
-            return self._shared.store.last_commit
-        return next((commit for each, commit in reversed(self._passed) if each.name == name), None)
+    def unreadable(self) -> set[int]:
+        tables = self._shared.catalog.tables() if self._withdrawn else ()
+        return self._hidden | {table.id for table in tables if table.name in self._withdrawn}
 
     def wait_for(self, position: Position, session: SessionState, seconds: float) -> bool:
         deadline = monotonic() + seconds
@@ -130,6 +104,7 @@ class Copy:
         """
         self._hidden.update(table.id for table in tables)
         self._hidden_until = later
+        self._forget_rights()
         self._commit(checkpoint, tables)
 
     def withdraw(self, name: str, reason: str) -> None:
@@ -212,7 +187,7 @@ class Copy:
         changes = {t: rows for t, rows in self._editors.changes().items() if t.id not in gone}
         definitions: dict[str, bytes | None] = dict.fromkeys(map(metadata_key, removed))
         definitions |= {metadata_key(table): encode_definition(table) for table in added}
-        stored = checkpoint and encode((*map(str, checkpoint[:2]), checkpoint.fingerprint))
+        stored = checkpoint and encode_checkpoint(checkpoint)
         self._session.wait_for_fills([*changes, *removed])
         if definitions:
             self._shared.commit(changes, "", definitions | {CHECKPOINT_KEY: stored})
@@ -220,9 +195,7 @@ class Copy:
             # Neither the catalog nor its history need see a commit that only moves the checkpoint.
             commit = self._shared.store.commit(changes, "", {CHECKPOINT_KEY: stored})
             self._shared.follow(commit, changes)
-        self.checkpoint = checkpoint
-        if checkpoint is not None:
-            self._passed.append((checkpoint, self._shared.store.last_commit))
+        self.reach(stored, self._shared.store.last_commit, checkpoint)
         self._withdrawn -= withdrawn
         self._editors.clear()
         for table in removed:

@@ -3,16 +3,19 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import monotonic
 
+from msgspec.msgpack import encode
+
 from mysql_adapter.scheduling import Fiber
 from noria.cluster.following.addresses import Address
 from noria.cluster.following.binlog.audit import Audit
 from noria.cluster.following.binlog.copy import Copy
+from noria.cluster.following.binlog.defaults import Defaults, read_defaults
 from noria.cluster.following.binlog.events import Transaction
 from noria.cluster.following.binlog.flavors import Flavor
 from noria.cluster.following.binlog.positions import Position
@@ -27,27 +30,14 @@ from noria.cluster.following.forwarding import Forwarder
 from noria.cluster.following.link import UpstreamLink
 from noria.engine.catalog.relations import DatabaseInfo, encode_definition, metadata_key
 from noria.engine.session import Session
-from noria.engine.variables.domains import Clamped
-from noria.engine.variables.table import VARIABLES
 from noria.errors import SqlError
 from noria.errors.following import HISTORY_LOST, UNFIT_UPSTREAM
-from noria.schema import Table
 from noria.values.types import Value
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = (
-    "autocommit",
-    "cte_max_recursion_depth",
-    "div_precision_increment",
-    "foreign_key_checks",
-    "group_concat_max_len",
-    "innodb_lock_wait_timeout",
-    "lock_wait_timeout",
-    "sql_select_limit",
-    "time_zone",
-    "transaction_isolation",
-)
+RIGHTS_KEY = "follower/rights"
+"""Metadata that has workers forget all rights. It holds the unreadable tables, and the defaults."""
 _ROUNDS_PER_INSPECTION = 5
 _STALLED_SECONDS = 1.0
 _SNAPSHOT_PATIENCE = 120.0
@@ -70,13 +60,12 @@ class BinlogFollower(Follower):
         applier.account = APPLIER_ACCOUNT
         applier.change_settings(replace(applier.settings, sql_mode=frozenset()))
         applier.variables.values["foreign_key_checks"] = 0
-        self.copy = Copy(
-            self.database, applier, database.name, flavor, lambda: self.rights.forget()
+        self.history = self.copy = Copy(
+            self.database, applier, database.name, flavor, self.forget_rights
         )
-        self.rights: UpstreamRights = UpstreamRights(
-            self.database, database.name, max_lag, self.copy.readable_tables, self._drop_templates
-        )
-        self._has_defaults = False
+        self.rights = UpstreamRights(self.database, self.copy, max_lag, self._commit_rights)
+        self._defaults: Defaults | None = None
+        self._commit_rights()
         self._probed: Position | None = None
         self._starts_early = True
         self._auditor = Fiber(asyncio.get_running_loop(), nullcontext(), self._keep_auditing)
@@ -92,19 +81,13 @@ class BinlogFollower(Follower):
     def _new_router(self, session: Session) -> BinlogRouter:
         return BinlogRouter(session, self)
 
-    def position_of(self, commit: int) -> str | None:
-        checkpoint, is_last = self.copy.checkpoint, commit == self.database.store.last_commit
-        return checkpoint.name if checkpoint and is_last else None
-
-    def commit_at(self, position: str, session: Session) -> int | None:
-        return self.copy.commit_at(position)
-
-    def can_read(self, tables: Sequence[Table]) -> bool:
-        return {table.id for table in self.copy.readable_tables()} >= {each.id for each in tables}
+    def forget_rights(self) -> None:
+        self.rights.forget()
+        self._commit_rights()
 
     def require_defaults(self, client: Forwarder) -> None:
         """A client may log in before the first stream has read the upstream's settings."""
-        if not self._has_defaults:
+        if self._defaults is None:
             with closing(client.log_in()) as link:
                 self._adopt_defaults(link)
 
@@ -116,10 +99,10 @@ class BinlogFollower(Follower):
             "Noria_follower_upstream_tables": "; ".join(f"{name}: {why}" for name, why in reasons),
         }
 
-    def _drop_templates(self) -> None:
-        self.database.contexts.forget(lambda _: True)
-        # A commit keeps a query that is in progress from caching its reply.
-        self.database.commit({}, "")
+    def _commit_rights(self) -> None:
+        """The commit also keeps a query that is in progress from caching its reply."""
+        news = encode((self.copy.unreadable(), self._defaults))
+        self.database.commit({}, "", {RIGHTS_KEY: news})
 
     def _check(self, link: UpstreamLink) -> None:
         self._position_of(link)
@@ -224,25 +207,8 @@ class BinlogFollower(Follower):
         self._adopt_defaults(link)
 
     def _adopt_defaults(self, link: UpstreamLink) -> None:
-        """A query should mean here what it would mean in a new session upstream."""
-        theirs = link.pairs("SHOW VARIABLES") | link.pairs(
-            "SHOW GLOBAL VARIABLES LIKE 'autocommit'"
-        )
-        theirs.setdefault("transaction_isolation", theirs.get("tx_isolation", ""))
-        ours: dict[str, Value] = {"version": theirs["version"]}
-        for name in filter(theirs.__contains__, _DEFAULTS):
-            text = theirs[name]
-            try:
-                ours[name] = VARIABLES[name].domain(int(text) if text.isdecimal() else text)
-            except Clamped as clamped:
-                ours[name] = clamped.value
-            except (SqlError, ValueError):
-                raise UNFIT_UPSTREAM(link.address, f"Noria has no {name}={text}") from None
-        modes = []
-        for mode in theirs["sql_mode"].split(","):
-            with suppress(SqlError, ValueError):  # one that only the upstream knows
-                modes.append(VARIABLES["sql_mode"].domain(mode))
-        ours["sql_mode"] = VARIABLES["sql_mode"].domain(",".join(filter(None, modes)))
-        self.database.variables.update(ours)
-        self.copy.ignores_case = theirs["lower_case_table_names"] != "0"
-        self._has_defaults = True
+        defaults = read_defaults(link)
+        self.database.variables.update(defaults.variables)
+        if defaults != self._defaults:
+            self._defaults, self.copy.ignores_case = defaults, defaults.ignores_case
+            self._commit_rights()

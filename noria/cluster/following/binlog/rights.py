@@ -12,11 +12,12 @@ from hashlib import sha256
 from math import inf
 from time import monotonic
 
+from noria.cluster.following.binlog.copy_state import CopyState
 from noria.cluster.following.forwarding import Forwarder
 from noria.cluster.following.link import UpstreamError, UpstreamLink
 from noria.engine.catalog.accounts import ROOT, Account
+from noria.engine.database import Database
 from noria.engine.scheduling import Scheduler, Signal
-from noria.engine.state import Shared
 from noria.schema import Table
 from noria.sql.commands.accounts import AccountName
 from noria.sql.names import quote_name
@@ -45,15 +46,12 @@ class Login:
 
 class UpstreamRights:
     def __init__(
-        self,
-        shared: Shared,
-        database: str,
-        max_lag: float,
-        tables: Callable[[], list[Table]],
-        drop_templates: Callable[[], None],
+        self, shared: Database, copy: CopyState, max_lag: float, on_loss: Callable[[], None]
     ) -> None:
-        self._shared, self._database, self._life = shared, database, max(max_lag, _SHORTEST_LIFE)
-        self._tables, self._drop_templates = tables, drop_templates
+        """`on_loss` is called when the upstream says that an account has lost a right."""
+        self._shared, self._database = shared, copy.database
+        self._tables, self._on_loss = copy.readable_tables, on_loss
+        self._life = max(max_lag, _SHORTEST_LIFE)
         self._logins: dict[tuple[str, bytes], Login] = {}
         self.version = 0
         """Goes up whenever an account may have lost a right."""
@@ -110,6 +108,7 @@ class UpstreamRights:
                 before, accounts[name] = accounts[name], account
                 if not set(before.each_grant()) <= set(account.each_grant()):
                     self._note_loss()
+                    self._on_loss()
 
     def _try_tables(self, link: UpstreamLink, name: str) -> Account:
         account = Account(*AccountName.split(name))
@@ -126,7 +125,7 @@ class UpstreamRights:
 
     def _note_loss(self) -> None:
         self.version += 1
-        self._drop_templates()
+        self._shared.contexts.forget(lambda _: True)
 
     @property
     def _pattern(self) -> str:

@@ -5,7 +5,7 @@ from time import monotonic
 from typing import Protocol
 
 from noria.cluster.following.addresses import Address
-from noria.cluster.following.binlog.copy import Copy
+from noria.cluster.following.binlog.copy_state import CopyState
 from noria.cluster.following.binlog.flavors import Flavor
 from noria.cluster.following.binlog.rights import Login, UpstreamRights
 from noria.cluster.following.forwarding import Forwarder
@@ -36,11 +36,13 @@ _NOBODY = Login()
 
 
 class _Follower(Protocol):
-    copy: Copy
     flavor: Flavor
     rights: UpstreamRights
     freshness: Freshness
     address: Address
+
+    @property
+    def copy(self) -> CopyState: ...
 
     def require_defaults(self, client: Forwarder) -> None: ...
 

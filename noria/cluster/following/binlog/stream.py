@@ -22,11 +22,6 @@ class Checkpoint(NamedTuple):
     fingerprint: int | None
     """None if the transaction has not been seen."""
 
-    @property
-    def name(self) -> str | None:
-        """The same on any follower that is at this point of this history."""
-        return None if self.fingerprint is None else f"{self.position} {self.fingerprint}"
-
 
 class Stream:
     def __init__(self, link: UpstreamLink, flavor: Flavor, start: Checkpoint) -> None:
