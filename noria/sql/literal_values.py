@@ -97,7 +97,7 @@ class LiteralReader:
         )
         """The value of a string's content, which raises if that is not text."""
         readers: dict[bytes, Callable[[bytes], Value]] = {
-            b"123456789.-": _number,
+            b"123456789.-": read_number,
             b"0": _number_or_bits,
             b"'\"": self._string,
             b"xXbB": _bits,
@@ -116,10 +116,10 @@ class LiteralReader:
         quote, body = literal[0], literal[1:-1]
         if quote not in body and _BACKSLASH not in body and literal[-1] == quote:
             return body
-        return b"".join(map(self._unescape, self.splitter.strings.findall(literal)))
+        strings = self.splitter.strings.findall(literal)
+        return b"".join([self.unescape(string[1:-1], string[:1]) for string in strings])
 
-    def _unescape(self, string: bytes) -> bytes:
-        quote, body = string[:1], string[1:-1]
+    def unescape(self, body: bytes, quote: bytes = b"'") -> bytes:
         if not self.splitter.escapes:
             return body.replace(quote * 2, quote)
         parts = self.splitter.escape_sequences[quote].split(body)
@@ -210,7 +210,7 @@ def _row_expression(text: bytes) -> RowExpression:
     return RowExpression(text.upper())
 
 
-def _number(literal: bytes) -> int | Decimal | float:
+def read_number(literal: bytes) -> int | Decimal | float:
     if len(literal) < _SHORT_NUMBER and literal.isdigit():
         return int(literal)
     text = literal.decode()
@@ -222,12 +222,12 @@ def _number(literal: bytes) -> int | Decimal | float:
     if "." not in text and -(1 << 63) <= exact < 1 << 64:
         return int(exact)
     if len(text) > _MAX_DECIMAL_DIGITS:
-        return _number(literal + b"e0")
+        return read_number(literal + b"e0")
     return exact if exact else exact.copy_abs()
 
 
 def _number_or_bits(literal: bytes) -> Value:
-    return _bits(literal) if literal[1:2] in (b"x", b"b") else _number(literal)
+    return _bits(literal) if literal[1:2] in (b"x", b"b") else read_number(literal)
 
 
 def _bits(literal: bytes) -> HexBytes:

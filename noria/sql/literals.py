@@ -60,7 +60,7 @@ class Splitter:
 
     def __init__(self, escapes: bool, ansi_quotes: bool, long: str) -> None:
         """`long` matches the characters whose later bytes may look like ASCII, if there are any."""
-        self.escapes = escapes
+        self.escapes, self.has_long_characters = escapes, bool(long)
         string, name = _quoted("'", long, escapes), _quoted("`", long, escapes=False)
         if ansi_quotes:
             name += "|" + _quoted('"', long, escapes=False)
@@ -109,7 +109,9 @@ class Splitter:
         pieces = self._pieces.findall(sql) if len(sql) <= MAX_LITERALS else self._few_pieces(sql)
         texts, literals, comments = zip(*pieces, strict=True)
         if any(comments):
-            return self.split(self.strip_comments(sql))
+            if (stripped := self.strip_comments(sql)) == sql:  # as after x'\', which is no string
+                raise SYNTAX("a quote is out of place", "'", 1)
+            return self.split(stripped)
         count = literals.index(b"")
         return texts[: count + 1], literals[:count]
 

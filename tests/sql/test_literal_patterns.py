@@ -15,10 +15,12 @@ STATEMENTS = [
     'SELECT a FROM t WHERE s = "{}" OR s = {}',
     "SELECT a FROM t WHERE s = x{} /*!80000 AND id = {} */",
     "INSERT INTO t (id, s) VALUES ({}, {})",
+    "INSERT INTO t (id, a, s) VALUES (1, -2.5, {}) # {}",
     "UPDATE t SET s = {} WHERE id IN ({})",
 ]
-USUAL = ["1", "2", "'a'", "'12'"]
-ODD = ["07", "9" * 19, "NULL", "''", "'é'", "'\udcff'", "'a''b'", r"'a\'b'", "'*/'", "'", "'?'"]
+USUAL = ["1", "2", "'a'", "'12'", "1.50", r"'a\'b'"]
+ODD = ["07", "9" * 19, "NULL", "''", "'é'", "'\udcff'", "'a''b'", "'*/'", "'", "'?'", "-3"]
+ODD += ["-0.00", "0.05", "1.5", "1.", r"'\\'", r"'\'", r"'\n\0\%'", "\\", "'\\"]
 
 
 def outcome(templates, sql):
@@ -46,3 +48,4 @@ def test_strings_and_comments_do_not_keep_a_statement_with_the_splitter(lookup, 
     lookup(sql.format(2, "b"))
     monkeypatch.delattr(Splitter, "split")
     assert lookup(sql.format(3, "café 12"))[1] == [3, ("café 12", "b")]
+    assert lookup(sql.format(4, r"it\'s\n"))[1] == [4, ("it's\n", "b")]
