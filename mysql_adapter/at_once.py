@@ -22,6 +22,7 @@ from noria.errors import SqlError
 
 _LONGEST_REQUEST = 4096
 _QUERY, _EXECUTE = int(Code.COM_QUERY), int(Code.COM_STMT_EXECUTE)
+_WRITES = {b"INSERT", b"UPDATE", b"DELETE", b"REPLAC"}
 _read_header = HEADER.unpack_from
 
 
@@ -29,6 +30,15 @@ class AtOnce:
     def __init__(self, session: Session, commands: Commands, responder: Responder) -> None:
         self._session, self._commands, self._responder = session, commands, responder
         self._as_text, self._as_binary = partial(self._encode, False), partial(self._encode, True)
+
+    def is_write(self, packet: bytes) -> bool:
+        """Under autocommit, and by its first word alone. It decides only how long this may wait."""
+        if len(packet) > AFTER_ID and packet[4] == _EXECUTE:
+            statement = self._commands.plain_statement(packet)
+            start = statement.prepared.sql[:6] if statement else b""
+        else:
+            start = packet[AFTER_COMMAND : AFTER_COMMAND + 6]
+        return start.upper() in _WRITES and self._session.transaction.is_idle
 
     def serve(self, packet: bytes) -> bytes | None:
         """The reply, or None if the fiber must serve the request. It raises a write's errors."""

@@ -121,27 +121,27 @@ class ClientConnection(Channel, Client):
 
     def data_received(self, data: bytes) -> None:
         self.bytes_received += len(data)
-        caches = self._caches
+        caches, backlog = self._caches, self._backlog
         reply = caches.queries.get(data)
         if reply is None and caches.executes:
             reply = caches.executes.get(data[4:9], NO_REPLIES).get(data[9:])
         if reply is not None and self._admit(reply):
             self.write(reply.payload)
             self.bytes_sent += len(reply.payload)
-            self._backlog.has_seen_hit = True
         elif data in caches.session_statements and self._repeat(caches.session_statements[data]):
-            self._backlog.has_seen_hit = True
+            pass
         elif self._state is _IDLE:
             if data == _QUIT and self.session.router is LOCAL and not self._must_linger():
                 self._finish(None)
                 return
             self.request, self._caches, self._state = data, NO_CACHES, _BUSY
-            if self._backlog.is_alone(self):
+            if backlog.latest is self and backlog.is_empty:  # waiting would gain nothing
                 self._start()
             else:
-                self._backlog.add(self)
+                backlog.add(self, self._at_once is not None and self._at_once.is_write(data))
         elif not (self.bytes_received == len(data) and self._repeat_login(data)):
             self.feed(data)
+        backlog.latest = self
 
     def _repeat_login(self, packet: bytes) -> bool:
         services = self._services
@@ -181,6 +181,7 @@ class ClientConnection(Channel, Client):
             except Exception as error:
                 self.request, self._failure = b"", error
         if frames is None:
+            self._services.database.end_group()
             self.fiber.enter()
             return
         self.request = b""
@@ -194,10 +195,9 @@ class ClientConnection(Channel, Client):
 
     def wake(self) -> None:
         """The write that was served at once is on disk, or cannot be."""
-        with self._services.lock:
-            frames, self._unsent = self._unsent, b""
-            self._failure = self._services.commits.failure_of(self)
-            self._finish_request(b"" if self._failure else frames)
+        frames, self._unsent = self._unsent, b""
+        self._failure = self._services.commits.failure_of(self)
+        self._finish_request(b"" if self._failure else frames)
 
     def _finish_forwarded(self, reply: bytes | SqlError) -> None:
         self._is_forwarding = False
@@ -362,9 +362,9 @@ class LockingConnection(ClientConnection):
         with self._services.lock:
             super().data_received(data)
 
-    def run_request(self) -> None:
+    def wake(self) -> None:
         with self._services.lock:
-            super().run_request()
+            super().wake()
 
 
 def unexpected(error: Exception) -> SqlError:

@@ -1,12 +1,8 @@
-"""One sync for many commits, on a thread when the disk is slow.
-
-Where a few writes come among many reads, each would get a sync to itself, and stop the loop for it.
-So a sync is put off for a moment, for as long as the loop is found to have other work meanwhile.
-"""
+"""One sync for many commits, on a thread when the disk is slow."""
 
 from asyncio import AbstractEventLoop, Future, TimerHandle
 from concurrent.futures import ThreadPoolExecutor
-from time import monotonic, sleep, thread_time
+from time import monotonic, sleep
 from typing import Protocol
 
 from mysql_adapter.scheduling import Fiber
@@ -22,10 +18,6 @@ MAYBE_FAST_SYNC = 3 * GIL_INTERVAL
 RETRY_INLINE_AFTER = 1.0
 
 REPLIES_PER_PASS = 8
-SYNC_DELAY = 0.003
-BUSY_SHARE = 0.7
-UNDELAYED_SYNCS = 200
-"""So many syncs start at once, after two delays in a row in which the loop had no work."""
 
 
 class Waiter(Protocol):
@@ -42,8 +34,6 @@ class GroupCommit:
         self._slow_syncs = 0
         """How many in a row. One alone is more likely the operating system than the disk."""
         self._last_inline = 0.0
-        self._undelayed_syncs = UNDELAYED_SYNCS
-        self._delay_paid_off = False
         self._thread = ThreadPoolExecutor(1, "noria-sync")
         self._gil_timer: TimerHandle | None = None
 
@@ -67,21 +57,10 @@ class GroupCommit:
         self._waiting.append((commit, waiter))
         if not self._busy:
             self._busy = True
-            if self._undelayed_syncs:
-                self._undelayed_syncs -= 1
-                self._loop.call_soon(self._start)
-            else:
-                self._loop.call_later(SYNC_DELAY, self._start_delayed, monotonic(), thread_time())
+            self._loop.call_soon(self._start)
 
     def close(self) -> None:
         self._thread.shutdown()
-
-    def _start_delayed(self, since: float, worked_before: float) -> None:
-        was_busy = thread_time() - worked_before >= BUSY_SHARE * (monotonic() - since)
-        if not (was_busy or self._delay_paid_off):
-            self._undelayed_syncs = UNDELAYED_SYNCS
-        self._delay_paid_off = was_busy
-        self._start()
 
     def _start(self) -> None:
         if self._slow_syncs < 2:

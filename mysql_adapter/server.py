@@ -92,7 +92,7 @@ class Server:
             loop,
             self._lock,
             self._limits,
-            Backlog(loop),
+            Backlog(loop, self._lock, database),
             self._commits,
             Layouts(),
             KnownLogins(),

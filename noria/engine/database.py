@@ -20,7 +20,8 @@ from noria.engine.scheduling import Scheduler, Signal
 from noria.engine.session import Session
 from noria.engine.state import Shared
 from noria.engine.status import ZEROS, with_questions
-from noria.storage.store import Changes, Store
+from noria.schema import Table
+from noria.storage.store import Change, Changes, Store
 from noria.values.types import Value
 
 for _handlers in (
@@ -67,6 +68,7 @@ class Database(Shared):
         self.statistics.on_index_wanted = self._wake_maintenance
         self.cache_maintenance = CacheMaintenance(self, self.pins, cache_folder)
         self.contexts = Contexts(self, self.views)
+        self._group: list[Changes] | None = None
         self.role, self.session_ids = role, session_ids or count(1)
 
     def connect(
@@ -97,8 +99,29 @@ class Database(Shared):
             self.role.before_defining(metadata)
             metadata = self.schema_history.annotate(metadata)
         commit = self.store.commit(changes, user, metadata)
-        self.follow(commit, changes, metadata)
+        if self._group is None:
+            self.follow(commit, changes, metadata)
+        else:
+            self._group.append(changes)
         return commit
+
+    def begin_group(self) -> None:
+        """The commits until `end_group` share one pass through the graph.
+
+        Meanwhile the graph is behind, so nothing may run but writes that never pause or read it.
+        """
+        if not self.observers:  # they are told of each commit by itself
+            self._group = []
+
+    def end_group(self) -> None:
+        group, self._group = self._group, None
+        if group:
+            together: dict[Table, list[Change]] = {}
+            for changes in group:
+                for table, rows in changes.items():
+                    together.setdefault(table, []).extend(rows)
+            last = self.store.last_commit
+            self.graph.propagate(together, last + 1 - len(group), last)
 
     def follow(
         self,

@@ -1,12 +1,12 @@
 import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from threading import RLock
 from types import SimpleNamespace
 
 import pytest
 
 from mysql_adapter import backlog as backlog_module
-from mysql_adapter.backlog import LONGEST_RUN, LONGEST_WAIT, Backlog
+from mysql_adapter.backlog import LONGEST_RUN, LONGEST_WAIT, LONGEST_WAIT_OF_A_WRITE, Backlog
 from mysql_adapter.limits import Limits
 from mysql_adapter.packets import Fields, frame
 from tests.mysql_adapter.wire import PING, QUERY, Wire, error_code, is_ok, threaded_server
@@ -20,9 +20,16 @@ class Stage:
 
     def __init__(self):
         self.now, self.scheduled, self.events = 0.0, [], []
-        self.backlog = Backlog(SimpleNamespace(call_soon=self.scheduled.append))
+        loop = SimpleNamespace(call_soon=self.scheduled.append)
+        database = SimpleNamespace(
+            begin_group=lambda: self.events.append("group"), end_group=lambda: None
+        )
+        self.backlog = Backlog(loop, nullcontext(), database)
 
-    def add(self, name, seconds=0.0, fails=False):
+    def hit(self):
+        self.backlog.latest = object()
+
+    def add(self, name, seconds=0.0, fails=False, is_write=False):
         def run():
             self.now += seconds
             self.events.append(f"run {name}")
@@ -34,7 +41,8 @@ class Stage:
                 request=frame(QUERY + name.encode(), 0)[0],
                 run_request=run,
                 release_output=lambda: self.events.append(f"send {name}"),
-            )
+            ),
+            is_write,
         )
 
     def turn(self):
@@ -58,17 +66,26 @@ def test_like_requests_run_together_and_then_all_are_answered(stage):
     assert not stage.scheduled
 
 
-def test_the_only_client_that_misses_does_not_wait(stage):
-    one, other = object(), object()
-    turns = [stage.backlog.is_alone(each) for each in (one, one, other, one, one)]
-    assert turns == [False, True, False, False, True]
-    stage.add("a")
-    assert not stage.backlog.is_alone(one)
+def test_writes_wait_for_misses_and_then_run_as_a_group(stage):
+    stage.add("a", is_write=True)
+    stage.add("b")
+    stage.add("c", is_write=True)
+    assert stage.turn() == ["run b", "send b"]
+    assert stage.turn() == ["group", "run a", "run c", "send a", "send c"]
+    assert stage.backlog.is_empty
+
+
+def test_misses_do_not_put_a_write_off_for_ever(stage):
+    stage.add("a", is_write=True)
+    stage.now = LONGEST_WAIT_OF_A_WRITE
+    stage.add("b")
+    stage.hit()
+    assert stage.turn() == ["group", "run a", "send a"]
 
 
 def test_requests_wait_only_while_hits_keep_coming(stage):
     stage.add("a")
-    stage.backlog.has_seen_hit = True
+    stage.hit()
     assert stage.turn() == []
     assert stage.turn() == ["run a", "send a"]
 
@@ -77,7 +94,7 @@ def test_neither_hits_nor_newcomers_put_a_request_off_for_ever(stage):
     stage.add("a")
     stage.now = LONGEST_WAIT
     stage.add("b")
-    stage.backlog.has_seen_hit = True
+    stage.hit()
     assert stage.turn() == ["run a", "run b", "send a", "send b"]
 
 
@@ -114,8 +131,8 @@ def held(monkeypatch):
     """Within `with held() as waiting`, no backlog runs, and `waiting` lists the connections."""
     add, take_turn, holds = Backlog.add, Backlog._take_turn, []
 
-    def noting_add(self, connection):
-        add(self, connection)
+    def noting_add(self, connection, is_write):
+        add(self, connection, is_write)
         for waiting in holds:
             waiting.append(connection)
 
@@ -133,7 +150,8 @@ def held(monkeypatch):
         finally:
             holds.clear()
 
-    monkeypatch.setattr(Backlog, "is_alone", lambda self, connection: False)
+    nobody = property(lambda self: None, lambda self, connection: None)
+    monkeypatch.setattr(Backlog, "latest", nobody, raising=False)
     monkeypatch.setattr(Backlog, "add", noting_add)
     monkeypatch.setattr(Backlog, "_take_turn", turn_unless_held)
     return hold
@@ -163,6 +181,31 @@ def test_a_cached_reply_does_not_overtake_a_waiting_write(held, server):
         assert values(wire) == [b"1"]
 
 
+def test_the_only_client_does_not_wait(server, monkeypatch):
+    with client(server) as wire:
+        monkeypatch.delattr(Backlog, "add")
+        assert is_ok(wire.ask(QUERY + b"INSERT INTO d.t VALUES (1)"))
+
+
+def test_views_are_right_after_a_group_of_writes_of_which_some_need_a_fiber(held, server):
+    total = b"SELECT CONCAT(COUNT(*), ' ', SUM(id)) FROM d.t"
+    writes = [b"INSERT INTO d.t VALUES (%d)" % id for id in (21, 22, 1)]
+    writes += [b"DELETE FROM d.t WHERE id = 2", b"INSERT INTO d.t VALUES (23), (24)"]
+    writes += [b"REPLACE INTO d.t SELECT COUNT(*) + 100 FROM d.t WHERE id = 5"]
+    with ExitStack() as stack:
+        wires = [stack.enter_context(client(server)) for _ in writes]
+        for id in range(1, 11):
+            assert is_ok(wires[0].ask(QUERY + b"INSERT INTO d.t VALUES (%d)" % id))
+            assert is_ok(wires[0].ask(QUERY + b"DELETE FROM d.t WHERE id = 0"))
+            assert wires[0].value(total) == b"%d %d" % (id, sum(range(id + 1)))
+        with held() as waiting:
+            for wire, write in zip(wires, writes, strict=True):
+                wire.send(QUERY + write)
+            wait_until(lambda: len(waiting) == len(writes))
+        assert [is_ok(wire.read()) for wire in wires] == [True, True, False, True, True, True]
+        assert wires[0].value(total) == b"14 244"
+
+
 @pytest.mark.parametrize("cut", [2, 4, 9, 13, 15])
 def test_packets_keep_their_order_wherever_they_are_cut(held, server, cut):
     sent = b"".join(frame(QUERY + b"SELECT %d" % n, 0)[0] for n in range(3))
@@ -190,7 +233,7 @@ def test_a_killed_connections_waiting_request_never_runs(held, server):
     with client(server) as victim, client(server) as killer:
         victim_id = victim.value(b"SELECT CONNECTION_ID()")
         with held() as waiting:
-            victim.send(QUERY + b"REPLACE INTO d.t VALUES (1)")  # it sorts after KILL
+            victim.send(QUERY + b"RENAME TABLE d.t TO d.u")  # it sorts after KILL
             killer.send(QUERY + b"KILL " + victim_id)
             wait_until(lambda: len(waiting) == 2)
         assert is_ok(killer.read())
