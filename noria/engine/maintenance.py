@@ -16,7 +16,8 @@ from noria.execution.operators.scans import IndexScan
 POLL_SECONDS = 0.05
 REVIEW_SECONDS = 2.0
 _SWEEP_SECONDS = 10.0
-"""For what visits every digest or every plan. A quiet site would notice it at each review."""
+"""For what visits every digest or every plan, and for reviews while little is written."""
+_FEW_COMMITS, _FEW_BYTES = 100, 256 << 10
 _QUIET_REVIEW_SECONDS = 60.0
 _QUIET_WRITE_SECONDS = 0.02
 """While writes have spent less on all views together, none of them can have become a burden."""
@@ -42,24 +43,25 @@ class Maintenance:
         self._owns_indexes = owns_indexes
         self.used_elsewhere: Callable[[], set[int]] = set
         """Gives the indexes that other processes read."""
-        self._reviewed = monotonic()
+        self._note_review(monotonic())
         self._views_reviewed, self._write_seconds = -inf, 0.0
         self._swept, self._rests_until = -inf, 0.0
-        self._magnitudes: dict[int, int] = {}
+        self._magnitudes = self._measure_tables()
         self._unused_since: dict[int, float] = {}
 
     def seconds_to_rest(self, now: float) -> float:
         """Unless an index is asked for, or a pin is made. Each waking costs as much as a miss."""
         if self._cache_maintenance.is_busy or self.is_due(now):
             return POLL_SECONDS
-        return max(self._reviewed + REVIEW_SECONDS - now, POLL_SECONDS)
+        left = self._reviewed + REVIEW_SECONDS - now
+        return max(left, POLL_SECONDS) if left > 0 else REVIEW_SECONDS
 
     def is_due(self, now: float) -> bool:
-        wanted = self._shared.statistics.wanted_indexes
+        wanted, log = self._shared.statistics.wanted_indexes, self._shared.store.log
         builds = bool(wanted) and self._owns_indexes and now >= self._rests_until
-        return (
-            builds or now - self._reviewed >= REVIEW_SECONDS or self._cache_maintenance.is_due(now)
-        )
+        is_quiet = log.last < self._quiet_commit and log.position < self._quiet_position
+        reviews = now - self._reviewed >= (_SWEEP_SECONDS if is_quiet else REVIEW_SECONDS)
+        return builds or reviews or self._cache_maintenance.is_due(now)
 
     def run(self, now: float) -> None:
         try:
@@ -67,12 +69,17 @@ class Maintenance:
                 self._build_indexes()
             self._cache_maintenance.run(self._session, now)
             if now - self._reviewed >= REVIEW_SECONDS:
-                self._reviewed = now
+                self._note_review(now)
                 self._review(now)
             self._session.sync()
         except SqlError as error:
             # As when the disk is full. Statements report that, and reads must go on.
             self._session.warn(error)
+
+    def _note_review(self, now: float) -> None:
+        log, self._reviewed = self._shared.store.log, now
+        self._quiet_commit = log.last + _FEW_COMMITS
+        self._quiet_position = log.position + _FEW_BYTES
 
     def _build_indexes(self) -> None:
         wanted = self._shared.statistics.wanted_indexes
@@ -120,12 +127,16 @@ class Maintenance:
 
     def _plan_again(self) -> None:
         graph, catalog, before = self._shared.graph, self._shared.catalog, self._magnitudes
-        self._magnitudes = {t.id: self._shared.statistics.magnitude(t) for t in catalog.tables()}
+        self._magnitudes = self._measure_tables()
         for table_id, magnitude in self._magnitudes.items():
             if before.get(table_id) != magnitude and (table := catalog.table(table_id)):
                 # A paused upquery would go on with some old plans and some new ones.
                 self._session.wait_for_fills([table])
                 graph.redefine(table_id, catalog.table(table_id))
+
+    def _measure_tables(self) -> dict[int, int]:
+        shared = self._shared
+        return {table.id: shared.statistics.magnitude(table) for table in shared.catalog.tables()}
 
     def _drop_unused_indexes(self, now: float) -> None:
         shared = self._shared

@@ -11,7 +11,8 @@ from noria.engine.session import Session
 from noria.engine.state import Shared
 
 FIRST_SAVE_SECONDS = 5.0
-SAVE_SECONDS = 30.0
+SAVE_SECONDS = 30.0, 300.0
+"""Between saves, at first and in the end: the hottest keys change less as a server runs on."""
 _WARMING_SECONDS = 0.1
 """Warming gives way to the rest of the maintenance this often, and to statements at every tick."""
 
@@ -50,7 +51,8 @@ class CacheMaintenance:
         if self.is_warming:
             self._warm(session)
         if now >= self._save_at:
-            self._save_at = now + SAVE_SECONDS
+            least, most = SAVE_SECONDS
+            self._save_at = now + min(max(now - self._shared.started, least), most)
             self.save(session.tick)
 
     def save(self, tick: Callable[[], None] = lambda: None) -> None:
