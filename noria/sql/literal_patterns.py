@@ -108,7 +108,7 @@ class LiteralPatterns(Generic[T]):
         if _is_unclosed(sql, parts) or _BACKSLASH in b"".join(pick(pieces)):
             return False  # as in a name or a comment, where a quote opens no string
         constants = [value if index in pinned else None for index, value in enumerate(values)]
-        read = partial(_compiled(", ".join(map(str, sources))), self._reader.plain_text, constants)
+        read = partial(_compiled(", ".join(map(str, sources))), self._reader, constants)
         try:
             if read(self._unescaped(pieces)) != values:
                 return False
@@ -151,19 +151,21 @@ class _Places:
             return self._item(spelling)
         if not (listed := _LIST.fullmatch(spelling)):
             return None
-        items, first = _ITEMS.findall(listed[2]), self._run
-        row = f"({''.join(f'{self._item(item)}, ' for item in items)})"
+        items, first, is_in = _ITEMS.findall(listed[2]), self._run, listed[1].lower() == b"in"
+        # The types in a row of VALUES have no part in choosing its template.
+        method = "plain_text" if is_in else "text_or_bytes"
+        row = f"({''.join(f'{self._item(item, method)}, ' for item in items)})"
         if all(map(bytes.isdigit, items)):
             row = f"tuple(map(int, pieces[{first}:{self._run}]))"
-        return row if listed[1].lower() == b"in" else f"[{row}]"
+        return row if is_in else f"[{row}]"
 
     def are_all_of(self, runs: int, strings: int) -> bool:
         return self._is_paired and self._run == runs and self._string == runs + strings
 
-    def _item(self, item: bytes) -> str:
+    def _item(self, item: bytes, method: str = "plain_text") -> str:
         if item[0] == _QUOTE:
             self._string += 1
-            return f"text(pieces[{self._string - 1}])"
+            return f"reader.{method}(pieces[{self._string - 1}])"
         if item.isalpha():
             return "None"
         sign, first = "-" * item.startswith(b"-"), self._run
@@ -186,4 +188,4 @@ def _is_unclosed(sql: bytes, parts: list[bytes]) -> bool:
 @lru_cache(maxsize=1024)
 def _compiled(sources: str) -> Callable[..., list[Value]]:
     """The sources hold only positions, and none of the statement's text."""
-    return eval(f"lambda text, pinned, pieces: [{sources}]", {"decimal": read_number})  # type: ignore[no-any-return]
+    return eval(f"lambda reader, pinned, pieces: [{sources}]", {"decimal": read_number})  # type: ignore[no-any-return]

@@ -128,7 +128,9 @@ class LiteralReader:
         return b"".join(parts)
 
     def _string(self, literal: bytes) -> str | bytes:
-        content = self.unquote(literal)
+        return self.text_or_bytes(self.unquote(literal))
+
+    def text_or_bytes(self, content: bytes) -> str | bytes:
         try:
             return self.plain_text(content)
         except UnicodeDecodeError:

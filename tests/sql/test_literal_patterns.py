@@ -49,3 +49,11 @@ def test_strings_and_comments_do_not_keep_a_statement_with_the_splitter(lookup, 
     monkeypatch.delattr(Splitter, "split")
     assert lookup(sql.format(3, "café 12"))[1] == [3, ("café 12", "b")]
     assert lookup(sql.format(4, r"it\'s\n"))[1] == [4, ("it's\n", "b")]
+
+
+def test_nor_do_the_bytes_of_a_blob_in_a_row(make_templates, monkeypatch):
+    templates, sql = make_templates(), b"REPLACE INTO t (id, s) VALUES (1, '%b')"
+    for content in b"\xfe", b"\xfd":
+        outcome(templates, sql % content)
+    monkeypatch.delattr(Splitter, "split")
+    assert outcome(templates, sql % b"\xff\\0")[1] == repr([[(1, b"\xff\0")]])
