@@ -84,6 +84,8 @@ class Index:
     invisible: bool = False
     comment: str = ""
     kind: IndexKind = IndexKind.BTREE
+    by_ngrams: bool = False
+    """It is FULLTEXT, WITH PARSER ngram."""
 
     @property
     def is_primary(self) -> bool:

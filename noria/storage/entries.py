@@ -96,7 +96,7 @@ class WordEntries(IndexEntries):
     def __init__(self, prefix: bytes, parts: tuple[Part, ...], primary: tuple[Part, ...]) -> None:
         super().__init__(prefix, parts, primary)
         self._texts = picker([part.slot for part in parts])
-        self._vocabulary = vocabulary(parts[0].type.collation)
+        self._vocabulary = vocabulary(parts[0].type.collation, parts[0].by_words == "ngram")
         self._encode_word = key_encoder(parts[0].type)
 
     def word_head(self, word: bytes) -> bytes:

@@ -15,8 +15,8 @@ class Part(Struct, frozen=True, array_like=True):
     prefix: int | None
     """How many characters or bytes of the value count, if not all."""
     fill: bytes | None
-    by_words: bool = False
-    """It is part of a FULLTEXT index."""
+    by_words: bool | str = False
+    """True in a FULLTEXT index, or else the name of its parser if that is not the usual one."""
 
     @property
     def field(self) -> codec.Field:
@@ -32,7 +32,8 @@ class Layout(Struct, frozen=True, array_like=True):
 
 
 def parts_of(table: Table, index: Index) -> tuple[Part, ...]:
-    whole, by_words = index.holds_whole_values, index.kind is IndexKind.FULLTEXT
+    whole = index.holds_whole_values
+    by_words = "ngram" if index.by_ngrams else index.kind is IndexKind.FULLTEXT
     return tuple(
         Part(part.slot, column.type, None if whole else part.prefix, column.fill, by_words)
         for part in index.parts

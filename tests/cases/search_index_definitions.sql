@@ -38,7 +38,7 @@ ALTER TABLE places MODIFY notes BLOB;
 --> error 1283
 ALTER TABLE places MODIFY notes TEXT COLLATE utf8mb4_bin;
 --> error 1283
-ALTER TABLE places ADD FULLTEXT (name) WITH PARSER ngram;
+ALTER TABLE places ADD FULLTEXT (name) WITH PARSER mecab;
 --> error 1235
 ALTER TABLE places ADD SPATIAL (area);
 --> error 1252

@@ -145,7 +145,9 @@ def _index(table: Table, index: Index) -> str:
         text = f"{'UNIQUE ' if index.unique else ''}KEY {quote_name(index.name)} ({parts})"
     if index.comment:
         text += f" COMMENT {sql_literal(index.comment)}"
-    return text + (" /*!80000 INVISIBLE */" if index.invisible else "")
+    if index.invisible:
+        text += " /*!80000 INVISIBLE */"
+    return text + (" /*!50100 WITH PARSER `ngram` */ " if index.by_ngrams else "")
 
 
 def foreign_key_text(table: Table, key: ForeignKey) -> str:

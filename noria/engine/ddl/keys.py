@@ -149,6 +149,7 @@ def _define(draft: Draft, key: KeyDefinition) -> Index:
         invisible=key.invisible,
         comment=key.comment,
         kind=key.kind,
+        by_ngrams=key.by_ngrams,
     )
 
 

@@ -19,7 +19,7 @@ from noria.engine.variables.domains import (
     text,
 )
 from noria.values.settings import DEFAULT_SQL_MODE
-from noria.values.text.words import LONGEST_WORD, SHORTEST_WORD
+from noria.values.text.words import LONGEST_WORD, NGRAM_LENGTH, SHORTEST_WORD
 from noria.values.types import DEFAULT_COLLATION, Value
 
 VERSION = "8.4.0-Noria"
@@ -184,6 +184,7 @@ _TABLE = (
     _read_only("lower_case_table_names", 0, _COUNT),
     _read_only("max_allowed_packet", 64 << 20, _COUNT, Scope.BOTH),
     _read_only("net_buffer_length", 16384, _COUNT, Scope.BOTH),
+    _read_only("ngram_token_size", NGRAM_LENGTH, _COUNT),
     _read_only("performance_schema", 1, switch),
     _read_only("slow_query_log_file", "", meaning="`slow.log` in the data directory."),
     _read_only("protocol_version", 10, _COUNT),

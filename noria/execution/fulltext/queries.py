@@ -1,11 +1,17 @@
 """The text of AGAINST as a tree, read as InnoDB reads it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from noria.errors import queries as errors
-from noria.values.text.words import LONGEST_WORD, SHORTEST_WORD, split_words
+from noria.values.text.words import (
+    LONGEST_WORD,
+    NGRAM_LENGTH,
+    SHORTEST_WORD,
+    NgramVocabulary,
+    split_words,
+)
 
 MAX_NESTING = 31
 
@@ -38,8 +44,10 @@ class Term(NamedTuple):
 Operand: TypeAlias = Word | Phrase | Group
 
 
-def parse_natural(text: str) -> Group:
+def parse_natural(text: str, by_ngrams: bool) -> Group:
     """Any of the words, or of the phrases in quotes."""
+    if by_ngrams:
+        return Group([Term("", Word(ngram)) for ngram in NgramVocabulary.split(text)])
     operands: list[Operand] = []
     for token in _NATURAL_TOKEN.findall(text):
         words = split_words(token)
@@ -47,15 +55,16 @@ def parse_natural(text: str) -> Group:
     return Group([Term("", operand) for operand in operands])
 
 
-def parse_boolean(text: str) -> Group:
-    parser = _BooleanParser(text)
+def parse_boolean(text: str, by_ngrams: bool) -> Group:
+    parser = _BooleanParser(text, by_ngrams)
     group = parser.group(0)
     parser.expect("")
     return group
 
 
 class _BooleanParser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, by_ngrams: bool) -> None:
+        self._by_ngrams = by_ngrams
         self._tokens = iter(_BOOLEAN_TOKEN.findall(text))
         self._next: str = next(self._tokens, "")
 
@@ -79,11 +88,14 @@ class _BooleanParser:
             words = split_words(self._take())
             within = self._distance() if self._accept("@") else None
             if words:
-                yield Phrase(words, within)
+                yield self._phrase(words, within)
         else:
             yield from self._words()
 
-    def _words(self) -> list[Word]:
+    def _phrase(self, words: list[str], within: int | None = None) -> Phrase:
+        return Phrase(NgramVocabulary.split(" ".join(words)) if self._by_ngrams else words, within)
+
+    def _words(self) -> Sequence[Operand]:
         while self._accept("*"):
             pass
         if self._next in _OPERATORS or self._next[:1] in '()@"':
@@ -91,6 +103,8 @@ class _BooleanParser:
         words = list(map(Word, split_words(self._take())))
         if self._accept("*") and words:
             words[-1] = Word(words[-1].text, is_prefix=True)
+        if self._by_ngrams:  # a word is the phrase of its n-grams, unless it is too short for one
+            return [w if len(w.text) < NGRAM_LENGTH else self._phrase([w.text]) for w in words]
         return words[:1] + [
             word
             for word in words[1:]

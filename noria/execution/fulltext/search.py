@@ -26,7 +26,7 @@ from noria.sql.plan import SearchMode
 from noria.storage.access import Access
 from noria.storage.postings import PostingAccess, RowCount
 from noria.values.keys import canonical
-from noria.values.text.words import split_words, vocabulary
+from noria.values.text.words import vocabulary
 from noria.values.types import Row
 
 _Matches: TypeAlias = dict[Row, tuple[int, int]]
@@ -42,7 +42,7 @@ class SearchIndex:
 
     def __init__(self, table: Table, index: Index) -> None:
         self.postings, self.row_count = PostingAccess(table, index), RowCount(table, index)
-        self.vocabulary = vocabulary(table.by_slot[index.slots[0]].type.collation)
+        self.vocabulary = vocabulary(table.by_slot[index.slots[0]].type.collation, index.by_ngrams)
         self._texts = Access(table, table.primary, len(table.primary.slots), index.slots)
         self._to_keys = [canonical(table.by_slot[slot].type) for slot in table.primary.slots]
 
@@ -59,7 +59,8 @@ class SearchIndex:
         context.tick()
         pairs = zip(self._to_keys, primary_key, strict=True)
         key = tuple([to_key(value) if to_key else value for to_key, value in pairs])
-        return [split_words(text) for row in context.read(self._texts, key) for text in row if text]
+        rows = context.read(self._texts, key)
+        return [self.vocabulary.split(text) for row in rows for text in row if text]
 
 
 class _Postings(NamedTuple):
@@ -75,7 +76,8 @@ class _Search:
         self._read: dict[tuple[bytes, bool], _Postings] = {}
 
     def run(self, text: str, mode: SearchMode) -> list[Row]:
-        query = parse_boolean(text) if mode is SearchMode.BOOLEAN else parse_natural(text)
+        parse = parse_boolean if mode is SearchMode.BOOLEAN else parse_natural
+        query = parse(text, self._index.postings.index.by_ngrams)
         matches = self._group(query)
         if mode is SearchMode.EXPANDED:
             texts = (words for key in matches for words in self._index.words_of(self._context, key))

@@ -232,7 +232,7 @@ def key(
 ) -> KeyDefinition:
     index_type(parser)
     parts = parser.parenthesized(lambda: _key_part(parser))
-    invisible, comment = False, ""
+    invisible, comment, by_ngrams = False, "", False
     while True:
         if parser.accept("COMMENT"):
             comment = parser.string()
@@ -242,9 +242,10 @@ def key(
             parser.accept("=")
             parser.number()
         elif kind is IndexKind.FULLTEXT and parser.accept("WITH PARSER"):
-            raise NOT_SUPPORTED(f"the full-text parser {parser.identifier()}")
+            if not (by_ngrams := (plugin := parser.identifier()).lower() == "ngram"):
+                raise NOT_SUPPORTED(f"the full-text parser {plugin}")
         elif not index_type(parser):
-            return KeyDefinition(name, parts, unique, primary, invisible, comment, kind)
+            return KeyDefinition(name, parts, unique, primary, invisible, comment, kind, by_ngrams)
 
 
 def _key_part(parser: Parser) -> KeyPart:

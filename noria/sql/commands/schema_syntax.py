@@ -55,6 +55,7 @@ class KeyDefinition:
     invisible: bool = False
     comment: str = ""
     kind: IndexKind = IndexKind.BTREE
+    by_ngrams: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The words of a text, as InnoDB's full-text parser finds them.
+"""The words of a text, as InnoDB's full-text parsers find them.
 
 They decide the entries of FULLTEXT indexes, so this is a format on disk: never change it.
 """
@@ -20,6 +20,10 @@ STOP_WORDS = frozenset(
     }
 )
 """Those that are long enough to matter. Whatever the collation, 'The' is one and 'thé' is not."""
+NGRAM_LENGTH = 2
+_NGRAM_STOP_WORD = re.compile("a|i|be|by|de|en|of|on|or|to")
+"""An n-gram is left out if it contains a stop word, and here the short ones count."""
+_NGRAM = re.compile(f"(?=([0-9A-Z_a-z\x80-\U0010ffff]{{{NGRAM_LENGTH}}}))")
 _REMEMBERED_WORDS = 32_768
 _ASCII_SEPARATORS = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 
@@ -48,6 +52,8 @@ def split_words(text: str) -> list[str]:
 class Vocabulary:
     """Which words an index of one collation holds, and under which keys."""
 
+    split = staticmethod(split_words)
+
     def __init__(self, collation: str) -> None:
         self.key = COLLATIONS[collation].key
         self.prefix_key = COLLATIONS[collation].prefix_key
@@ -60,9 +66,23 @@ class Vocabulary:
 
     def frequencies(self, texts: Iterable[str | None]) -> dict[bytes, int]:
         """How often each indexed word occurs, by its key."""
-        words = split_words(" ".join(filter(None, texts)))
+        words = self.split(" ".join(filter(None, texts)))
         counts: Counter[bytes | None] = Counter(map(self.indexed_key, words))
         return {key: count for key, count in counts.items() if key}
 
 
-vocabulary = cache(Vocabulary)
+class NgramVocabulary(Vocabulary):
+    """For scripts that put no spaces between words: each pair of characters counts as a word."""
+
+    @staticmethod
+    def split(text: str) -> list[str]:
+        return _NGRAM.findall(text)
+
+    def _indexed_key(self, word: str) -> bytes | None:
+        is_indexed = len(word) == NGRAM_LENGTH and not _NGRAM_STOP_WORD.search(word.lower())
+        return self.key(word) if is_indexed else None
+
+
+@cache
+def vocabulary(collation: str, by_ngrams: bool) -> Vocabulary:
+    return (NgramVocabulary if by_ngrams else Vocabulary)(collation)

@@ -51,7 +51,7 @@ def test_create_index_is_alter_table():
         ("CREATE DEFINER=`root`@`%` EVENT x ON SCHEDULE EVERY 1 DAY DO SET @a = 1", 1235),
         ("CREATE AGGREGATE FUNCTION f RETURNS INTEGER SONAME 'f.so'", 1235),
         ("DROP EVENT e", 1235),
-        ("CREATE FULLTEXT INDEX i ON t (a) WITH PARSER ngram", 1235),
+        ("CREATE FULLTEXT INDEX i ON t (a) WITH PARSER mecab", 1235),
         ("CREATE TABLE t ()", 1064),
         ("CREATE TABLE t (a INT,)", 1064),
         ("CREATE TABLE t (a INT) SHINY=1", 1064),

@@ -1,0 +1,28 @@
+-- WITH PARSER ngram takes each pair of characters as a word, unless it holds a stop word.
+CREATE TABLE t (id INT PRIMARY KEY, s TEXT, FULLTEXT (s) WITH PARSER ngram);
+SELECT id, ROUND(MATCH (s) AGAINST ('hello'), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('生日快乐'), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('乐，世'), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('w'), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('"hello world"'), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('data'), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('hello' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('hel*' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('w*' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('w' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('+hello -world' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('+hel +wor*' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('"hello world"' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('data' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('生日' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('生*' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('快乐 -生日' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('乐，世' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('+ab +cd' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('xyzbar' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('"xyz bar"' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('"bat xy"' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('old.new' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('+(wor*)' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('>hello <word' IN BOOLEAN MODE), 3) AS relevance FROM t HAVING relevance ORDER BY id;
+SELECT id, ROUND(MATCH (s) AGAINST ('日子' WITH QUERY EXPANSION), 3) AS relevance FROM t HAVING relevance ORDER BY id;
