@@ -8,6 +8,9 @@ from decimal import Decimal
 from itertools import chain, islice
 from operator import methodcaller
 
+from msgspec import DecodeError
+from msgspec.json import Decoder
+
 from noria.errors import SYNTAX
 from noria.errors.queries import INVALID_CHARACTERS, VALUE_COUNT
 from noria.errors.values import ILLEGAL_VALUE
@@ -46,6 +49,16 @@ _MAX_DECIMAL_DIGITS = 81
 _SHORT_NUMBER = 19
 """Fewer digits than this always fit a BIGINT."""
 _ITEMS_BETWEEN_TICKS = 1024
+_SHORT_LIST = 200
+_JSON_ESCAPES = [(b"\\%c" % byte, b"\\u%04x" % byte) for byte in b"\\'\""]
+_JSON_BRACKETS = bytes.maketrans(b"()", b"[]")
+_JSON_KINDS = bytes(
+    48 if byte in b"0123456789" else byte if byte in b'[],.-" \t\r\n' else 63 for byte in range(256)
+)
+"""Makes a 0 of each digit, and a ? of what has no place between the strings of plain rows."""
+_decode_json_rows = Decoder(
+    list[tuple[Value, ...]], float_hook=lambda text: read_number(text.encode())
+).decode
 _UNESCAPED = {b"\\%c" % byte: b"%c" % byte for byte in range(256)} | {
     b"''": b"'",
     b'""': b'"',
@@ -158,7 +171,8 @@ class LiteralReader:
         """As `by_first_byte` does, but it lets others run between the rows of a bulk insert."""
         if literal[0] not in b"vV":
             return self.by_first_byte[literal[0]](literal)
-
+        if (plain := self._plain_rows(literal)) is not None:
+            return plain
         matches = self.splitter.items_and_ends.finditer(literal, literal.index(b"("))
         rows: list[tuple[Value, ...]] = []
         items: list[bytes] = []
@@ -172,9 +186,36 @@ class LiteralReader:
         return rows
 
     def _rows(self, literal: bytes) -> list[tuple[Value, ...]]:
+        if len(literal) > _SHORT_LIST and (plain := self._plain_rows(literal)) is not None:
+            return plain
         rows: list[tuple[Value, ...]] = []
         self._add_rows(rows, self.splitter.items_and_ends.findall(literal, literal.index(b"(")))
         return rows
+
+    def _plain_rows(self, literal: bytes) -> list[tuple[Value, ...]] | None:
+        """Rows of numbers, strings and NULL, as dumps have. None if there is anything else.
+
+        They are respelled as JSON, which a library reads five times as fast as a pattern can.
+        """
+        text = literal[literal.index(b"(") :]
+        if self.codec != "utf-8" or self._binary:
+            return None
+        if _BACKSLASH in text:
+            if not self.splitter.escapes or b"\\u" in text or b"\\f" in text:
+                return None  # JSON has other meanings for these
+            for escape, in_json in _JSON_ESCAPES:
+                text = text.replace(escape, in_json)
+        parts = text.replace(b'"', b"\\u0022").split(b"'")
+        between = b'"'.join(parts[::2]).replace(b"NULL", b"null").translate(_JSON_BRACKETS)
+        kinds = between.replace(b"null", b"").translate(_JSON_KINDS)
+        if b"?" in kinds or b"0" * _SHORT_NUMBER in kinds:
+            return None
+        parts[::2] = between.split(b'"')
+        try:
+            rows = _decode_json_rows(b"[%b]" % b'"'.join(parts))
+        except (DecodeError, UnicodeDecodeError):
+            return None
+        return rows if len(set(map(len, rows))) == 1 else None
 
     def _add_rows(self, rows: list[tuple[Value, ...]], items: list[bytes]) -> None:
         """`items` has the literals of whole rows, with a closing bracket after each row's."""
