@@ -9,15 +9,19 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
+from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.insertion import Insertion, InsertPlan
 from noria.engine.writes.rows import Field
 from noria.errors import SqlError
+from noria.sql.literal_values import RowExpression
 from noria.values.types import Row, Value
 
 FEWEST_ROWS, BATCH_ROWS = 5, 256
 
 Columns = list[Iterable[Value]]
 """By slot."""
+Cells = dict[tuple[int, bytes], Assignments]
+"""The expressions among rows of literals, by their slot and their text."""
 
 
 def suits_batches(plan: InsertPlan) -> bool:
@@ -28,12 +32,12 @@ def suits_batches(plan: InsertPlan) -> bool:
 class BatchInsertion(Insertion):
     """Building a row must have no effects, since it may be done twice."""
 
-    __slots__ = ("_fields",)
+    __slots__ = ("_cells", "_fields")
 
-    def __init__(self, fields: Sequence[Field] | None, *arguments: Any) -> None:
-        """With `fields`, each item is simply their values."""
+    def __init__(self, fields: Sequence[Field] | None, cells: Cells, *arguments: Any) -> None:
+        """With `fields`, each item is their values, or `cells` that are the same for all rows."""
         super().__init__(*arguments)
-        self._fields = fields
+        self._fields, self._cells = fields, cells
 
     def add_rows(self, items: Sequence[Any], number: int) -> None:
         warnings = self.session.warnings
@@ -54,17 +58,35 @@ class BatchInsertion(Insertion):
 
     def _columns(self, items: Sequence[Any]) -> Columns:
         plan = self.plan
-        if self._fields is None or plan.defaults or self._generated or self.has_checks:
+        if self._fields is None:
             return list(zip(*[self.finish(self.make_row(item)) for item in items], strict=True))
         columns: Columns = [repeat(value, len(items)) for value in plan.starting_row]
-        given = zip(*items, strict=True)
-        for (slot, store, required), values in zip(self._fields, given, strict=False):
-            if None not in values:
-                columns[slot] = list(map(store, values, repeat(0)))
-            else:
-                null = self.instead_of_null(slot) if required else None
-                columns[slot] = [null if value is None else store(value, 0) for value in values]
-        return columns
+        for field, values in zip(self._fields, zip(*items, strict=True), strict=False):
+            columns[field[0]] = self._column(field, values)
+        if not (self._defaults or self._generated or self.has_checks):
+            return columns
+        rows = list(map(list, zip(*columns, strict=True)))
+        if self._defaults:
+            for row in rows:
+                self.assign(row, self._defaults)
+        return list(zip(*map(self.finish, rows), strict=True))
+
+    def _column(self, field: Field, values: Sequence[Value]) -> list[Value]:
+        slot, store, required = field
+        known: dict[Value, Value] = {}
+        """What is stored for NULL, and for each expression."""
+        if None in values:
+            known[None] = self.instead_of_null(slot) if required else None
+        for (place, text), cell in self._cells.items():
+            if place == slot and text in values:
+                self.assign(row := self.plan.starting_row.copy(), cell.bind(self, self.parameters))
+                known[text] = row[slot]
+        if not known:
+            return list(map(store, values, repeat(0)))
+        return [
+            known[value] if value is None or type(value) is RowExpression else store(value, 0)
+            for value in values
+        ]
 
     def _add_batch(self, columns: Columns, count: int) -> bool:
         plan, keys, store = self.plan, self.keys, self.session.shared.store

@@ -7,11 +7,12 @@ from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.assignments import Assignments
-from noria.engine.writes.batches import FEWEST_ROWS, BatchInsertion, suits_batches
+from noria.engine.writes.batches import FEWEST_ROWS, BatchInsertion, Cells, suits_batches
 from noria.engine.writes.insertion import Build, Insertion, InsertPlan
 from noria.engine.writes.rows import Field
 from noria.engine.writes.sources import QuerySource
 from noria.engine.writes.through_views import InsertedView, ViewInsertion
+from noria.sql.binding.trees import is_repeatable
 from noria.sql.literal_values import RowExpression
 from noria.sql.statements import Assignment, ExpressionRows, Insert, LiteralRows, Query
 from noria.values.settings import Settings
@@ -54,14 +55,15 @@ class PreparedInsert:
             else:
                 self.fields = fields = list(map(rules.field, slots))
             self._build = lambda insertion, row, values: insertion.fill(row, fields, values)
-            if view is None and suits_batches(plan):
-                self._many_rows = partial(BatchInsertion, None if expressions else fields)
-            if expressions:
-                cells = {
-                    (slots[at], text): Assignments([Assignment(slots[at], value)], rules, shared)
-                    for at, text, value in expressions
-                }
+            cells = {
+                (slots[at], text): Assignments([Assignment(slots[at], value)], rules, shared)
+                for at, text, value in expressions
+            }
+            if cells:
                 self._build = partial(_fill_and_compute, fields, cells)
+            if view is None and suits_batches(plan):
+                are_steady = all(value and is_repeatable(value) for _, _, value in expressions)
+                self._many_rows = partial(BatchInsertion, fields if are_steady else None, cells)
         self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self.rows)
         is_one_row = len(self.rows) == 1 or (isinstance(source, LiteralRows) and not expressions)
         has_subquery = any(each.has_subquery for each in (*assignments, *self.rows))
@@ -119,7 +121,7 @@ def _compute(insertion: Insertion, row: list[Value], assignments: Assignments) -
 
 def _fill_and_compute(
     fields: list[Field],
-    cells: dict[tuple[int, bytes], Assignments],
+    cells: Cells,
     insertion: Insertion,
     row: list[Value],
     values: Row,

@@ -88,16 +88,26 @@ def storer(
             and lowest <= value <= highest
             else store(value, row)
         )
-    if type.name == "datetime":
-        zone = settings.time_zone
+    if type.kind is Kind.BINARY:
+        shortest, longest = type.length if type.name == "binary" else 0, type.length
+        return lambda value, row: (
+            value
+            if value.__class__ is bytes and shortest <= len(value) <= longest
+            else store(value, row)
+        )
+    zone = settings.time_zone
+    if type.name == "datetime" or (type.name == "timestamp" and datetimes.zone(zone) is UTC):
+        is_timestamp, step = type.name == "timestamp", 10 ** (6 - type.scale)
 
-        def store_datetime(value: Value, row: int) -> Value:
+        def store_moment(value: Value, row: int) -> Value:
             is_text = value.__class__ is str and len(value) == len("2000-01-01 00:00:00")
             moment: Value = datetimes.parse_datetime(value, False, zone) if is_text else value
-            is_plain = moment.__class__ is datetime and not moment.microsecond
-            return moment if is_plain else store(value, row)
+            is_plain = moment.__class__ is datetime and not moment.microsecond % step
+            if is_plain and (not is_timestamp or _FIRST_TIMESTAMP <= moment <= _LAST_TIMESTAMP):
+                return moment
+            return store(value, row)
 
-        return store_datetime
+        return store_moment
     return store
 
 

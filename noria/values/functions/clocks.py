@@ -52,7 +52,12 @@ def _clock(site: CallSite, time_zone: str, takes: Takes, now: Expr | None = None
 @implements("CLOCK")
 def _read_clock(call: Call) -> Implementation:
     target, step = zone(str(call.options[0])), 10 ** (6 - call.type.scale)
-    return lambda now: move_zone(now - MICROSECOND * (now.microsecond % step), UTC, target)
+
+    def read(now: Value) -> Value:
+        now -= MICROSECOND * (now.microsecond % step)
+        return now if target is UTC else move_zone(now, UTC, target)
+
+    return read
 
 
 @rewritten(

@@ -32,8 +32,8 @@ def random_statement(random):
     first, are_new = random.randrange(120), random.random() < 0.5
     rows = [
         mostly("NULL" if are_new else first + n, first, 0, -1, "NULL", "DEFAULT")
-        + f", {mostly(first + n // 2, 13, 1.5, 'NULL')}, "
-        + mostly(f"'{chr(97 + n)}'", "'A'", "'long'", "NULL", "''''", "'é'")
+        + f", {mostly(first + n // 2, 13, 1.5, 'NULL', 'UTC_DATE()')}, "
+        + mostly(f"'{chr(97 + n)}'", "'A'", "'long'", "NULL", "''''", "'é'", "CURDATE()")
         for n in range(random.randrange(2, 14))
     ]
     return f"{verb} VALUES ({'), ('.join(rows)})"
