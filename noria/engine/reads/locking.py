@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from noria.engine.state import SessionState, Shared
+from noria.engine.transactions.key_lookups import key_lookup
 from noria.engine.transactions.ranges import key_of
 from noria.engine.transactions.scans import RowOrigin
 from noria.planner.executable import Executable
@@ -20,6 +21,11 @@ def prepare_locking_read(
 
     A job queue's `ORDER BY priority LIMIT 1 ... SKIP LOCKED` then locks one row, whatever it scans.
     """
+    lookup = None if locking.skip_locked or query.order else key_lookup(query)
+    if lookup and not lookup.conditions and lookup.access.table_id in locking.tables:
+        return lambda session, parameters: session.transaction.lock_and_read(
+            locking, lambda work: lookup.rows(work, parameters, locking.exclusive)
+        )
     width = len(query.outputs)
     origins: list[RowOrigin] | None = None
     if (traced := _keep_keys(query.plan, locking.tables)) is not None:

@@ -344,12 +344,6 @@ class Transaction:
         self, locking: Locking, run: Run, origins: Sequence[RowOrigin] | None = None
     ) -> list[Row]:
         """With `origins`, SKIP LOCKED and READ COMMITTED lock only the rows that are returned."""
-        self._check_in_present()
-        self._join()
-        if locking.exclusive and self._refuses_writes:
-            raise errors.READ_ONLY_TRANSACTION()
-        if locking.exclusive and self._shared.locks.against_writes:
-            self.explicit_locks.wait_for_server_locks()
         tick = self._session.tick
         plain: list[Rows] = []
 
@@ -363,6 +357,16 @@ class Transaction:
             unlocked = None if self.locks_reads() else plain_rows
             return LockingScan(workspace, tick, locking, unlocked).run(run, origins)
 
+        return self.lock_and_read(locking, step)
+
+    def lock_and_read(self, locking: Locking, step: Callable[[Workspace], list[Row]]) -> list[Row]:
+        """Run a query that takes its own locks."""
+        self._check_in_present()
+        self._join()
+        if locking.exclusive and self._refuses_writes:
+            raise errors.READ_ONLY_TRANSACTION()
+        if locking.exclusive and self._shared.locks.against_writes:
+            self.explicit_locks.wait_for_server_locks()
         rows = self._statement((), step, locking.nowait)
         self._depend_on_locked_tables()
         return rows

@@ -19,12 +19,12 @@ from contextlib import contextmanager
 
 from noria.engine.admin.session_values import session_value
 from noria.engine.results import Done
+from noria.engine.transactions.key_lookups import KeyLookup
 from noria.engine.transactions.workspace import RowWrite
 from noria.engine.writes.foreign_keys import restricts
 from noria.engine.writes.inserts import PreparedInsert
 from noria.engine.writes.keys import TableKeys, UniqueKey
 from noria.engine.writes.rows import Field, Formula, RowRules
-from noria.engine.writes.sources import KeySource
 from noria.engine.writes.updates import PreparedChange, update_summary
 from noria.storage.building import duplicate_entry
 from noria.storage.store import Store
@@ -140,7 +140,7 @@ class _RowWriter(Emitter):
 class _ChangeWriter(_RowWriter):
     def __init__(self, statement: PreparedChange) -> None:
         [target], source = statement.targets, statement.source
-        assert isinstance(source, KeySource)
+        assert isinstance(source, KeyLookup)
         super().__init__(target.rules, target.keys)
         if not target.assignments.slots:
             self._find(source, "0")
@@ -154,7 +154,7 @@ class _ChangeWriter(_RowWriter):
         results = f"int(session.found_rows), 0, {same}", f"1, 0, {changed}"
         self.revise(target.assignments.slots, target.timestamps, results)
 
-    def _find(self, source: KeySource, no_match: str) -> None:
+    def _find(self, source: KeyLookup, no_match: str) -> None:
         access = self.constant(source.access)
         self.line("row = ()")
         if source.count is not None:

@@ -5,12 +5,13 @@ from functools import partial
 
 from noria.engine.results import Done
 from noria.engine.state import SessionState, Shared
+from noria.engine.transactions.key_lookups import KeyLookup, key_lookup
 from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.assignments import Assignments
 from noria.engine.writes.editor import ROWS_BETWEEN_TICKS, Editor
 from noria.engine.writes.keys import TableKeys
 from noria.engine.writes.rows import BoundFormula, RowRules
-from noria.engine.writes.sources import KeySource, QuerySource, key_source
+from noria.engine.writes.sources import QuerySource
 from noria.engine.writes.through_views import ViewCondition
 from noria.errors.writes import ROW_MOVED, VIEW_CHECK_FAILED
 from noria.sql.statements import Delete, Update, WriteTarget
@@ -38,7 +39,7 @@ class PreparedChange:
         self._ignore = statement.ignore
         self.targets = [TargetPlan(target, shared, settings) for target in targets]
         self._tables = tuple(target.table for target in targets)
-        self.source = key_source(query) or QuerySource(query, targets, shared)
+        self.source = key_lookup(query) or QuerySource(query, targets, shared)
         assignments = [target.assignments for target in self.targets]
         self._names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
         if isinstance(statement, Update):
@@ -49,7 +50,7 @@ class PreparedChange:
         else:
             self._step = self._delete
             cascades = any(target.keys.cascades_deletes for target in self.targets)
-        self._by_key = by_key = isinstance(self.source, KeySource)
+        self._by_key = by_key = isinstance(self.source, KeyLookup)
         self._rows_may_change = not by_key and (cascades or len(set(self._tables)) < len(targets))
         """After the query has read them, and before their turn comes."""
         first, self.keys = self.targets[0], self.targets[0].keys
@@ -62,8 +63,15 @@ class PreparedChange:
     def run(self, session: SessionState, parameters: list[Value]) -> Done:
         return session.transaction.write(self._tables, partial(self._step, session, parameters))
 
+    def _results(
+        self, session: SessionState, work: Workspace, parameters: Parameters
+    ) -> Sequence[Row]:
+        if isinstance(self.source, KeyLookup):
+            return self.source.rows(work, parameters)
+        return self.source.rows(session, work, parameters)
+
     def _update(self, session: SessionState, parameters: Parameters, work: Workspace) -> Done:
-        results = self.source.rows(session, work, parameters)
+        results = self._results(session, work, parameters)
         matched = changed = 0
         for target in self.targets:
             editor = self._editor(target, session, work)
@@ -111,7 +119,7 @@ class PreparedChange:
             yield old, row
 
     def _delete(self, session: SessionState, parameters: Parameters, work: Workspace) -> Done:
-        results = self.source.rows(session, work, parameters)
+        results = self._results(session, work, parameters)
         deleted = 0
         for target in self.targets:
             editor = self._editor(target, session, work)
