@@ -64,18 +64,21 @@ class AtOnce:
         if found is None:
             return None
         session, (template, parameters) = self._session, found
-        is_local = session.router is LOCAL
-        if template.write_at_once is not None and is_local:
+        is_alone = session.router is LOCAL
+        if not (is_alone or session.router.runs_at_once(found)):
+            return None
+        if template.write_at_once is not None:
             if template.command is not None and packet[4] == _QUERY:
                 self._commands.session_statement(packet, template)
             if (done := write_at_once(session, sql, template, parameters)) is not None:
                 return ok_packet(done, self._responder.observe(), len(session.frame.warnings), 1)
-        elif cache is not None and (is_local or not session.router.is_fetched(found)):
+        elif cache is not None:
             reply = reply_at_once(session, template, parameters, cache, request, encode)
             if reply is not None:
                 payload: bytes = reply.payload
                 return payload
-        if packet[4] == _QUERY and is_local:  # another router's catalog may be about to change
+        # Another router may catch up with a change to the tables before it runs the statement.
+        if packet[4] == _QUERY and (is_alone or not template.bound.tables):
             self._commands.found = found
         return None
 
@@ -111,20 +114,18 @@ class RoutedAtOnce(AtOnce):
         if statement is None and packet[4] != _QUERY:
             return None
         sql = packet[AFTER_COMMAND:] if statement is None else statement.prepared.sql
-        kind = session.context.templates.kind_of(sql)
-        if kind == "query" and session.router.reads_at_once():
+        if session.context.templates.kind_of(sql) != "write" and session.router.is_ready():
             return super().serve(packet)
-        if kind != "write":
-            return None
-        if statement is None:
-            is_plain, arguments = not commands.may_be_several(sql), None
-        else:
-            is_plain = statement.prepared.settings_to_execute(session.settings) is session.settings
-            try:
+        try:
+            if statement is None:
+                is_plain, arguments = not commands.may_be_several(sql), None
+            else:
+                settings = statement.prepared.settings_to_execute(session.settings)
+                is_plain = settings is session.settings
                 arguments = commands.arguments(statement, packet)
-            except SqlError:
-                return None
-        is_sent = is_plain and session.router.forward_at_once(sql, arguments, self._reply)
+            is_sent = is_plain and session.router.forward_at_once(sql, arguments, self._reply)
+        except SqlError:
+            return None  # the statement will meet it again, and record it
         return b"" if is_sent else None
 
     def _reply(self, result: Done | SqlError) -> None:

@@ -70,9 +70,11 @@ class Commands:
         session = self._session
         capabilities, credentials = login.parse_response(packet)
         self._take_capabilities(capabilities)
+        defined = session.shared.schema_history.last  # a worker may catch up in mid-login
         self._become(credentials, is_new=True)
         account = session.shared.accounts.by_name.get(session.account)
-        if account and session.router is LOCAL and self._channel.sequence == _AFTER_SHORT_LOGIN:
+        is_short = self._channel.sequence == _AFTER_SHORT_LOGIN
+        if account and is_short and defined == session.shared.schema_history.last:
             outcome = Login(capabilities, self._collation, account, session.settings)
             known.keep(packet, session, outcome)
 

@@ -93,7 +93,7 @@ class ClientConnection(Channel, Client):
         self._store = services.database.store
         self._responder = responder = Responder(self, self.session, services.layouts)
         self._commands = Commands(self, self.session, responder, self._nonce)
-        self._at_once: AtOnce | None = AtOnce(self.session, self._commands, responder)
+        self._at_once = AtOnce(self.session, self._commands, responder)
         self._is_logged_in = False
         variables, offers_tls = services.database.variables, services.tls is not None
         version, autocommit = variables.get("version"), variables.get("autocommit")
@@ -108,7 +108,11 @@ class ClientConnection(Channel, Client):
 
     def open(self) -> None:
         """A client has come for it."""
-        self.session.open(self._services.database.role.router(self.session))
+        session = self.session
+        session.open(self._services.database.role.router(session))
+        if session.router is not LOCAL:
+            on_reply = self._finish_forwarded
+            self._at_once = RoutedAtOnce(session, self._commands, self._responder, on_reply)
 
     def discard(self) -> None:
         """No client will come for it."""
@@ -131,7 +135,7 @@ class ClientConnection(Channel, Client):
         elif data in caches.session_statements and self._repeat(caches.session_statements[data]):
             pass
         elif self._state is _IDLE:
-            if data == _QUIT and self.session.router is LOCAL and not self._must_linger():
+            if data == _QUIT and not self._must_linger():
                 self._finish(None)
                 return
             self.request, self._caches, self._state = data, NO_CACHES, _BUSY
@@ -145,6 +149,8 @@ class ClientConnection(Channel, Client):
 
     def _repeat_login(self, packet: bytes) -> bool:
         services = self._services
+        if not self.session.router.is_ready():
+            return False
         login = services.logins.find(packet, self.session, self._nonce)
         if login is None or self._state is _ENDING:
             return False
@@ -155,6 +161,8 @@ class ClientConnection(Channel, Client):
         return True
 
     def _repeat(self, statement: SessionStatement) -> bool:
+        if self.session.router is not LOCAL and not self.session.router.is_ready():
+            return False
         if type(statement) is SessionQuery:
             frames = statement.repeat(self.session)
         elif statement.repeat(self.session):
@@ -175,7 +183,7 @@ class ClientConnection(Channel, Client):
 
     def _start(self) -> None:
         frames = None
-        if self._at_once is not None and self._state is _BUSY and not self.congested:
+        if self._state is _BUSY and not self.congested:
             try:
                 frames = self._at_once.serve(self.request)
             except Exception as error:
@@ -285,18 +293,13 @@ class ClientConnection(Channel, Client):
         self._finish(final_error)
 
     def _log_in(self) -> None:
-        session, commands = self.session, self._commands
         packet = self.read_packet(LOGIN_PACKET_BYTES, too_large=BAD_HANDSHAKE)
         if self._services.tls is not None and asks_for_tls(packet):
             self.start_tls(self._services.tls)
             packet = self.read_packet(LOGIN_PACKET_BYTES)
-        commands.log_in(packet, self._services.logins)
+        self._commands.log_in(packet, self._services.logins)
         self._services.on_login(self)
         self._is_logged_in = True
-        if not session.router.serves_at_once:
-            self._at_once = None
-        elif session.router is not LOCAL:
-            self._at_once = RoutedAtOnce(session, commands, self._responder, self._finish_forwarded)
 
     def _serve(self) -> None:
         turn_started = monotonic()

@@ -62,7 +62,6 @@ class ReplicaRouter(Router, ABC):
     """A subclass sets `upstream`, and defines `is_current` and `catch_up`."""
 
     upstream: Upstream
-    serves_at_once = False
     shards: Shards | None = None
 
     def __init__(self, session: Session) -> None:
@@ -98,8 +97,11 @@ class ReplicaRouter(Router, ABC):
         self._running_on: Upstream | None = None
         self._state: ForwardedState | None = None
 
-    def admits(self, reply: Reply) -> bool:
+    def is_ready(self) -> bool:
         return not self.is_pinned and self.is_current()
+
+    def runs_at_once(self, found: Found) -> bool:
+        return self.is_local(found[0]) and not (self.shards and self.shards.owner_of(found))
 
     def can_refresh(self, reply: Reply) -> bool:
         # A reply leaves its cache if catching up changes the schema or the rights behind it.
@@ -121,9 +123,6 @@ class ReplicaRouter(Router, ABC):
                     raise
                 del frame.warnings[warnings:]
         return self.forward(statement.sql, statement.arguments, command)
-
-    def is_fetched(self, found: Found) -> bool:
-        return self.shards is not None and self.shards.owner_of(found) is not None
 
     def _run_on_this_server(self, statement: RoutedStatement, found: Found) -> Result:
         shards, session = self.shards, self.session

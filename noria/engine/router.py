@@ -27,9 +27,6 @@ class RoutedStatement(NamedTuple):
 class Router:
     """One session's. This class itself runs everything here; `noria/cluster` has the others."""
 
-    serves_at_once = True
-    """Whether the server may try a request from its loop, where nothing can wait."""
-
     def execute(self, statement: RoutedStatement) -> Result:
         """Run it here or elsewhere. It may be nested in another statement, as in EXECUTE."""
         return statement.run_here(statement.find())
@@ -38,20 +35,20 @@ class Router:
         """The columns of a statement that could not be prepared here, or else its error."""
         raise error
 
+    def is_ready(self) -> bool:
+        """Whether this server may answer the session as it is, or can catch up with no wait."""
+        return True
+
     def admits(self, reply: Reply) -> bool:
         """Whether a cached reply may be sent. Each hit asks, so it must be quick and not wait."""
-        return True
+        return self.is_ready()
 
-    def reads_at_once(self) -> bool:
-        """Whether this server can answer a plain query as it is, or can catch up with no wait."""
+    def runs_at_once(self, found: Found) -> bool:
+        """If it is ready: whether the statement runs here, with nothing to ask of other servers."""
         return True
-
-    def is_fetched(self, found: Found) -> bool:
-        """Whether a query's answer may come from a peer, which takes a wait."""
-        return False
 
     def forward_at_once(self, sql: bytes, arguments: Sequence[Value] | None, on_end: OnEnd) -> bool:
-        """Send a write to another server, and return. False if that takes a wait."""
+        """Send a write or a COMMIT to another server, and return. False if that takes a wait."""
         return False
 
     def can_refresh(self, reply: Reply) -> bool:

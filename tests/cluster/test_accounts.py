@@ -60,3 +60,14 @@ def test_a_write_is_not_sent_on_under_a_name_that_has_passed_to_another(running)
         read(root, "UNLOCK TABLES")
         with pytest.raises(pymysql.MySQLError, match="1142"):
             read(old, "DELETE FROM shop.secrets")
+
+
+def test_a_repeated_login_is_refused_once_its_account_is_locked(running):
+    running.run("CREATE USER fay IDENTIFIED BY 'pw'")
+    login = {"user": "fay", "password": "pw", "ssl_disabled": True}
+    with running.connect() as root:
+        for _ in range(3):
+            running.connect(**login).close()
+        read(root, "ALTER USER fay ACCOUNT LOCK")
+        with pytest.raises(pymysql.OperationalError):
+            running.connect(**login)

@@ -228,3 +228,18 @@ def test_procedures_functions_and_triggers_run_on_the_writer(pair):
     with pytest.raises(pymysql.Error, match="1644"):
         cursor.nextset()
     assert b("GET DIAGNOSTICS CONDITION 1 @code = MYSQL_ERRNO", "SELECT @code") == [(1644,)]
+
+
+def test_repeated_session_statements_follow_the_transaction(pair):
+    a, b = pair
+    for n in range(4):
+        a("BEGIN", ROWS, "COMMIT", "SET autocommit = 1", "BEGIN", f"UPDATE t SET n = {n}")
+        assert in_transaction(a)
+        a("COMMIT", "SET autocommit = 0", "UPDATE t SET n = n + 1", "SET autocommit = 1")
+        assert not in_transaction(a)
+        assert b("SELECT DISTINCT n FROM t") == [(n + 1,)]
+        b("UPDATE t SET n = -1")
+        a("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        b("UPDATE t SET n = -2")
+        assert a("SELECT DISTINCT n FROM t") == [(-1,)]
+        assert a("COMMIT", "SELECT @@noria_last_commit") == [(b.counter("Noria_last_commit"),)]

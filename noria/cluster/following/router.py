@@ -73,6 +73,11 @@ class FollowerRouter(ReplicaRouter):
         # The insert id in the upstream's reply is not always what LAST_INSERT_ID() would give.
         return not _uses_last_insert_id(template.bound) and super().is_local(template)
 
+    def runs_at_once(self, found: Found) -> bool:
+        """The upstream may have set a user variable."""
+        sources = [value.source for value in found[0].bound.session_values]
+        return "user_variable" not in sources and super().runs_at_once(found)
+
     def runs_here(self, template: Template) -> bool:
         match template.command:
             case (

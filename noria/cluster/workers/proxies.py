@@ -119,6 +119,7 @@ class ProxySession(Client, Router):
     def start(self, run: Run) -> None:
         """A short write runs with no switch to the fiber, as it does in a single process."""
         try:
+            self._adopt(run)
             self._unsent = self._write_at_once(run)
         except Exception as error:
             self._unsent = plain_error(error)
@@ -138,9 +139,7 @@ class ProxySession(Client, Router):
 
     def _write_at_once(self, run: Run) -> PackedResult:
         session, sql = self._session, run.sql
-        if run.state or run.options or self._must_adopt or not self._transaction.is_idle:
-            return None
-        if len(sql) > _LONGEST_AT_ONCE or session.context.templates.kind_of(sql) != "write":
+        if len(sql) > _LONGEST_AT_ONCE or session.context.templates.kind_of(sql) == "query":
             return None
         try:
             if run.arguments is None:
@@ -149,7 +148,6 @@ class ProxySession(Client, Router):
                 found = session.look_up_prepared(session.prepare(sql), run.arguments)
         except (SqlError, RecursionError, MemoryError):
             return None  # the statement will meet it again, and record it
-        self._adopt(run)
         done = found and write_at_once(session, sql, *found)
         return (done.affected, done.insert_id, done.info) if done else None
 
@@ -232,7 +230,6 @@ class ProxySession(Client, Router):
 
     def _run(self, run: Run) -> PackedResult:
         session = self._session
-        self._adopt(run)
         if run.arguments is None:
             result = session.execute(run.sql)
         else:

@@ -15,7 +15,6 @@ from noria.cluster.workers.link import Mailbox, WorkerLink
 from noria.cluster.workers.messages import CallResults, Notice, Outcome, RowBatch, Upload
 from noria.cluster.workers.replica import Replica
 from noria.engine.admin.flush_caches import FlushCaches
-from noria.engine.replies import Reply
 from noria.engine.results import Done, Result, ResultSet, chain
 from noria.engine.router import OnEnd
 from noria.engine.session import Session
@@ -25,6 +24,7 @@ from noria.errors.storage import DEFINITION_CHANGED
 from noria.sql.commands.caches import DropCache, ShowCaches, ShowGraph
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowCreateTable, ShowList, ShowVariables
+from noria.sql.commands.transactions import End
 from noria.sql.commands.variables import Set, SetSystemVariable
 from noria.sql.statements import Command, ResultColumn
 from noria.values.types import Row, Value
@@ -44,7 +44,6 @@ def sets_globals(command: Command | None) -> bool:
 
 class ReaderRouter(ReplicaRouter):
     upstream: "WriterUpstream"
-    serves_at_once = True
 
     def __init__(self, session: Session, link: WorkerLink, board: Board, replica: Replica) -> None:
         super().__init__(session)
@@ -52,7 +51,7 @@ class ReaderRouter(ReplicaRouter):
         self._slots, self._replica = board.slots, replica
         self._store, self._fills = session.shared.store, session.shared.fills
 
-    def admits(self, reply: Reply) -> bool:
+    def is_ready(self) -> bool:
         slots = self._slots
         return (
             (slots[PUBLISHED] <= self._store.published or self._replica.advance_at_once())
@@ -61,15 +60,14 @@ class ReaderRouter(ReplicaRouter):
             and self.session.as_of is None
         )
 
-    def reads_at_once(self) -> bool:
-        is_here = not self.is_pinned and self.session.as_of is None
-        return is_here and self._replica.advance_at_once()
-
     def forward_at_once(self, sql: bytes, arguments: Sequence[Value] | None, on_end: OnEnd) -> bool:
-        session = self.session
-        if not (self.transaction.is_idle or self.transaction.moved):
+        session, transaction = self.session, self.transaction
+        kind = session.context.templates.kind_of(sql)
+        may_end = kind == "command" and transaction.moved
+        if kind != "write" and not (may_end and isinstance(session.look_up(sql)[0].command, End)):
             return False
-        if not self._replica.knows_account_names() or session.running is not None:
+        is_idle = session.running is None and transaction.holds_nothing
+        if not (is_idle and self._replica.knows_account_names()):
             return False
         session.begin_statement(sql)
         self._running_on, self._on_end = self.upstream, on_end

@@ -14,6 +14,7 @@ from noria.cluster.following.router import FollowerRouter
 from noria.cluster.upstream import ForwardedStatement
 from noria.engine.catalog.accounts import host_matches
 from noria.engine.replies import Reply
+from noria.engine.router import Found
 from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
@@ -70,13 +71,15 @@ class BinlogRouter(FollowerRouter):
         self._login = login
         return login.account
 
+    def is_ready(self) -> bool:
+        login = self._login
+        return login is not None and login.expires > monotonic() and super().is_ready()
+
     def admits(self, reply: Reply) -> bool:
-        login, transaction = self._login, self.transaction
-        if login is None or login.expires <= monotonic():
-            return False
-        if (transaction.active or not transaction.autocommit) and not self._shares(reply.template):
-            return False
-        return not self.is_pinned and self.is_current()
+        return (self.transaction.is_idle or self._shares(reply.template)) and self.is_ready()
+
+    def runs_at_once(self, found: Found) -> bool:
+        return self._shares(found[0]) and super().runs_at_once(found)
 
     def catch_up(self) -> bool:
         return super().catch_up() and self._knows_rights()
@@ -135,9 +138,8 @@ class BinlogRouter(FollowerRouter):
 
     def _shares(self, template: Template) -> bool:
         """Whether the query would give here what it would give in the transaction upstream."""
-        if not (template.bound.tables and self.transaction.keeps_snapshot()):
+        if not (template.read and template.bound.tables and self.transaction.keeps_snapshot()):
             return True
-        assert template.read is not None
         unshared = self._unshared if self.upstream.holds_snapshot else None
         return unshared is not None and not template.read.reads_any(unshared)
 

@@ -39,8 +39,11 @@ class FollowingReaderRouter(FollowerRouter):
         self.writer = WriterUpstream(self.session, link, self._apply_to_session)
         self._replica = replica
 
-    def admits(self, reply: Reply) -> bool:
-        return self.session.as_of is None and super().admits(reply)
+    def is_ready(self) -> bool:
+        return self.session.as_of is None and super().is_ready()
+
+    def runs_at_once(self, found: Found) -> bool:
+        return not self._needs_writer(found[0]) and super().runs_at_once(found)
 
     def can_refresh(self, reply: Reply) -> bool:
         return self.session.as_of is None and super().can_refresh(reply)

@@ -99,6 +99,10 @@ class _FollowerProxy(ProxySession):
         self._router.continue_session(*run.client[2:])
         super().start(run)
 
+    def _write_at_once(self, run: Run) -> PackedResult:
+        """Writes go upstream, and even preparing a statement may wait for the copy."""
+        return None
+
     def _finish(self, result: PackedResult | SqlError, relations: SessionRelations) -> None:
         self._router.close()
         self._router.transaction.mirror(False)
