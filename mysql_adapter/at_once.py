@@ -13,12 +13,14 @@ from mysql_adapter.commands import AFTER_COMMAND, Commands
 from mysql_adapter.packets import HEADER, ok_packet
 from mysql_adapter.prepared import AFTER_ID
 from mysql_adapter.responder import Responder
+from noria.dataflow.views import Answer
 from noria.engine.at_once import reply_at_once, write_at_once
-from noria.engine.replies import ReplyCache, ViewResult
+from noria.engine.replies import ReplyCache
 from noria.engine.results import Done
 from noria.engine.router import LOCAL, Found
 from noria.engine.session import Session
 from noria.errors import SqlError
+from noria.sql.statements import ResultColumn
 
 _LONGEST_REQUEST = 4096
 _QUERY, _EXECUTE = int(Code.COM_QUERY), int(Code.COM_STMT_EXECUTE)
@@ -85,10 +87,9 @@ class AtOnce:
     def _query(self, sql: bytes) -> Found | None:
         return None if self._commands.may_be_several(sql) else self._session.look_up(sql)
 
-    def _encode(self, binary: bool, result: ViewResult) -> bytes:
+    def _encode(self, binary: bool, columns: tuple[ResultColumn, ...], answer: Answer) -> bytes:
         responder = self._responder
-        layout = responder.layouts.find(result.columns, responder.charset, binary)
-        answer = result.answer
+        layout = responder.layouts.find(columns, responder.charset, binary)
         return layout.whole(answer.rows, responder.caches.status, len(answer.warnings), 1)[0]
 
 

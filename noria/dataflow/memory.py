@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from sys import getsizeof
 
+from msgspec import Struct
+
 from noria.values.rows import picker
 from noria.values.types import Kind, Row, SqlType
 
@@ -39,14 +41,17 @@ def row_sizer(types: Sequence[SqlType]) -> Callable[[Row], int]:
     return lambda row: sum(map(getsizeof, pick(row)), fixed)
 
 
-class Evictable:
-    """Something stored. A hit costs eviction nothing but `uses += 1`."""
+class Evictable(Struct, eq=False, gc=False, kw_only=True):
+    """Something stored. A hit costs eviction nothing but `uses += 1`.
 
-    __slots__ = ("key", "size", "uses")
-    key: Row
-    size: int
+    The cycle collector does not see these, or it would spend longer on each pass as the cache
+    grew. So they are freed only by being evicted, as all are when their database closes.
+    """
+
+    key: Row = ()
+    size: int = 0
     """Its bytes; 0 once it is gone."""
-    uses: int
+    uses: int = 0
 
     def evict(self) -> None:
         raise NotImplementedError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from noria.dataflow.context import GraphContext
 from noria.dataflow.deltas import Delta, by_key, difference, without_added
@@ -25,20 +25,20 @@ FEW_ROWS = 24
 _CHEAP_COST = 400
 
 
-class Entry(Evictable):
+class Entry(Evictable, kw_only=True):
     """The state for one key. An empty result is an entry too."""
 
-    __slots__ = ("key_size", "node", "stamp")
-    node: Stateful[Entry]
-    key_size: int
-    stamp: int
+    node: Any = None
+    key_size: int = 0
+    stamp: int = 0
     """It has been as it is since this commit."""
 
     def evict(self) -> None:
         self.node.evict(self.key)
 
     def is_needed(self) -> bool:
-        return self.node.lossy and self.node.is_filled_below(self.key)
+        node: Stateful[Entry] = self.node
+        return node.lossy and node.is_filled_below(self.key)
 
     def release(self) -> None:
         """Let go of the contents now, as the eviction queue may hold the entry a while yet."""
@@ -132,7 +132,10 @@ class Stateful(Node, Generic[E]):
             if len(few) < FEW_ROWS:
                 return self.evaluate(few, context)
             rows = chain(few, rows)
-        return self.output(self._make(context, key, rows, noticed))
+        entry = self.keep(context, key, self.build(rows, context))
+        if current().noticed != noticed:
+            self._note_warnings(context, key)
+        return self.output(entry)
 
     @cached_property
     def _is_cheap(self) -> bool:
@@ -166,14 +169,15 @@ class Stateful(Node, Generic[E]):
     def fill(self, context: GraphContext, key: Key) -> E:
         noticed = current().noticed
         context.upqueries += 1
-        return self._make(context, key, self.fetch_parent(context, key), noticed)
+        entry = self.keep(context, key, self.build(self.fetch_parent(context, key), context))
+        if current().noticed != noticed:
+            self._note_warnings(context, key)
+        return entry
 
-    def _make(self, context: GraphContext, key: Key, rows: Iterable[Row], noticed: int) -> E:
-        entry = self.keep(context, key, self.build(rows, context))
-        if current().noticed != noticed and key in self.entries:
+    def _note_warnings(self, context: GraphContext, key: Key) -> None:
+        if key in self.entries:
             self.warned.add(key)
             self.recall_warnings(context, key)
-        return entry
 
     def recall_warnings(self, context: GraphContext, key: Key) -> None:
         """Reading an entry counts as meeting the warnings that making it gave."""
@@ -186,10 +190,10 @@ class Stateful(Node, Generic[E]):
         if not self.asked:  # It was retired during a pause, so no delta would reach the entry.
             return entry
         if (kept := self.entries.setdefault(key, entry)) is entry:
-            entry.node, entry.key, entry.uses, entry.stamp = self, key, 0, context.stamp
-            entry.key_size = ENTRY_BYTES + self._key_bytes(key)
-            entry.size = entry.key_size + self.measure(entry)
-            self.memory.used += entry.size
+            entry.node, entry.key, entry.stamp = self, key, context.stamp
+            entry.key_size = size = ENTRY_BYTES + self._key_bytes(key)
+            entry.size = size = size + self.measure(entry)
+            self.memory.used += size
             if self.is_queued:
                 self.memory.enqueue(entry)
         return kept

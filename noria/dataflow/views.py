@@ -26,6 +26,8 @@ NEVER = maxsize
 _ANSWER_BYTES = 260
 _WARNING_BYTES = 200
 _CHUNK = 1000
+_MOST_COPIES = 16
+"""A comment that names each request would otherwise add a reply for every read."""
 _COMPUTING = Projection, HashAggregate, WindowAggregate, TableFunction
 
 
@@ -52,52 +54,54 @@ class Answer(Evictable):
     A change to one of those puts it out of date, and the next read makes it again from them.
     """
 
-    __slots__ = (
-        "copies",
-        "copy_bytes",
-        "entries",
-        "moment",
-        "rows",
-        "rows_found",
-        "stamp",
-        "until",
-        "view",
-        "warnings",
-    )
-
-    def __init__(self, view: View, key: Row) -> None:
-        self.view, self.key = view, key
-        self.rows: tuple[Row, ...] = ()
-        self.warnings: tuple[Condition, ...] = ()
-        self.stamp = self.until = 0
-        """The rows are right from the commit `stamp` on, and before the commit `until`."""
-        self.moment: object = None
-        """What the clock said, if the query reads it."""
-        self.entries: tuple[ReaderEntry, ...] = ()
-        self.copies: tuple[Copy, ...] = ()
-        self.size = self.uses = self.copy_bytes = self.rows_found = 0
+    view: View
+    rows: tuple[Row, ...] = ()
+    rows_found: int = 0
+    warnings: tuple[Condition, ...] = ()
+    stamp: int = 0
+    until: int = 0
+    """The rows are right from the commit `stamp` on, and before the commit `until`."""
+    moment: object = None
+    """What the clock said, if the query reads it."""
+    entries: tuple[ReaderEntry, ...] = ()
+    copies: tuple[Copy, ...] = ()
+    """The newest first."""
+    own_bytes: int = 0
+    """The part of its size that changes when it is made again."""
 
     def invalidate(self, commit: int) -> None:
         if commit < self.until:
             self.until = commit
             for copy in self.copies:
-                copy.until = min(copy.until, commit)
+                if commit < copy.until:
+                    copy.until = commit
 
-    def set_copies(self, copies: tuple[Copy, ...]) -> None:
-        growth = -self.copy_bytes
-        for copy in copies:
-            growth += copy.size
+    def add_copy(self, copy: Copy) -> None:
+        """Those that are no longer kept, or are too many, make way for it."""
+        copies, growth = (copy,), copy.size
+        for old in self.copies:
+            if old.is_kept():
+                if len(copies) < _MOST_COPIES:
+                    copies += (old,)  # type: ignore[assignment]
+                    continue
+                old.discard()
+            growth -= old.size
         self.copies = copies
         if growth:
-            self.copy_bytes += growth
-            self.view.resize(self, self.size + growth)
+            self.grow(growth)
+
+    def grow(self, growth: int) -> None:
+        view = self.view
+        self.size += growth
+        view.bytes += growth
+        view.memory.used += growth
 
     def evict(self) -> None:
         for copy in self.copies:
             copy.until = 0
             copy.discard()
         self.copies = ()
-        self.view.resize(self, 0)
+        self.grow(-self.size)
         del self.view.answers[self.key]
         entries, self.entries, self.rows, self.until = self.entries, (), (), 0
         for entry in entries:
@@ -161,7 +165,10 @@ class View:
         warnings = current().warnings
         earlier = len(warnings)
         try:
-            rows, size = self._run(parameters, context)
+            rows, size = self.answer_plan.bind(parameters)(context), 0
+            # A tuple is a reader's own rows, which are counted there.
+            if type(rows) is not tuple or context.bypassed or not self._borrows_values:
+                rows, size = self._gather(rows, context)
             found = len(rows) if count is None else count(len(rows))
             if context.warned:
                 del warnings[earlier:]
@@ -175,25 +182,25 @@ class View:
             if context.memo:
                 context.memo.clear()
         entries = tuple(context.held)
-        size += row_bytes(key) + 8 * len(entries)
+        size += 8 * len(entries)
         if (answer := self.answers.get(key)) is None:
-            answer = self.answers[key] = Answer(self, key)
-            answer.size = size
-            self.bytes += size
-            self.memory.used += size
+            answer = self.answers[key] = Answer(self, key=key)
+            answer.grow(_ANSWER_BYTES + row_bytes(key))
             self.memory.enqueue(answer)
         else:
-            answer.invalidate(0)
+            if answer.until == NEVER:
+                answer.invalidate(0)
             for entry in answer.entries:
                 entry.let_go(answer)
-            self.resize(answer, size + answer.copy_bytes)
         answer.rows, answer.rows_found, answer.entries = rows, found, entries
         answer.stamp, answer.until, answer.warnings = context.stamp, NEVER, ()
         if len(warnings) > earlier:
             answer.warnings = own = tuple(warnings[earlier:])
             del warnings[earlier:]
-            listed = _WARNING_BYTES * min(len(own), MOST_LISTED)
-            self.resize(answer, answer.size + 8 * len(own) + listed)
+            size += 8 * len(own) + _WARNING_BYTES * min(len(own), MOST_LISTED)
+        if size != answer.own_bytes:
+            answer.grow(size - answer.own_bytes)
+            answer.own_bytes = size
         for entry in entries:
             entry.watch(answer)
             if not entry.size:
@@ -203,25 +210,18 @@ class View:
             answer.rows = rows
         return answer
 
-    def resize(self, answer: Answer, size: int) -> None:
-        growth, answer.size = size - answer.size, size
-        self.bytes += growth
-        self.memory.used += growth
-
     def clear(self) -> None:
         for answer in list(self.answers.values()):
             answer.evict()
         self.answers.clear()
 
-    def _run(self, parameters: Parameters, context: GraphContext) -> tuple[tuple[Row, ...], int]:
-        result = self.answer_plan.bind(parameters)(context)
-        if type(result) is tuple and self._borrows_values and not context.bypassed:
-            return result, _ANSWER_BYTES  # a reader's own rows
+    def _gather(self, result: Iterable[Row], context: GraphContext) -> tuple[tuple[Row, ...], int]:
+        """The rows, and the bytes of what no reader has counted."""
         stream = iter(result)
         chunk = rows = tuple(islice(stream, _CHUNK))
         if len(rows) < _CHUNK and self._borrows_values and not context.bypassed:
-            return rows, _ANSWER_BYTES + len(rows) * (getsizeof(rows[0]) + 8 if rows else 0)
-        gathered, size = list[Row](), _ANSWER_BYTES
+            return rows, len(rows) * (getsizeof(rows[0]) + 8) if rows else 0
+        gathered, size = list[Row](), 0
         while chunk:
             gathered += chunk
             size += sum(map(self._row_bytes, chunk))

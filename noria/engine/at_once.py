@@ -5,30 +5,20 @@ be run in the ordinary way.
 """
 
 from collections.abc import Callable
-from time import monotonic
 
+from noria.dataflow.views import Answer
 from noria.engine.admin.session_values import session_value
-from noria.engine.replies import Reply, ReplyCache, ViewResult
+from noria.engine.frames import Success
+from noria.engine.replies import Reply, ReplyCache
 from noria.engine.results import Done
 from noria.engine.session import Session
 from noria.engine.state import TIME_SLICE
 from noria.engine.template import Template
 from noria.errors import SqlError
+from noria.sql.statements import ResultColumn
 from noria.values.types import Parameters, Value
 
 _MOST_ROWS = 1024
-
-
-class _Miss:
-    """The outcome of the read that made a reply. To later reads, the reply itself is one."""
-
-    __slots__ = ("bound", "rows_found", "warnings")
-    served, row_count = "miss", -1
-    error: SqlError | None = None
-
-    def __init__(self, reply: Reply) -> None:
-        self.bound, self.rows_found = reply.template.bound, reply.rows_found
-        self.warnings = reply.warnings
 
 
 def reply_at_once(
@@ -37,38 +27,35 @@ def reply_at_once(
     parameters: Parameters,
     cache: ReplyCache,
     request: object,
-    encode: Callable[[ViewResult], object],
+    encode: Callable[[tuple[ResultColumn, ...], Answer], object],
 ) -> Reply | None:
     """Make the reply and cache it, and then admit it as any cached reply is."""
     read, shared, transaction = template.read, session.shared, session.transaction
-    store = shared.store
     if read is None or not template.may_run_at_once:
         return None
-    if shared.schema_history.last > store.published or session.last_commit > store.published:
+    published = shared.store.published
+    if shared.schema_history.last > published or session.last_commit > published:
         return None
     if not transaction.is_idle and not transaction.sees_newest(read.stored.table_ids):
         return None
     if session.variables.get("long_query_time") < TIME_SLICE:
         return None  # only a statement can be written to the slow query log
-    started = monotonic()
-    if (found := read.cached.at_once(parameters)) is None:
-        return None
-    answer, is_miss = found
-    if len(answer.rows) > _MOST_ROWS or answer.stamp > store.published:
+    answer, miss_seconds = read.cached.at_once(parameters)
+    if answer is None or len(answer.rows) > _MOST_ROWS or answer.stamp > published:
         shared.graph.settle()
         return None
     columns = read.select.columns_for(parameters)
-    result = ViewResult(columns, answer.rows, answer, template, store.last_commit)
-    reply = cache.keep(session, request, encode(result), result)
-    if reply is None or not session.admit(reply):
+    reply = cache.add(request, encode(columns, answer), answer, template, columns)
+    shared.graph.settle()
+    if not session.admit(reply):
         return None
-    if is_miss:  # admitting it counted a hit
+    if miss_seconds:  # admitting it counted a hit
         answer.uses -= 1
         answer.view.hits -= 1
         template.digest.untimed -= 1
-        template.digest.record("miss", monotonic() - started)
+        template.digest.record("miss", miss_seconds)
         shared.totals[template.counter] += 1
-        session.previous = _Miss(reply)
+        session.previous = Success(template.bound, "miss", -1, reply.rows_found, reply.warnings)
     return reply
 
 

@@ -234,4 +234,5 @@ class Database(Shared):
         for session in list(self.sessions.values()):
             session.transaction.close()
         self.cache_maintenance.save()
+        self.graph.flush()
         self.store.close()

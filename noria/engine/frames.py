@@ -5,6 +5,8 @@ from datetime import datetime
 from time import monotonic
 from typing import Protocol
 
+from msgspec import Struct
+
 from noria.dataflow.views import Answer
 from noria.engine.digests.registry import Digest
 from noria.engine.statement_memory import Footprint, MemoryMeter
@@ -19,16 +21,34 @@ from noria.values.types import Value
 class Outcome(Protocol):
     """What a statement leaves for the next one to ask about: its frame, or its cached reply."""
 
-    served: str
-    row_count: int
-    rows_found: int
-    error: SqlError | None
+    @property
+    def served(self) -> str: ...
+
+    @property
+    def row_count(self) -> int: ...
+
+    @property
+    def rows_found(self) -> int: ...
+
+    @property
+    def error(self) -> SqlError | None: ...
 
     @property
     def bound(self) -> Bound | None: ...
 
     @property
     def warnings(self) -> Sequence[Condition]: ...
+
+
+class Success(Struct, gc=False):
+    """The outcome of a statement that had no frame."""
+
+    bound: Bound | None
+    served: str
+    row_count: int
+    rows_found: int
+    warnings: Sequence[Condition] = ()
+    error = None
 
 
 class Frame(Evaluation):

@@ -6,19 +6,21 @@ to write. For the embedded API, a request is the SQL and its arguments, and a pa
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from msgspec import Struct
+
 from noria.dataflow.views import Answer
+from noria.engine.digests.registry import Digest
 from noria.engine.results import Result, ResultSet
 from noria.engine.state import Shared
 from noria.engine.template import Template
-from noria.errors import SqlError
-from noria.sql.statements import Bound
+from noria.sql.statements import Bound, ResultColumn
+from noria.values.evaluation import Condition
 
 _REPLY_BYTES = 230
-_MOST_REPLIES = 16
-"""Of one answer. A comment that names each request would otherwise add one for every read."""
 
 
 @dataclass(slots=True)
@@ -31,25 +33,27 @@ class ViewResult(ResultSet):
     """The newest commit when the statement began. A later one may have changed its meaning."""
 
 
-class Reply:
-    """It is replaced and never changed, but for `until`, since threads read it with no lock."""
+class Reply(Struct, eq=False, gc=False):
+    """It is replaced and never changed, but for `until`, since threads read it with no lock.
 
-    __slots__ = (
-        "answer", "cache", "columns", "digest", "payload", "request", "rows_found", "size",
-        "stamp", "template", "until", "warnings",
-    )  # fmt: skip
-    served, row_count = "hit", -1
-    error: SqlError | None = None
+    It is freed with its answer, and like that is hidden from the cycle collector.
+    """
 
-    def __init__(self, cache: ReplyCache, request: Any, payload: Any, result: ViewResult) -> None:
-        self.cache, self.request, self.payload = cache, request, payload
-        self.answer = answer = result.answer
-        self.template, self.columns = result.template, result.columns
-        self.digest = result.template.digest
-        self.rows_found, self.warnings = answer.rows_found, answer.warnings
-        self.size = _REPLY_BYTES + len(request) + len(payload)
-        self.stamp, self.until = max(answer.stamp, result.template.named_at), answer.until
-        """It is right from the commit `stamp` on, and before the commit `until`."""
+    payload: Any
+    stamp: int
+    until: int
+    """It is right from the commit `stamp` on, and before the commit `until`."""
+    answer: Answer
+    digest: Digest
+    rows_sent: int
+    template: Template
+    columns: tuple[ResultColumn, ...]
+    rows_found: int
+    warnings: Sequence[Condition]
+    cache: ReplyCache
+    request: Any
+    size: int
+    served, row_count, error = "hit", -1, None
 
     @property
     def bound(self) -> Bound:
@@ -93,12 +97,26 @@ class ReplyCache(dict[Any, Reply]):
         answer, shared = result.answer, session.shared
         if not answer.size or result.commit != shared.store.last_commit:
             return None
-        reply = self[request] = Reply(self, request, payload, result)
-        others = [old for old in answer.copies if old.is_kept()] if answer.copies else []
-        if len(others) >= _MOST_REPLIES:
-            others.pop(0).discard()
-        answer.set_copies((*others, reply))
+        reply = self.add(request, payload, answer, result.template, result.columns)
         shared.graph.settle()
+        return reply
+
+    def add(
+        self,
+        request: Any,
+        payload: Any,
+        answer: Answer,
+        template: Template,
+        columns: tuple[ResultColumn, ...],
+    ) -> Reply:
+        """The answer must be in its view, and the graph must be settled afterwards."""
+        stamp = answer.stamp if answer.stamp > template.named_at else template.named_at
+        reply = self[request] = Reply(
+            payload, stamp, answer.until, answer, template.digest, len(answer.rows), template,
+            columns, answer.rows_found, answer.warnings, self, request,
+            _REPLY_BYTES + len(request) + len(payload),
+        )  # fmt: skip
+        answer.add_copy(reply)
         return reply
 
 

@@ -111,7 +111,7 @@ class Session(ProgramHost):
         answer.view.hits += 1
         digest = reply.digest
         digest.untimed += 1
-        digest.rows_sent += len(answer.rows)
+        digest.rows_sent += reply.rows_sent
         self.previous = reply
         return True
 

@@ -11,27 +11,17 @@ from typing import Any, TypeAlias
 
 from noria.engine.admin.assignments import constant_set
 from noria.engine.admin.session_values import session_value
+from noria.engine.frames import Success
 from noria.engine.state import SessionState, run_command
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.sql.commands.transactions import Begin, End
 from noria.sql.commands.variables import SetOptions
-from noria.sql.statements import Bound
 from noria.values.types import Row
 
 _MOST_PAYLOADS = 64
 _STEADY_SOURCES = "system_variable", "function"
 """The session values whose types never change, and that can be read between statements."""
-
-
-class _Outcome:
-    __slots__ = ("bound", "row_count", "rows_found", "served")
-    warnings = ()
-    error: SqlError | None = None
-
-    def __init__(self, bound: Bound, served: str, row_count: int, rows_found: int) -> None:
-        self.bound, self.served = bound, served
-        self.row_count, self.rows_found = row_count, rows_found
 
 
 class SessionCommand:
@@ -46,7 +36,7 @@ class SessionCommand:
             self._run(session)
         except SqlError:
             return False
-        session.previous = _Outcome(self._template.bound, "", 0, session.previous.rows_found)
+        session.previous = Success(self._template.bound, "", 0, session.previous.rows_found)
         self._template.digest.untimed += 1
         return True
 
@@ -71,7 +61,7 @@ class SessionQuery:
     def repeat(self, session: SessionState) -> Any:
         """The payload that is right for the session now, which counts as sent; or else None."""
         if (payload := self._payloads.get(self.key(session))) is not None:
-            session.previous = _Outcome(self._bound, self._served, -1, 1)
+            session.previous = Success(self._bound, self._served, -1, 1)
             self._template.digest.untimed += 1
             self._template.digest.rows_sent += 1
         return payload

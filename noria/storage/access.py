@@ -10,7 +10,7 @@ from noria.storage import codec, keyspace
 from noria.storage.backend import Backend
 from noria.storage.entries import IndexEntries, index_entries, joiner, part_key, primary_key_length
 from noria.storage.layout import fields_of, parts_of
-from noria.values.key_encoding import past_key
+from noria.values.key_encoding import PAST_KEY, past_key
 from noria.values.keys import key_encoder
 from noria.values.rows import picker
 from noria.values.types import Key, Kind, Row
@@ -83,9 +83,9 @@ class Access:
         return cls(table, index, len(index.parts), range(table.width))
 
     def span(self, key: Key, low: Any, high: Any) -> tuple[bytes, bytes]:
-        head, bound = self.locate(key), self._bound
-        if bound is None or (low is None and high is None):
-            return head, past_key(head)
+        head = self.locate(key)
+        if (low is None and high is None) or (bound := self._bound) is None:
+            return head, head + PAST_KEY
         start = head if low is None else head + bound(low)
         return start, past_key(head if high is None else head + bound(high))
 

@@ -7,6 +7,7 @@ from noria.storage import codec, keyspace
 from noria.storage.backend import Batch
 from noria.storage.codec import Change, encode
 from noria.storage.layout import Part
+from noria.values.key_encoding import encode_integer, integers_encoder
 from noria.values.keys import canonical, key_encoder
 from noria.values.rows import picker
 from noria.values.text.words import vocabulary
@@ -36,6 +37,8 @@ def joiner(
     encoders: Sequence[Callable[[Any], bytes]], positions: Sequence[int], head: bytes = b""
 ) -> Callable[[Row], bytes]:
     """Encodes some positions of a tuple after `head`. Short keys, the usual ones, need no loop."""
+    if 0 < len(encoders) <= 2 and all(each is encode_integer for each in encoders):
+        return integers_encoder(head, positions)
     match list(zip(encoders, positions, strict=True)):
         case []:
             return lambda _: head

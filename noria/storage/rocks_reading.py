@@ -48,8 +48,10 @@ class RocksReader:
     def items(
         self, start: bytes, stop: bytes, limit: int, reverse: bool = False, brief: bool = False
     ) -> list[tuple[bytes, bytes]]:
-        if limit <= _SHORT_READ and not reverse and (short := self._short(start, stop, limit)):
-            return list(zip(*short, strict=True))
+        if limit <= _SHORT_READ and not reverse:
+            keys: list[bytes] = []
+            if short := self._short(start, stop, limit, keys):
+                return list(zip(keys, short[0], strict=True))
         found: list[tuple[bytes, bytes]] = []
         try:
             cursor = self._seek(start, stop, reverse, brief)
@@ -71,8 +73,7 @@ class RocksReader:
         self, start: bytes, stop: bytes, limit: int, reverse: bool = False, brief: bool = False
     ) -> tuple[list[bytes], bytes | None]:
         if limit <= _SHORT_READ and not reverse and (short := self._short(start, stop, limit)):
-            keys, values = short
-            return values, keys[-1] if len(keys) == limit else None
+            return short
         found: list[bytes] = []
         try:
             cursor = self._seek(start, stop, reverse, brief)
@@ -123,30 +124,33 @@ class RocksReader:
         raise ManyTombstones from None
 
     def _short(
-        self, start: bytes, stop: bytes, limit: int
-    ) -> tuple[list[bytes], list[bytes]] | None:
-        """Keys and values, by an iterator that is kept until the next write: making one costs more
+        self, start: bytes, stop: bytes, limit: int, keys: list[bytes] | None = None
+    ) -> tuple[list[bytes], bytes | None] | None:
+        """As `values`, by an iterator that is kept until the next write: making one costs more
         than a short read. `stop` does not bound it, so it gives up, with None, among tombstones.
         """
         if stop > keyspace.LOG:
             return None
-        idle, keys, values = self._idle_cursors, [], []
+        idle, values, last = self._idle_cursors, [], None
         try:
             cursor = idle.pop() if idle else self._database.iter(_BEFORE_THE_LOG)
             cursor.seek(start)
-            for _ in range(limit):
-                if not cursor.valid():
-                    cursor.status()
-                    break
+            while cursor.valid():
                 if (key := cursor.key()) >= stop:
                     break
-                keys.append(key)
                 values.append(cursor.value())
+                if keys is not None:
+                    keys.append(key)
+                if len(values) == limit:
+                    last = key
+                    break
                 cursor.next()
+            else:
+                cursor.status()
         except Exception:
             return None  # if it is a fault, the bounded read will meet it too
         idle.append(cursor)
-        return keys, values
+        return values, last
 
 
 class SecondaryBackend(RocksReader):

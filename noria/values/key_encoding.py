@@ -6,17 +6,20 @@ no encoding is a prefix of another.
 """
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from noria.values.temporal.datetimes import MICROSECOND
 from noria.values.temporal.invalid_dates import AnyDate, AnyDatetime, InvalidDate
-from noria.values.types import Kind, SqlType
+from noria.values.types import Kind, Row, SqlType
 
+PAST_KEY = b"\xff"
 _NULL = b"\0"
-_INTEGER_ZERO = 0x80 << 64
+_NATURAL = b"\x80"
+"""The first byte of an integer from 0 to 2**64 - 1."""
+_INTEGER_ZERO = _NATURAL[0] << 64
 _INTEGER_FLOOR, _INTEGER_CEILING = -(1 << 66), 1 << 66
 _COMPLEMENT = bytes(range(255, -1, -1))
 _MICROSECONDS_IN_A_DAY = 86_400_000_000
@@ -27,9 +30,29 @@ def key_encoder(type: SqlType) -> Callable[[Any], bytes]:
     return _ENCODERS[type.kind]
 
 
+def integers_encoder(head: bytes, positions: Sequence[int]) -> Callable[[Row], bytes]:
+    """Encodes one or two integers of a row after `head`, mostly in one call of `struct`."""
+    pack = struct.Struct(f">{len(head)}s{'cQ' * len(positions)}").pack
+    first, last = positions[0], positions[-1]
+
+    def one(row: Row) -> bytes:
+        try:
+            return pack(head, _NATURAL, row[first])
+        except struct.error:  # it is NULL, negative or huge
+            return head + encode_integer(row[first])
+
+    def two(row: Row) -> bytes:
+        try:
+            return pack(head, _NATURAL, row[first], _NATURAL, row[last])
+        except struct.error:
+            return head + encode_integer(row[first]) + encode_integer(row[last])
+
+    return one if len(positions) == 1 else two
+
+
 def past_key(encoded: bytes) -> bytes:
     """Above all that start with these encoded columns, and below any with greater ones."""
-    return encoded + b"\xff"
+    return encoded + PAST_KEY
 
 
 def reversed_bytes(key: bytes) -> bytes:
@@ -37,7 +60,7 @@ def reversed_bytes(key: bytes) -> bytes:
     return _encode_bytes(key).translate(_COMPLEMENT)
 
 
-def _encode_integer(key: int | None) -> bytes:
+def encode_integer(key: int | None) -> bytes:
     if key is None:
         return _NULL
     if _INTEGER_FLOOR < key < _INTEGER_CEILING:
@@ -93,11 +116,11 @@ def _after(previous: bytes, key: InvalidDate) -> bytes:
 
 
 def _encode_time(key: timedelta | None) -> bytes:
-    return _NULL if key is None else _encode_integer(key // MICROSECOND)
+    return _NULL if key is None else encode_integer(key // MICROSECOND)
 
 
 _ENCODERS: dict[Kind, Callable[[Any], bytes]] = {
-    **dict.fromkeys((Kind.NULL, Kind.INTEGER, Kind.BIT, Kind.ENUM, Kind.SET), _encode_integer),
+    **dict.fromkeys((Kind.NULL, Kind.INTEGER, Kind.BIT, Kind.ENUM, Kind.SET), encode_integer),
     **dict.fromkeys((Kind.TEXT, Kind.BINARY, Kind.JSON), _encode_bytes),
     Kind.DECIMAL: _encode_decimal,
     Kind.DOUBLE: _encode_double,

@@ -31,6 +31,7 @@ from noria.engine.at_once import write_at_once
 from noria.engine.catalog.accounts import DIGEST_TABLE
 from noria.engine.clients import Client
 from noria.engine.database import Database
+from noria.engine.frames import Success
 from noria.engine.results import STORED, Done, Result, ResultSet, unchain
 from noria.engine.router import Found, RoutedStatement, Router
 from noria.engine.session import Prepared, Session
@@ -220,7 +221,7 @@ class ProxySession(Client, Router):
         session = self._session
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
-        session.previous.row_count, session.previous.rows_found = run.row_count, run.rows_found
+        session.previous = Success(None, "", run.row_count, run.rows_found)
         self.sends_files = run.client[1]
         if run.state is not None or self._must_adopt:
             self._state, self._must_adopt = run.state or self._state, False

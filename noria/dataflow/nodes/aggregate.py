@@ -20,10 +20,8 @@ _SPELLING_BYTES = 260
 
 
 class _Groups(Entry):
-    __slots__ = ("bytes", "groups")
-
-    def __init__(self, groups: dict[Key, Group], bytes: int) -> None:
-        self.groups, self.bytes = groups, bytes
+    groups: dict[Key, Group]
+    bytes: int
 
     def release(self) -> None:
         del self.groups

@@ -34,14 +34,11 @@ class ReaderEntry(Entry):
     If it would be too large it has no rows, and only tells its watchers of changes.
     """
 
-    __slots__ = ("bytes", "holders", "rows", "watchers")
-
-    def __init__(self, rows: tuple[Row, ...] | Counter[Row] | None, bytes: int = 0) -> None:
-        self.rows = rows
-        """A tuple until it is long and changes. An answer may be that very tuple."""
-        self.bytes = bytes
-        self.holders = self.size = self.stamp = 0
-        self.watchers: Watcher | set[Watcher] | None = None
+    rows: tuple[Row, ...] | Counter[Row] | None
+    """A tuple until it is long and changes. An answer may be that very tuple."""
+    bytes: int = 0
+    holders: int = 0
+    watchers: Watcher | set[Watcher] | None = None
 
     def watch(self, watcher: Watcher) -> None:
         if self.watchers is None:
@@ -145,15 +142,16 @@ class Reader(Stateful[ReaderEntry]):
             self._owner.emptied.add(self)
 
     def build(self, rows: Iterable[Row], context: GraphContext) -> ReaderEntry:
-        first = tuple(islice(rows, self.capacity + 1))
+        first = tuple(rows if type(rows) is list else islice(rows, self.capacity + 1))
         size = sum(map(self.row_bytes, first))
-        fits = len(first) <= self.capacity and self.memory.has_room_for(size)
-        return ReaderEntry(first, size) if fits else ReaderEntry(None)
+        if len(first) <= self.capacity and self.memory.has_room_for(size):
+            return ReaderEntry(first, size)
+        return ReaderEntry(None)
 
     def measure(self, entry: ReaderEntry) -> int:
-        if entry.rows is None:
+        if (rows := entry.rows) is None:
             return 0
-        return entry.bytes + 60 + len(entry.rows) * (8 if isinstance(entry.rows, tuple) else 50)
+        return entry.bytes + 60 + len(rows) * (8 if type(rows) is tuple else 50)
 
     def apply(self, entry: ReaderEntry, delta: Delta, context: GraphContext) -> Delta:
         entry.notify(context.commit)

@@ -22,12 +22,11 @@ _RANK_BYTES = 110
 class _Best(Entry):
     """Exactly the partition's rows that rank up to `bound`; all of them if that is None."""
 
-    __slots__ = ("bound", "bytes", "ranks", "rows", "shown")
-
-    def __init__(self, rows: list[Row], ranks: list[Any], bound: Any, bytes: int) -> None:
-        self.rows, self.ranks, self.bound = rows, ranks, bound
-        self.shown: list[Row] = []
-        self.bytes = bytes
+    rows: list[Row]
+    ranks: list[Any]
+    bound: Any
+    bytes: int
+    shown: list[Row]
 
     def release(self) -> None:
         del self.rows, self.ranks, self.shown
@@ -68,9 +67,8 @@ class TopKNode(Stateful[_Best]):
         best = self._ranking.first_with_ties(presorted, self._kept, iter(rows), context)
         ranks = list(map(self._ranking.sort_key, best))
         bound = ranks[-1] if len(best) >= self._kept else None
-        entry = _Best(best, ranks, bound, sum(map(self.row_bytes, best)))
-        entry.shown = best[self._start : self._end]
-        return entry
+        size = sum(map(self.row_bytes, best))
+        return _Best(best, ranks, bound, size, best[self._start : self._end])
 
     def output(self, entry: _Best) -> list[Row]:
         return entry.shown

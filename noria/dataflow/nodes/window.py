@@ -18,10 +18,8 @@ _RANKS = "ROW_NUMBER", "RANK", "DENSE_RANK"
 
 
 class _Partition(Entry):
-    __slots__ = ("bytes", "rows")
-
-    def __init__(self, rows: list[Row]) -> None:
-        self.rows, self.bytes = rows, sum(map(row_bytes, rows))
+    rows: list[Row]
+    bytes: int
 
     def release(self) -> None:
         del self.rows
@@ -53,7 +51,8 @@ class WindowNode(Stateful[_Partition]):
         return self._function.extend((), rows, context)
 
     def build(self, rows: Iterable[Row], context: GraphContext) -> _Partition:
-        return _Partition(self.evaluate(rows, context))
+        extended = self.evaluate(rows, context)
+        return _Partition(extended, sum(map(row_bytes, extended)))
 
     def output(self, entry: _Partition) -> list[Row]:
         return entry.rows

@@ -66,16 +66,15 @@ class CachedRead:
             _note(self._slower_than_a_sync, tuple(parameters))
         return rows
 
-    def at_once(self, parameters: Parameters) -> tuple[Answer, bool] | None:
-        """The newest answer and whether it was a miss, if it can be had with no pause or wait."""
+    def at_once(self, parameters: Parameters) -> tuple[Answer | None, float]:
+        """The newest answer, if it can be had with no pause or wait; and the time of a miss."""
         if self._variants is None or (view := self._variants.find(parameters)) is None:
-            return None
-        key, store = tuple(parameters), self._store
+            return None, 0.0
+        key, point, spent = tuple(parameters), self._store.published, view.miss_seconds
         answer = view.answers.get(key)
-        if answer is not None and answer.until > store.published:
-            return answer, False
-        answer = self._try_fill(view, key, parameters, store.published)
-        return None if answer is None else (answer, self._attempt.upqueries > 0)
+        if answer is None or answer.until <= point:
+            answer = self._try_fill(view, key, parameters, point)
+        return answer, view.miss_seconds - spent
 
     def view_lacking(self, parameters: Parameters) -> View | None:
         """The view that would serve a read, if it has no answer for it, not even an old one."""
@@ -168,7 +167,7 @@ class CachedRead:
             return None
         context = self._attempt
         context.started = started = monotonic()
-        context.begin(*self._rows_since(point, context.newest, context))
+        self._begin(context, context.newest, point)
         token = enter(context.evaluation)
         try:
             count = self._counter(view, parameters, context) if self._counts else None
@@ -209,7 +208,7 @@ class CachedRead:
 
         newest = self._store.latest(tick)
         context = GraphContext(newest, tick)
-        context.begin(*self._rows_since(point, newest, context))
+        self._begin(context, newest, point)
         count = self._counter(view, parameters, context) if self._counts else None
         try:
             answer = view.fill(key, parameters, context, run_for_warnings, count)
@@ -232,18 +231,19 @@ class CachedRead:
         answer.stamp = min(answer.stamp, self._changed_at())
         return answer
 
-    def _rows_since(self, point: int, newest: Rows, context: GraphContext) -> tuple[Rows, int]:
-        """The rows for a fill, and the stamp that it starts with.
+    def _begin(self, context: GraphContext, newest: Rows, point: int) -> None:
+        """Give a fill its rows, and the stamp that it starts with.
 
         The graph is ahead of `point` while a commit is being synced. The answer is right at
         `point` all the same, unless that commit changed some of the very rows that it reads.
         """
         store = self._store
         if store.last_commit <= point:
-            return newest, store.last_commit
-        if (changed_at := self._changed_at()) <= point or point < store.published:
-            return newest, changed_at
-        return store.noting_changes(newest, point, context.raise_stamp), point
+            context.begin(newest, store.last_commit)
+        elif (changed_at := self._changed_at()) <= point or point < store.published:
+            context.begin(newest, changed_at)
+        else:
+            context.begin(store.noting_changes(newest, point, context.raise_stamp), point)
 
     def _changed_at(self) -> int:
         return max(map(self._store.changed_at, self._stored.table_ids))
