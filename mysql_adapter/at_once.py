@@ -74,6 +74,9 @@ class AtOnce:
                 self._commands.session_statement(packet, template)
             if (done := write_at_once(session, sql, template, parameters)) is not None:
                 return ok_packet(done, self._responder.observe(), len(session.frame.warnings), 1)
+        elif template.is_expressions:
+            if (frames := self._commands.evaluate(packet, sql, found)) is not None:
+                return frames
         elif cache is not None:
             reply = reply_at_once(session, template, parameters, cache, request, encode)
             if reply is not None:

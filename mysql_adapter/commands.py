@@ -29,17 +29,23 @@ from noria.engine.history.subscriptions import is_subscription
 from noria.engine.results import Done, ResultSet
 from noria.engine.router import LOCAL, Found
 from noria.engine.session import Session
-from noria.engine.session_statements import SessionQuery, SessionStatement, as_session_statement
+from noria.engine.session_statements import (
+    SessionQuery,
+    SessionStatement,
+    as_session_statement,
+)
 from noria.engine.template import Template
 from noria.errors import SqlError
 from noria.errors.protocol import NO_OPEN_CURSOR, UNKNOWN_COMMAND
 from noria.sql.literal_values import decode_text
+from noria.sql.names import quote_name
 from noria.sql.scripts import statements_in
 from noria.values.types import Value
 
 AFTER_COMMAND = 5
 _AFTER_SHORT_LOGIN = 3
 """The sequence number after the greeting, the client's answer and OK."""
+_QUERY = int(Code.COM_QUERY)
 _WANTS_CURSOR = 1
 _REFRESH_STATUS, _REFRESH_REPLICATION = 0x10, 0xC0
 _MOST_SESSION_STATEMENTS = 64
@@ -135,26 +141,34 @@ class Commands:
             if len(statements) > 1:
                 self._run_several(statements)
                 return
-        statement = None
-        if found is not None and not found[0].bound.tables:
-            statement = self.session_statement(packet, found[0])
-        if not isinstance(statement, SessionQuery):
-            responder.answer(session.execute(sql, found), False, 0, cache, packet)
-            return
-        key, result = statement.key(session), session.execute(sql, found)
-        if isinstance(result, ResultSet) and not session.frame.warnings:
-            layout = responder.layouts.find(result.columns, responder.charset, binary=False)
-            frames, _ = layout.whole(rows := [*result.rows], responder.observe(), 0, 1)
-            if rows and len(frames) <= _LONGEST_SESSION_STATEMENT:
-                statement.keep(key, frames)
-        responder.answer(result, binary=False)
+        if found is not None and found[0].command is not None:
+            self.session_statement(packet, found[0])
+        responder.answer(session.execute(sql, found), False, 0, cache, packet)
+
+    def evaluate(self, packet: bytes, sql: bytes, found: Found) -> bytes | None:
+        """The reply to a query of no table, unless it might wait. This needs no fiber."""
+        session, responder, (template, parameters) = self._session, self._responder, found
+        is_text = packet[4] == _QUERY
+        may_repeat = is_text and not template.bound.volatile
+        statement = self.session_statement(packet, template) if may_repeat else None
+        key = statement.key(session) if isinstance(statement, SessionQuery) else ()
+        if (row := session.execute_at_once(sql, found)) is None:
+            return None
+        assert template.read is not None
+        columns, warnings = template.read.select.columns_for(parameters), len(session.warnings)
+        layout = responder.layouts.find(columns, responder.charset, not is_text)
+        frames, _ = layout.whole((row,), responder.observe(), warnings, 1)
+        is_kept = not warnings and len(frames) <= _LONGEST_SESSION_STATEMENT
+        if is_kept and isinstance(statement, SessionQuery):
+            statement.keep(key, frames)
+        return frames
 
     def session_statement(self, packet: bytes, template: Template) -> SessionStatement | None:
         """If the request is one, the connection will serve it by itself from now on."""
         known = self._responder.caches.session_statements
         if (statement := known.get(packet)) is None and len(packet) <= _LONGEST_SESSION_STATEMENT:
             with suppress(SqlError):  # the statement will meet it again, and record it
-                statement = as_session_statement(template)
+                statement = as_session_statement(template, self._session.settings)
             if statement is not None:
                 if len(known) >= _MOST_SESSION_STATEMENTS:
                     known.clear()
@@ -268,7 +282,13 @@ class Commands:
             self._statements.close(statement)
 
     def use(self, packet: bytes) -> None:
-        self._session.use(decode_text(packet[AFTER_COMMAND:], self._responder.codec))
+        session, codec = self._session, self._responder.codec
+        name = decode_text(packet[AFTER_COMMAND:], codec)
+        if session.router is LOCAL:
+            with suppress(SqlError):
+                as_statement = f"USE {quote_name(name)}".encode(codec)
+                self.session_statement(packet, session.look_up(as_statement)[0])
+        session.use(name)
         self._acknowledge()
 
     def list_fields(self, packet: bytes) -> None:

@@ -17,6 +17,7 @@ def server_context(certificate: Path, key: Path) -> ssl.SSLContext:
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     # Without a password, OpenSSL would stop to ask for an encrypted key's on the terminal.
     context.load_cert_chain(certificate, key, password="")
+    context.num_tickets = 1  # each takes time to make, and drivers seldom resume a session
     return context
 
 

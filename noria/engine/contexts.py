@@ -109,6 +109,8 @@ class Context:
                 is_cut = self.settings.sql_select_limit < NO_SELECT_LIMIT
                 varies = template.read.obstacle or bound.session_values or statement.into
                 template.may_run_at_once = not (varies or (is_cut and not statement.query.count))
+                if not (bound.tables or is_cut or statement.into or "SLEEP" in bound.builtins):
+                    template.is_expressions = template.read.only_row is not None
             case _:
                 write = PreparedWrite(bound, owner.shared, self.settings)
                 template.write = write.run

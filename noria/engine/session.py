@@ -150,6 +150,26 @@ class Session(ProgramHost):
 
         return self._statement(sql, None, find, False, self.router)
 
+    def execute_at_once(self, sql: bytes, found: Found) -> Row | None:
+        """Run a query that `is_expressions`, unless it might have to wait for a named lock."""
+        template, parameters = found
+        read, bound = template.read, template.bound
+        assert read is not None and read.only_row is not None
+        if "GET_LOCK" in bound.builtins and self.named_locks.others_hold_any():
+            return None
+        frame = self.begin_statement(sql)
+        frame.bound, frame.digest, frame.served = bound, template.digest, read.obstacle or ""
+        self.depend_on(self.shared.schema_history.last)
+        self.shared.totals[template.counter] += 1
+        try:
+            parameters += [session_value(self, wanted) for wanted in bound.session_values]
+            row = read.only_row(parameters)(())
+        except BaseException as error:
+            raise self._failed(frame, error) from error.__cause__
+        frame.rows_found = frame.rows_sent = 1
+        self.end_statement(frame)
+        return row
+
     def can_refresh(self, reply: Reply) -> bool:
         """False if the statement of a reply that was not admitted must be run from its text."""
         return self.router is LOCAL or self.router.can_refresh(reply)

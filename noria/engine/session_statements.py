@@ -1,7 +1,7 @@
 """Statements that concern only their session, and that drivers repeat word for word.
 
-They are BEGIN, COMMIT, ROLLBACK, a SET of constants, and a SELECT of variables or of nothing. A
-page may send as many of them as queries. The reply cache keeps each by its request, so that
+They are BEGIN, COMMIT, ROLLBACK, USE, a SET of constants, and a SELECT of variables or of nothing.
+A page may send as many of them as queries. The reply cache keeps each by its request, so that
 repeating it takes no parsing, no frame and no fiber.
 """
 
@@ -15,8 +15,10 @@ from noria.engine.frames import Success
 from noria.engine.state import SessionState, run_command
 from noria.engine.template import Template
 from noria.errors import SqlError
+from noria.sql.commands.sessions import Use
 from noria.sql.commands.transactions import Begin, End
 from noria.sql.commands.variables import SetOptions
+from noria.values.settings import Settings
 from noria.values.types import Row
 
 _MOST_PAYLOADS = 64
@@ -70,14 +72,14 @@ class SessionQuery:
 SessionStatement: TypeAlias = SessionCommand | SessionQuery
 
 
-def as_session_statement(template: Template) -> SessionStatement | None:
-    """It raises the error of a SET that no session could run."""
-    command, read, bound = template.command, template.read, template.bound
-    if isinstance(command, Begin | End):
+def as_session_statement(template: Template, settings: Settings) -> SessionStatement | None:
+    """For sessions with these settings. It raises the error of a SET that none could run."""
+    command, bound = template.command, template.bound
+    if isinstance(command, Begin | End | Use):
         return SessionCommand(template, partial(run_command.dispatch(type(command)), command))
-    if isinstance(command, SetOptions) and (run := constant_set(command)) is not None:
+    if isinstance(command, SetOptions) and (run := constant_set(command, settings)) is not None:
         return SessionCommand(template, run)
-    if read is None or read.only_row is None or read.select.into or bound.volatile:
+    if template.read is None or not template.is_expressions or bound.volatile:
         return None
     is_steady = all(value.source in _STEADY_SOURCES for value in bound.session_values)
-    return SessionQuery(template, read.obstacle or "") if is_steady else None
+    return SessionQuery(template, template.read.obstacle or "") if is_steady else None

@@ -237,7 +237,7 @@ def test_an_unexpected_exception_is_logged_and_the_connection_goes_on(monkeypatc
         assert is_ok(wire.log_in())
         with monkeypatch.context() as patch:
             patch.setattr(Session, "execute", lambda *arguments: 1 / 0)
-            assert error_code(wire.ask(QUERY + b"SELECT 1")) == 1105
+            assert error_code(wire.ask(QUERY + b"DO 1")) == 1105
         assert "ZeroDivisionError" in caplog.text
         assert wire.value(b"SELECT 1") == b"1"
 

@@ -67,3 +67,23 @@ def test_they_are_counted(server, cursor):
     for _ in TIMES:
         cursor.execute("BEGIN")
     assert server.counter("Com_begin") - before == len(TIMES)
+
+
+def test_a_repeated_use_is_refused_once_the_database_is_gone(server):
+    server.run("CREATE DATABASE `a``b`")
+    for _ in TIMES:
+        with server.connect() as connection:
+            connection.select_db("a`b")
+            assert value(connection.cursor(), "SELECT DATABASE()") == "a`b"
+    server.run("DROP DATABASE `a``b`")
+    with server.connect() as connection, pytest.raises(pymysql.Error, match="1049"):
+        connection.select_db("a`b")
+
+
+def test_a_query_of_no_table_acts_once_and_waits_where_it_must(server, cursor):
+    with server.connect() as other:
+        for _ in TIMES:
+            with pytest.raises(pymysql.Error, match="1690"):
+                cursor.execute("SELECT GET_LOCK('once', 0) + 9223372036854775807")
+            assert value(other.cursor(), "SELECT GET_LOCK('once', 0.01)") == 0
+            assert value(cursor, "SELECT RELEASE_ALL_LOCKS()") == 1

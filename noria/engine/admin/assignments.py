@@ -26,7 +26,7 @@ from noria.sql.commands.variables import (
     Source,
 )
 from noria.sql.statements import RequiredPrivilege, Select
-from noria.values.settings import changed_settings
+from noria.values.settings import Settings, changed_settings
 from noria.values.text.collations import CHARSETS, find_charset, find_collation
 from noria.values.types import Value
 from noria.values.user_variables import held_value
@@ -60,10 +60,26 @@ def _set(command: Set, session: SessionState) -> Result:
     return Done()
 
 
-def constant_set(command: SetOptions) -> Callable[[SessionState], None] | None:
-    """What runs it, if its values are constants. That gives no warning, and needs no frame."""
-    changes = _constant_changes(command)
-    return None if changes is None else partial(_apply, changes=changes)
+def constant_set(command: SetOptions, before: Settings) -> Callable[[SessionState], None] | None:
+    """What runs it in a session with these settings, if its values are constants.
+
+    That gives no warning, and needs no frame.
+    """
+    if (changes := _constant_changes(command)) is None:
+        return None
+    if any(change.name in _EFFECTS for change in changes):
+        return partial(_apply, changes=changes)
+    values = {name: value for name, value, _ in changes}
+    settings = [each for name, value, _ in changes for each in _as_settings(name, value)]
+    after = changed_settings(before, *settings)
+    changes_settings = after != before
+
+    def run(session: SessionState) -> None:
+        session.variables.values.update(values)
+        if changes_settings:
+            session.change_settings(after)
+
+    return run
 
 
 def adopt_globals(session: SessionState) -> None:
@@ -201,34 +217,44 @@ def _apply(session: SessionState, changes: Iterable[_Change]) -> None:
                 session.variables.user[name] = value
             elif scope == "GLOBAL":
                 session.shared.variables.update({name: value})
+            elif name in _EFFECTS:
+                _EFFECTS[name](session, value, scope == "NEXT")
             else:
-                _assign(session, name, value, next_only=scope == "NEXT")
+                session.variables.values[name] = value
                 settings += _as_settings(name, value)
     finally:
         if settings:
             session.change_settings(changed_settings(session.settings, *settings))
 
 
-def _assign(session: SessionState, name: str, value: Value, next_only: bool) -> None:
-    transaction = session.transaction
-    match name:
-        case "autocommit":
-            if session.frame.is_substatement:
-                raise AUTOCOMMIT_IN_FUNCTION()
-            transaction.set_autocommit(bool(value))
-        case "transaction_isolation":
-            transaction.set_characteristics(value, None, next_only)
-        case "transaction_read_only":
-            transaction.set_characteristics(None, bool(value), next_only)
-        case "noria_as_of":
-            read_as_of(session, value)
-        case "noria_snapshot":
-            if value is not None:
-                transaction.choose_snapshot(value)
-        case "last_insert_id":
-            session.last_insert_id = value
-        case _:
-            session.variables.values[name] = value
+def _set_autocommit(session: SessionState, value: Value, next_only: bool) -> None:
+    if session.frame.is_substatement:
+        raise AUTOCOMMIT_IN_FUNCTION()
+    session.transaction.set_autocommit(bool(value))
+
+
+def _set_isolation(session: SessionState, value: Value, next_only: bool) -> None:
+    session.transaction.set_characteristics(value, None, next_only)
+
+
+def _set_read_only(session: SessionState, value: Value, next_only: bool) -> None:
+    session.transaction.set_characteristics(None, bool(value), next_only)
+
+
+def _set_snapshot(session: SessionState, value: Value, next_only: bool) -> None:
+    if value is not None:
+        session.transaction.choose_snapshot(value)
+
+
+_EFFECTS: dict[str, Callable[[SessionState, Value, bool], None]] = {
+    "autocommit": _set_autocommit,
+    "transaction_isolation": _set_isolation,
+    "transaction_read_only": _set_read_only,
+    "noria_as_of": lambda session, value, _: read_as_of(session, value),
+    "noria_snapshot": _set_snapshot,
+    "last_insert_id": lambda session, value, _: setattr(session, "last_insert_id", value),
+}
+"""The variables that are kept by the part of the engine that acts on them."""
 
 
 @lru_cache(maxsize=256)

@@ -72,6 +72,9 @@ class NamedLocks:
         held = self._holders.get(_key(name))
         return held[0] if held else None
 
+    def others_hold_any(self) -> bool:
+        return len(self._holders) > len(self._releases)
+
     def release_all(self) -> int:
         return sum([self._free(key) for key in list(self._releases)])
 

@@ -278,7 +278,7 @@ def convert_zone(value: Moment, from_name: str, to_name: str) -> Moment:
 
 
 def move_zone(value: Moment, source: tzinfo, target: tzinfo) -> Moment:
-    if not isinstance(value, datetime):
+    if not isinstance(value, datetime) or source is target is UTC:
         return value
     try:
         instant = _to_utc(value, source).replace(tzinfo=UTC)
