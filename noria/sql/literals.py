@@ -24,8 +24,9 @@ _HINT = r"/\*\+.*?(?:\*/|\Z)"
 # Versions up to 8.4.99 are run. What follows a later one is an ordinary comment.
 _VERSION_MARK = r"/\*!(?:(?:[0-7]\d{4}|80[0-4]\d\d)(?!\d)|(?!\d{5}))"
 _NUMBER = rf"(?:\d++(?!{_LETTER}|\.)|(?:\d++\.\d*+|\.\d++)(?:e[-+]?\d++)?|\d++e[-+]?\d++)"
-_PLAIN_ITEM = r"(?-i:[0-9]++|'[^'\\]*+')(?=[,)])"
-"""Most of a dump. Trying it first saves trying each other kind of literal."""
+_PLAIN_VALUE = r"(?-i:[0-9]++(?:\.[0-9]++)?+|'[^'\\]*+'|NULL)"
+_PLAIN_ITEM, _PLAIN_ROW = rf"{_PLAIN_VALUE}(?=[,)])", rf"\({_PLAIN_VALUE}(?:,{_PLAIN_VALUE})*+\)"
+"""Most of a dump. Trying these first saves trying each other kind of literal."""
 _ROW_EXPRESSION = (
     r"(?:(?:now|sysdate|curdate|curtime|uuid|rand|unix_timestamp)\(\d?\)|default"
     r"|(?:(?:current|utc)_(?:timestamp|time|date)|localtimestamp|localtime)(?:\(\d?\))?)"
@@ -76,7 +77,7 @@ class Splitter:
         # Text that names its character set has a collation of its own, which a list cannot keep.
         candidate = rf"(?!n'|_(?!binary)){item}"
         row, candidates = _bracketed(item), _bracketed(candidate)
-        rows = rf"(?!{_KEY_PART})values?\s*+{row}(?:\s*+,\s*+{row})*+(?!\s*+,)"
+        rows = rf"(?!{_KEY_PART})values?\s*+{row}(?:,{_PLAIN_ROW}|\s*+,\s*+{row})*+(?!\s*+,)"
         cell = rf"(?>{_PLAIN_ITEM}|{_ROW_EXPRESSION}|{item})"
         rows += rf"|values?\s*+{_bracketed(cell)}(?:\s*+,\s*+{_bracketed(cell)})++(?!\s*+,)"
         literal = rf"{single}|in\s*+{candidates}|{rows}"
