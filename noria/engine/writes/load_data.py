@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
@@ -12,6 +12,7 @@ from noria.engine.scheduling import Replan
 from noria.engine.state import SessionState, run_command
 from noria.engine.transactions.workspace import Workspace
 from noria.engine.writes.assignments import Assignments
+from noria.engine.writes.batches import BatchInsertion, suits_batches
 from noria.engine.writes.delimited import DelimitedReader, Fields
 from noria.engine.writes.insertion import Insertion, InsertPlan
 from noria.engine.writes.misreadings import as_it_reads
@@ -96,11 +97,14 @@ class Load:
         # The file can be read only once, so any wait for a whole table has to come first.
         for table in plan.keys.tables:
             workspace.enter(table, False)
+        kind: Callable[..., Insertion] = Insertion
+        if suits_batches(plan) and not (self._command.assignments or self._variables):
+            kind = partial(BatchInsertion, None, {})
         rows = self._rows()
         records = inserted = deleted = first_id = 0
         while batch := list(islice(rows, BATCH_ROWS)):
             lines, items = zip(*batch, strict=True)
-            insertion = Insertion(plan, session, (), self._build, items)
+            insertion = kind(plan, session, (), self._build, items)
             insertion.first_number = records + 1
             try:
                 session.transaction.attempt(partial(_run_batch, insertion, lines))

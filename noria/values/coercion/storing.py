@@ -64,9 +64,17 @@ def storer(
     # The values that need no change are most of them, and skip the general path.
     if type.kind is Kind.INTEGER and type.name != "year":
         least, most = numeric.integer_range(type)
-        return lambda value, row: (
-            value if value.__class__ is int and least <= value <= most else store(value, row)
-        )
+        may_be_text = source is None or source.kind is Kind.TEXT
+
+        def store_integer(value: Value, row: int) -> Value:
+            if value.__class__ is int and least <= value <= most:
+                return value
+            # Files have numbers as text, and so do the statements of many PHP applications.
+            if may_be_text and value.__class__ is str and 0 <= (number := _digits(value)) <= most:
+                return number
+            return store(value, row)
+
+        return store_integer
     if type.kind is Kind.TEXT:
         length, ending = type.length, (" ",) if type.name == "char" else ()
         return lambda value, row: (
