@@ -1,10 +1,10 @@
 """Rows laid over the stored ones: a transaction's writes, or the past of a snapshot."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import islice, repeat
 from sys import maxsize
 from typing import TypeAlias
-from weakref import WeakKeyDictionary
 
 from sortedcontainers import SortedDict
 
@@ -22,7 +22,11 @@ _BYTES_PER_WRITE = 300
 _STEP_ROWS = 4096
 _FEW_ROWS = 128
 """So few are quicker to look through than to keep in order."""
-_primary_keys: WeakKeyDictionary[Table, Callable[[Row], bytes]] = WeakKeyDictionary()
+
+
+@lru_cache(4096)
+def _primary_key_encoder(table: Table) -> Callable[[Row], bytes]:
+    return row_encoder(parts_of(table, table.primary))
 
 
 class Overlay:
@@ -35,10 +39,7 @@ class Overlay:
         self.rows: dict[bytes, Row | None] = {}
         self._orders: dict[bytes, tuple[Heads, SortedDict[bytes, bytes]]] = {}
         """For each index that has been read: its entries' heads, and primary keys by entry key."""
-        try:
-            self.primary_key = _primary_keys[table]
-        except KeyError:
-            self.primary_key = _primary_keys[table] = row_encoder(parts_of(table, table.primary))
+        self.primary_key = _primary_key_encoder(table)
 
     def set(self, key: bytes, row: Row | None) -> None:
         if self._orders:

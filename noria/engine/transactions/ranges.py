@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any
 
 from noria.schema import Index, Table
 from noria.storage.access import Access, index_key
 from noria.values.keys import canonical
+from noria.values.rows import picker
 from noria.values.types import Key, Row
 
 REMEMBERED = 4096
@@ -18,18 +18,12 @@ def ordering_slots(table: Table, index: Index) -> tuple[int, ...]:
     return index.slots + tuple(slot for slot in table.primary.slots if slot not in index.slots)
 
 
-def pick(positions: tuple[int, ...]) -> Callable[[Row], Row]:
-    if len(positions) > 1:
-        return itemgetter(*positions)
-    return itemgetter(slice(positions[0], positions[0] + 1) if positions else slice(0))
-
-
 @lru_cache(REMEMBERED)
 def key_of(
     table: Table, slots: tuple[int, ...], positions: tuple[int, ...] | None = None
 ) -> Callable[[Row], Key]:
     """The canonical key of these columns, in a stored row or else at `positions`."""
-    values = pick(positions or slots)
+    values = picker(positions or slots)
     keys = [canonical(table.by_slot[slot].type) for slot in slots]
     if not any(keys):
         return values

@@ -12,12 +12,13 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from noria.engine.transactions.locks import Blocked, HeldLocks, LockOwner
-from noria.engine.transactions.ranges import KeyRange, by_primary_key, order_of, pick
+from noria.engine.transactions.ranges import KeyRange, by_primary_key, order_of
 from noria.engine.transactions.workspace import MAX_BYTES, Workspace
 from noria.errors import writes as errors
 from noria.schema import IndexKind, Table
 from noria.sql.statements import Locking
 from noria.storage.access import Access, Rows
+from noria.values.rows import picker
 from noria.values.types import Key, Row
 
 MAX_ROWS = MAX_BYTES // 128
@@ -84,7 +85,7 @@ class LockingScan:
             rows = self._look_at_each(self._snapshot, holding, keys, exclusive)
         else:
             return self._snapshot.read(access, key, low, high)
-        return map(pick(access.slots), rows)
+        return map(picker(access.slots), rows)
 
     def _searchable(self, table: Table) -> Rows:
         """A search depends on every row of its table, so it locks what a scan of them would."""

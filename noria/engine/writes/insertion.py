@@ -76,7 +76,6 @@ class Insertion(Editor):
         "_first_reserved",
         "_next_id",
         "_reservations",
-        "_reserved_at",
         "_reserved_end",
         "_reserved_start",
         "_rows_to_come",
@@ -174,8 +173,6 @@ class Insertion(Editor):
             self.last_id = id = self._next_id
             if id > plan.largest_id:
                 raise self._no_more_ids()
-            if self._reserved_at == store.last_commit and self._has_table_to_itself():
-                uniques = plan.unique_given_a_new_id
             values[plan.counter] = plan.id_value(id)
             unused_id = unused_id or id
         elif id and id >= store.next_id(plan.table):
@@ -216,10 +213,6 @@ class Insertion(Editor):
             self.fire("AFTER", "INSERT", values, ())
         return None
 
-    def _has_table_to_itself(self) -> bool:
-        """Another transaction may have been given one of the reserved ids by name."""
-        return len(self.session.shared.locks.tables.get(self.plan.table.id, ())) <= 1
-
     def _reserve_ids(self) -> None:
         """As InnoDB does, so that a statement's ids are consecutive and the same gaps are left."""
         plan, store = self.plan, self.session.shared.store
@@ -231,19 +224,15 @@ class Insertion(Editor):
             else:
                 self._rows_to_come = min(1 << min(self._reservations, 16), MAX_RESERVED_IDS)
         self._reservations += 1
-        self._reserved_at = -1
         if self._reservations == 1 and self._first_reserved:
             self._next_id, self._reserved_end = self._first_reserved
             self._reserved_start = self._next_id
             return
         first = store.reserve_ids(plan.table, self._rows_to_come, plan.largest_id)
-        if first <= plan.largest_id:
-            self._reserved_at = store.last_commit
-        elif first > plan.largest_id + 1 or first >> 64:
+        if first > plan.largest_id + 1 or first >> 64:
             raise self._no_more_ids()
-        else:
-            # InnoDB gives the largest id again, which is a duplicate unless its row has gone.
-            first = plan.largest_id
+        # InnoDB gives the largest id again, which is a duplicate unless its row has gone.
+        first = min(first, plan.largest_id)
         self._next_id = self._reserved_start = first
         self._reserved_end = first + self._rows_to_come
         self._first_reserved = self._first_reserved or (first, self._reserved_end)

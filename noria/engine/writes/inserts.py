@@ -130,7 +130,7 @@ def _fill_and_compute(
         if type(value) is RowExpression:
             _compute(insertion, row, cells[field[0], value])
         else:
-            insertion.fill(row, (field,), (value,))
+            row[field[0]] = insertion.stored(field, value)
 
 
 def _summary(insertion: Insertion) -> str:

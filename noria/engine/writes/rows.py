@@ -242,19 +242,21 @@ class RowMaker:
         return bind_formulas(formulas, self._session_values())
 
     def fill(self, row: list[Value], fields: Iterable[Field], values: Iterable[Value]) -> None:
-        number = self.number
-        for (slot, store, required), value in zip(fields, values):  # noqa: B905
-            if value is None:
-                row[slot] = self.instead_of_null(slot) if required else None
-                continue
-            try:
-                row[slot] = store(value, number)
-            except Adjusted as adjusted:
-                if self.lenient and adjusted.code == DATA_TOO_LONG.code:
-                    self.warn(DATA_TRUNCATED(self.rules.table.by_slot[slot].name, number))
-                else:
-                    self.tolerate(adjusted.warning if self.lenient else adjusted)
-                row[slot] = adjusted.value
+        for field, value in zip(fields, values):  # noqa: B905 - `strict` would slow each row
+            row[field[0]] = self.stored(field, value)
+
+    def stored(self, field: Field, value: Value) -> Value:
+        slot, store, required = field
+        if value is None:
+            return self.instead_of_null(slot) if required else None
+        try:
+            return store(value, self.number)
+        except Adjusted as adjusted:
+            if self.lenient and adjusted.code == DATA_TOO_LONG.code:
+                self.warn(DATA_TRUNCATED(self.rules.table.by_slot[slot].name, self.number))
+            else:
+                self.tolerate(adjusted.warning if self.lenient else adjusted)
+            return adjusted.value
 
     def assign(
         self, row: list[Value], formulas: Iterable[BoundFormula], inputs: list[Value] | None = None
@@ -264,7 +266,7 @@ class RowMaker:
             if compute is None:
                 row[field[0]] = self.default(self.rules.table.by_slot[field[0]], row)
             else:
-                self.fill(row, (field,), (compute(inputs or row),))
+                row[field[0]] = self.stored(field, compute(inputs or row))
 
     def default(self, column: TableColumn, row: Sequence[Value] = ()) -> Value:
         """The stored value of DEFAULT. An expression may read the row's other columns."""

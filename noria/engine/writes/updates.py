@@ -50,7 +50,7 @@ class PreparedChange:
         else:
             self._step = self._delete
             cascades = any(target.keys.cascades_deletes for target in self.targets)
-        self._by_key = by_key = isinstance(self.source, KeyLookup)
+        by_key = isinstance(self.source, KeyLookup)
         self._rows_may_change = not by_key and (cascades or len(set(self._tables)) < len(targets))
         """After the query has read them, and before their turn comes."""
         first, self.keys = self.targets[0], self.targets[0].keys
@@ -102,7 +102,7 @@ class PreparedChange:
     ) -> Iterator[tuple[Row, list[Value]]]:
         """Each row, and what the assignments make of it."""
         stays_in_view = target.view_check and target.view_check.bind(editor, parameters)
-        for result, old in self._rows_of(target, editor, results):
+        for result, old in self._distinct(target, editor, results):
             inputs, row = list(result), list(old)
             for formula in formulas:
                 editor.assign(row, (formula,), inputs)
@@ -123,7 +123,7 @@ class PreparedChange:
         deleted = 0
         for target in self.targets:
             editor = self._editor(target, session, work)
-            for _, old in self._rows_of(target, editor, results):
+            for _, old in self._distinct(target, editor, results):
                 deleted += 1
                 if self._ignore:
                     editor.ignoring(editor.remove, old)
@@ -136,13 +136,6 @@ class PreparedChange:
         editor = Editor(target.rules, target.keys, session, self._ignore)
         editor.work = work
         return editor
-
-    def _rows_of(
-        self, target: TargetPlan, editor: Editor, results: Sequence[Row]
-    ) -> Iterable[tuple[Row, Row]]:
-        if results and self._by_key:
-            return ((results[0], results[0][target.start : target.end]),)
-        return self._distinct(target, editor, results)
 
     def _distinct(
         self, target: TargetPlan, editor: Editor, results: Sequence[Row]
