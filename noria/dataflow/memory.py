@@ -73,8 +73,9 @@ class Memory:
         """By entries, answers and replies."""
         self.plans = 0
         """The bytes of nodes and templates."""
+        self._borrowed = 0
         self.limit = budget
-        """What plans leave of the budget for `used`."""
+        """What plans leave for `used`."""
         self.evictions = 0
         self._probation: deque[Evictable] = deque()
         self._main: deque[Evictable] = deque()
@@ -97,7 +98,17 @@ class Memory:
 
     def add_plan(self, size: int) -> None:
         self.plans += size
-        self.limit = self.budget - min(self.plans, self.budget // 2)
+        self.limit = self.budget + self._borrowed - min(self.plans, self.budget // 2)
+
+    @property
+    def unused(self) -> int:
+        """Of its own budget. It is negative while it uses what it has borrowed."""
+        return self.limit - self._borrowed - self.used
+
+    def borrow(self, size: int) -> None:
+        """Until the next call, it may go so far past its budget, as other processes have room."""
+        self.limit += size - self._borrowed
+        self._borrowed = size
 
     def resize(self, entry: Evictable, size: int) -> None:
         self.used += size - entry.size

@@ -93,6 +93,22 @@ def test_rights_are_checked_where_the_client_is(workers, pair):
     other.close()
 
 
+def test_a_worker_uses_the_memory_that_the_other_leaves_until_that_needs_it(pair):
+    a, b = pair
+    a("FLUSH CACHES")
+    budget = a.counter("Noria_memory_budget")
+
+    def held_after_reading(client):
+        for id in range(costly.KEYS):
+            client(f"SELECT CONCAT(note, note, note) FROM item WHERE id = {id}")
+        return a.counter("Noria_state_bytes")
+
+    servers.wait_until(lambda: held_after_reading(a) > 0.8 * budget, 10)
+    held_after_reading(b)
+    servers.wait_until(lambda: a.counter("Noria_state_bytes") <= budget, 10)
+    a("FLUSH CACHES")
+
+
 def test_a_stopped_owner_costs_one_wait(workers, pair):
     a = pair[0]
     fetched_key(a)

@@ -79,6 +79,7 @@ class ReaderRole(ClusterRole):
         for pin in self.database.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.
         self.note_departure = partial(board.note_departure, number)
+        self._offer_memory = partial(board.offer_memory, number)
         self.link = WorkerLink(self._receive)
         self.has_variables = asyncio.Event()
         """Set once the writer has sent the global variables."""
@@ -117,6 +118,15 @@ class ReaderRole(ClusterRole):
         self.link.send(CONTROL, report)
         database.digests.summary.clear()
         wanted.clear()
+
+    def share_memory(self) -> None:
+        """Keys never divide evenly, so a reader may use what the other processes do not."""
+        graph = self.database.graph
+        unused = graph.memory.unused
+        free = self._offer_memory(unused)
+        # Every reader may be about to take its part of what is free. A debt is paid back whole.
+        graph.memory.borrow(max(min(free, free // self._board.readers) - unused, 0))
+        graph.settle()
 
     def release_files(self) -> None:
         """Until RocksDB catches up, it keeps files open that the writer has deleted."""
@@ -204,8 +214,9 @@ class _ReaderMaintenance(Maintenance):
         return True
 
     def run(self, now: float) -> None:
-        self._advance()
         reader = self._reader
+        reader.share_memory()
+        self._advance()
         if reader.database.statistics.wanted_indexes or now - self._reported >= REPORT_SECONDS:
             self._reported = now
             reader.release_files()

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from mysql_adapter.group_commit import GroupCommit
-from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, Board
+from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, WRITER, Board
 from noria.cluster.workers.link import WorkerLink
 from noria.cluster.workers.messages import (
     CONTROL,
@@ -247,6 +247,7 @@ class ReaderProcess:
         store, statistics = self._database.store, self._database.statistics
         self.counters, self.used_indexes = report.counters, report.used_indexes
         self.other_servers = report.other_servers
+        self._writer.board.offer_memory(WRITER, self._database.graph.memory.unused)
         self._database.digests.add(report.digests)
         for table_id, slots in report.wanted_indexes:
             statistics.ask_for_index(table_id, slots)
