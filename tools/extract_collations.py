@@ -9,7 +9,7 @@ the format. Stored keys depend on the weights: a change to them needs a new stor
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 from string import ascii_letters
 from typing import Any
@@ -51,7 +51,7 @@ class Server:
     def __init__(self, host: str, port: int) -> None:
         self._cursor = pymysql.connect(host=host, port=port, user="root").cursor()
 
-    def query(self, sql: str, *arguments: str) -> list[Any]:
+    def query(self, sql: str, *arguments: str | int) -> list[Any]:
         self._cursor.execute(sql, arguments)
         return list(self._cursor.fetchall())
 
@@ -259,6 +259,26 @@ class Extraction:
             yield [weights, self._names[f"{asked}.UPPER"], self._names[f"{asked}.LOWER"]]
 
 
+def locales(server: Server) -> Iterator[list[str]]:
+    """By their numbers: a locale's name, and its words for each specifier of DATE_FORMAT."""
+    months = [f"2024-{month}-01" for month in range(1, 13)]
+    days = [f"2024-01-{day}" for day in range(1, 8)]  # from a Monday
+    for number in count():
+        try:
+            server.query("SET lc_time_names = %s", number)
+        except pymysql.Error:
+            return
+        row = [server.query("SELECT @@lc_time_names")[0][0]]
+        for specifier, dates in (("%M", months), ("%b", months), ("%W", days), ("%a", days)):
+            words = [server.query("SELECT DATE_FORMAT(%s, %s)", date, specifier) for date in dates]
+            row.append("|".join(word for ((word,),) in words))
+        yield row
+
+
+def write(name: str, rows: Iterable[list[Any]]) -> None:
+    (FOLDER / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), "utf-8")
+
+
 def main(host: str, port: str) -> None:
     server = Server(host, int(port))
     extraction, charsets, collations = Extraction(server), [], []
@@ -273,8 +293,9 @@ def main(host: str, port: str) -> None:
             for (name, _, id, _, _, sort_length, pad), names in zip(rows, tables, strict=True):
                 collations.append([name, id, pad, sort_length, *names])
                 print(*collations[-1], flush=True)
-    for name, listed in (("charsets.tsv", charsets), ("collations.tsv", collations)):
-        (FOLDER / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in listed))
+    write("charsets.tsv", charsets)
+    write("collations.tsv", collations)
+    write("locales.tsv", locales(server))
     with ZipFile(FOLDER / "tables.zip", "w") as archive:
         for name, content in extraction.files.items():
             archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, 9)

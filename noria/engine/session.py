@@ -232,6 +232,7 @@ class Session(ProgramHost):
         self.router.catch_up()
         database = usable_database(self, self.router.database_named(database))
         self.change_settings(changed_settings(self.settings, ("database", database)))
+        self.variables.values.update(character_set_database=None, collation_database=None)
 
     def interrupt(self) -> None:
         if not self.router.interrupt():

@@ -37,7 +37,6 @@ _DIFFERENCES = """\
 `BENCHMARK`, `JSON_SCHEMA_VALID` and `JSON_STORAGE_FREE`. |
 | Formats of dates | One of over 4,096 characters fails with error 1210. |
 | `block_encryption_mode` | The `cfb1` modes give error 1235 when they are used. |
-| Locales | Names of days and months are English. |
 | Time zones | Named zones need no tables. `SYSTEM` is UTC. |
 | Regular expressions | The engine is Python's `regex`, not ICU. A call that runs for 0.75 s \
 fails with error 3699. |

@@ -55,6 +55,7 @@ class Settings:
     sql_select_limit: int = NO_SELECT_LIMIT
     sql_safe_updates: int = 0
     default_week_format: int = 0
+    lc_time_names: str = "en_US"
     block_encryption_mode: str = "aes-128-ecb"
     today: Callable[[], Expr] | None = field(default=None, compare=False)
     """Set while binding: gives CURDATE(), and marks the statement as reading the clock."""

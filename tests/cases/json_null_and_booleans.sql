@@ -16,3 +16,8 @@ SELECT id FROM docs WHERE JSON_EXTRACT(doc, '$.a') = 'null';
 -- TRUE and FALSE are JSON's booleans, but a function's choice between them is a number.
 SELECT id, JSON_ARRAY(TRUE, FALSE, IF(id, TRUE, FALSE), 1) FROM docs WHERE doc->'$.a' = TRUE;
 --> 2 | [true, false, 1, 1]
+-- JSON_VALUE's DEFAULT is a value of the returned type, not a document.
+SELECT JSON_VALUE('{}', '$.k' DEFAULT 'z' ON EMPTY), JSON_VALUE('{}', '$.k' DEFAULT '"z"' ON EMPTY), JSON_VALUE('{}', '$.k' RETURNING JSON DEFAULT '[1]' ON EMPTY);
+--> z | "z" | [1]
+SELECT JSON_VALUE('{}', '$.k' RETURNING DECIMAL(3, 1) DEFAULT 1.5 ON EMPTY), JSON_VALUE('"x"', '$' RETURNING SIGNED DEFAULT -1 ON ERROR), JSON_VALUE('{}', '$.k' RETURNING DATE DEFAULT '2020-01-02' ON EMPTY);
+--> 1.5 | -1 | 2020-01-02

@@ -17,8 +17,9 @@ _MIRRORED = [
     name
     for name, variable in VARIABLES.items()
     if (variable.effect is VariableEffect.OBEYED or name == "unique_checks")
-    and not name.startswith(("character_set", "collation", "transaction", "noria"))
+    and not name.startswith(("character_set", "transaction", "noria"))
     and name not in ("autocommit", "last_insert_id", "time_zone", "max_execution_time")
+    and name not in ("collation_connection", "collation_database")
 ]
 
 

@@ -27,7 +27,7 @@ from noria.sql.commands.variables import (
 )
 from noria.sql.statements import RequiredPrivilege, Select
 from noria.values.settings import Settings, changed_settings
-from noria.values.text.collations import CHARSETS, find_charset, find_collation
+from noria.values.text.collations import CHARSETS, COLLATIONS, find_charset, find_collation
 from noria.values.types import Value
 from noria.values.user_variables import held_value
 
@@ -37,6 +37,7 @@ _SETTINGS = (
     "cte_max_recursion_depth",
     "sql_safe_updates",
     "default_week_format",
+    "lc_time_names",
     "block_encryption_mode",
     "sql_select_limit",
 )
@@ -102,7 +103,7 @@ def _constant_changes(command: SetOptions) -> tuple[_Change, ...] | None:
             ):
                 variable = _settable(setting)
                 try:
-                    changes.append(_Change(variable.name, _checked(variable, value), scope))
+                    changes += _changes(variable.name, _checked(variable, value), scope)
                 except Clamped:
                     return None
             case _:
@@ -121,7 +122,7 @@ def _evaluated_changes(command: Set, session: SessionState) -> Iterator[_Change]
                 of_database = database_collation(session, session.settings.database)
                 yield _Change("collation_connection", of_database, "SESSION")
         else:
-            yield _system_change(session, setting)
+            yield from _system_changes(session, setting)
 
 
 def evaluate(session: SessionState, source: Source) -> Value:
@@ -165,7 +166,7 @@ def _names(charset_name: str, collation_name: str | None) -> Iterator[_Change]:
     yield _Change("collation_connection", collation.name, "SESSION")
 
 
-def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change:
+def _system_changes(session: SessionState, setting: SetSystemVariable) -> list[_Change]:
     variable, is_global = _settable(setting), setting.scope == "GLOBAL"
     name = variable.name
     if is_global:
@@ -183,7 +184,19 @@ def _system_change(session: SessionState, setting: SetSystemVariable) -> _Change
         value = commit_to_read(session, value)
     elif name == "noria_snapshot" and value is not None:
         check_snapshot(session, value)
-    return _Change(name, value, setting.scope)
+    return _changes(name, value, setting.scope)
+
+
+def _changes(name: str, value: Value, scope: str) -> list[_Change]:
+    """The character set and the collation of the server, or of the database, change together."""
+    kind, _, owner = name.rpartition("_")
+    if owner not in ("server", "database"):
+        return [_Change(name, value, scope)]
+    collation = value and (value if kind == "collation" else CHARSETS[value].default_collation)
+    return [
+        _Change(f"character_set_{owner}", collation and COLLATIONS[collation].charset, scope),
+        _Change(f"collation_{owner}", collation, scope),
+    ]
 
 
 def _settable(setting: SetSystemVariable) -> Variable:

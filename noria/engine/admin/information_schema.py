@@ -71,6 +71,7 @@ _SOURCES: dict[str, Source] = {
     "db": accounts.database_grants,
     "procs_priv": accounts.routine_grants,
     "tables_priv": accounts.table_grants,
+    "time_zone_name": server.time_zones,
     "user": accounts.users,
 }
 

@@ -38,6 +38,7 @@ LAYOUTS = {
         rows_examined:int db last_insert_id:int insert_id:int server_id:count sql_text:long
         thread_id:count""",
     "tables_priv": f"{_PLACE} Table_name:name Grantor Timestamp:time Table_priv Column_priv",
+    "time_zone_name": "Name Time_zone_id:count",
     "user": f"""Host User:name {" ".join(FLAGS.values())} Create_tablespace_priv ssl_type
         ssl_cipher x509_issuer x509_subject {":count ".join(LIMITS)}:count plugin
         authentication_string:long password_expired password_last_changed:time

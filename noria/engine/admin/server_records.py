@@ -15,6 +15,7 @@ from noria.sql.commands.accounts import (
 )
 from noria.sql.parsing.keywords import INTERVAL_UNITS, RESERVED, SELECT_OPTIONS
 from noria.sql.parsing.statements import opening_words
+from noria.values.temporal.datetimes import zone_names
 from noria.values.text.collations import CHARSETS, COLLATIONS
 
 MAX_STATEMENT_SHOWN = 65535
@@ -57,6 +58,12 @@ def engines(session: SessionState) -> Iterator[Record]:
 def keywords(session: SessionState) -> Iterator[Record]:
     for word in sorted(RESERVED | INTERVAL_UNITS | SELECT_OPTIONS | opening_words()):
         yield {"WORD": word, "RESERVED": int(word in RESERVED)}
+
+
+def time_zones(session: SessionState) -> Iterator[Record]:
+    """Installers look here to learn whether the server knows zones by name."""
+    for number, name in enumerate(sorted(zone_names().values()), 1):
+        yield {"Name": name, "Time_zone_id": number}
 
 
 def plugins(session: SessionState) -> Iterator[Record]:

@@ -16,7 +16,8 @@ _sql_mode_text = lru_cache(maxsize=64)(sql_mode_text)
 
 
 def _collation_database(session: SessionState) -> str:
-    return database_collation(session, session.settings.database)
+    chosen: str | None = session.variables.get("collation_database")
+    return chosen or database_collation(session, session.settings.database)
 
 
 # The variables whose value is kept by the part of the engine that acts on it.
@@ -44,6 +45,7 @@ def variable_value(session: SessionState, variable: Variable, is_global: bool) -
     if variable.name == "noria_last_commit":
         return session.transaction.newest_point()
     if is_global or variable.scope is Scope.GLOBAL:
-        return session.shared.variables.get(variable.name)
+        # The server has no current database, and gives what a new one would get.
+        return session.shared.variables.get(variable.name.replace("_database", "_server"))
     read = _KEPT_ELSEWHERE.get(variable.name)
     return read(session) if read else session.variables.get(variable.name)

@@ -20,7 +20,8 @@ def create_database(command: CreateDatabase, change: SchemaChange) -> Done:
     change.require("CREATE", name)
     is_built_in = name == ACCOUNTS_DATABASE and command.if_not_exists
     if not is_built_in and change.find_database(name) is None:
-        change.put(_with_options(DatabaseInfo(name), command.options))
+        database = DatabaseInfo(name, collation=change.session.variables.get("collation_server"))
+        change.put(_with_options(database, command.options))
     elif command.if_not_exists:
         change.session.warn(errors.DATABASE_EXISTS(name), "Note")
     else:

@@ -7,8 +7,10 @@ the wrong type, and ValueError for one of the right type that is not in the doma
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from noria.errors.functions import UNKNOWN_LOCALE
 from noria.values.temporal import datetimes
 from noria.values.text.collations import collation_by_id, find_charset, find_collation
+from noria.values.text.locales import time_names
 from noria.values.types import Value
 
 Domain: TypeAlias = Callable[[Value], Value]
@@ -136,6 +138,13 @@ def client_charset(value: Value) -> str:
 def collation(value: Value) -> str:
     found = collation_by_id(value) if isinstance(value, int) else find_collation(text(value))
     return found.name
+
+
+def locale(value: Value) -> str:
+    try:
+        return str(choice(*time_names())(value))
+    except ValueError:
+        raise UNKNOWN_LOCALE(value) from None
 
 
 def time_zone(value: Value) -> str:

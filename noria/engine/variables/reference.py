@@ -46,7 +46,8 @@ transaction.
 ## Variables with no effect
 
 These tune machinery that Noria does not have. They are accepted and read back, because clients and
-dumps set them. Idle connections stay open, and unique keys are always checked.
+dumps set them. Idle connections stay open, unique keys are always checked, each commit is synced,
+and every table is transactional.
 
 {hints}
 """

@@ -80,6 +80,20 @@ _COUNT = number()
 _TIMEOUT = number(1, _YEAR)
 _GLOBAL, _SESSION = Scope.GLOBAL, Scope.SESSION
 
+_SIZES = {
+    "binlog_cache_size": 32 << 10,
+    "key_buffer_size": 8 << 20,
+    "thread_stack": 1 << 20,
+    "innodb_log_buffer_size": 64 << 20,
+    "innodb_log_file_size": 48 << 20,
+    "innodb_buffer_pool_instances": 1,
+    "innodb_redo_log_capacity": 100 << 20,
+    "open_files_limit": 5000,
+    "table_definition_cache": 2000,
+    "thread_cache_size": 9,
+}
+"""MySQL's defaults, for installers and monitors that check how a server is tuned."""
+
 _TABLE = (
     _obeyed("autocommit", 1, switch, "Each statement is a transaction of its own."),
     _obeyed("character_set_client", "utf8mb4", client_charset, "The encoding of statements."),
@@ -91,6 +105,15 @@ _TABLE = (
     _obeyed(
         "character_set_results", "utf8mb4", or_null(client_charset), "The encoding of results."
     ),
+    _obeyed("character_set_server", "utf8mb4", charset, "That of a new database."),
+    _obeyed("collation_server", DEFAULT_COLLATION, collation, "That of a new database."),
+    _obeyed(
+        "character_set_database",
+        None,
+        charset,
+        "That of the current database, unless it is set. LOAD DATA then reads files in it.",
+    ),
+    _obeyed("collation_database", None, collation, "The same, by a collation."),
     _obeyed("collation_connection", DEFAULT_COLLATION, collation, "The collation of literals."),
     _obeyed(
         "cte_max_recursion_depth", 1000, number(0, 2**32 - 1), "Iterations of a recursive query."
@@ -102,6 +125,7 @@ _TABLE = (
     _obeyed("foreign_key_checks", 1, switch, "Foreign keys are checked, and their actions run."),
     _obeyed("group_concat_max_len", 1024, number(4), "Where GROUP_CONCAT cuts its result."),
     _obeyed("innodb_lock_wait_timeout", 50, number(1, 2**30), "Seconds to wait for a row lock."),
+    _obeyed("lc_time_names", "en_US", domains.locale, "The language of months and weekdays."),
     _obeyed("last_insert_id", 0, _COUNT, "What LAST_INSERT_ID() gives.", _SESSION),
     _obeyed("lock_wait_timeout", _YEAR, _TIMEOUT, "Seconds to wait for a table lock."),
     _obeyed(
@@ -161,15 +185,13 @@ _TABLE = (
     _read_only("error_count", 0, _COUNT, _SESSION, "Errors of the last statement."),
     _read_only("identity", 0, _COUNT, _SESSION, "The same as `last_insert_id`."),
     _read_only("pseudo_thread_id", 0, _COUNT, _SESSION, "What CONNECTION_ID() gives."),
-    _read_only("character_set_database", "utf8mb4", text, Scope.BOTH, "Of the current database."),
-    _read_only("collation_database", DEFAULT_COLLATION, text, Scope.BOTH, "Of the same."),
     _read_only("hostname", gethostname(), meaning="The name of the server's machine."),
     _read_only("port", 0, _COUNT, meaning="Where the server listens; 0 when embedded."),
     _read_only("character_set_system", "utf8mb3"),
     _read_only("gtid_executed", ""),
+    _read_only("have_profiling", "NO"),
     _read_only("have_query_cache", "NO"),
     _read_only("innodb_autoinc_lock_mode", 2, _COUNT),
-    _read_only("innodb_ft_enable_stopword", 1, switch),
     _read_only("innodb_ft_max_token_size", LONGEST_WORD, _COUNT),
     _read_only("innodb_ft_min_token_size", SHORTEST_WORD, _COUNT),
     _read_only("ft_max_word_len", LONGEST_WORD, _COUNT),
@@ -200,22 +222,18 @@ _TABLE = (
     _fixed("auto_increment_increment", 1, _COUNT),
     _fixed("auto_increment_offset", 1, _COUNT),
     _fixed("character_set_filesystem", "binary", charset),
-    _fixed("character_set_server", "utf8mb4", charset),
-    _fixed("collation_server", DEFAULT_COLLATION, collation),
     _fixed("completion_type", "NO_CHAIN", choice("NO_CHAIN", "CHAIN", "RELEASE")),
     _fixed("default_collation_for_utf8mb4", DEFAULT_COLLATION, collation),
-    _fixed("default_storage_engine", "InnoDB", _ENGINE),
-    _fixed("default_tmp_storage_engine", "InnoDB", _ENGINE),
     _fixed("event_scheduler", "OFF", choice("OFF", "ON"), _GLOBAL),
     _fixed("explicit_defaults_for_timestamp", 1, switch),
     _fixed("general_log", 0, switch, _GLOBAL),
     _fixed("log_output", "FILE", choice("FILE", "TABLE", "NONE"), _GLOBAL),
     _fixed("gtid_mode", "OFF", choice("OFF", "OFF_PERMISSIVE", "ON_PERMISSIVE", "ON"), _GLOBAL),
     _fixed("init_connect", "", text, _GLOBAL),
-    _fixed("innodb_flush_log_at_trx_commit", 1, _COUNT, _GLOBAL),
+    _fixed("innodb_ft_enable_stopword", 1, switch),
+    _fixed("profiling", 0, switch),
     _fixed("insert_id", 0, _COUNT, _SESSION),
     _fixed("lc_messages", "en_US", text),
-    _fixed("lc_time_names", "en_US", text),
     _fixed("local_infile", 1, switch, _GLOBAL),
     _fixed("max_error_count", 1024, _COUNT),
     _fixed("max_join_size", LARGEST, _COUNT),
@@ -267,6 +285,20 @@ _TABLE = (
     _hint("tmp_table_size", 16 << 20, _COUNT),
     _hint("unique_checks", 1, switch),
     _hint("wait_timeout", 28800, _TIMEOUT),
+    _hint("default_storage_engine", "InnoDB", _ENGINE),
+    _hint("default_tmp_storage_engine", "InnoDB", _ENGINE),
+    _hint("innodb_flush_log_at_trx_commit", 1, number(0, 2), _GLOBAL),
+    _hint("innodb_stats_on_metadata", 0, switch, _GLOBAL),
+    _hint("innodb_stats_persistent", 1, switch, _GLOBAL),
+    _hint("innodb_table_locks", 1, switch),
+    _hint("internal_tmp_mem_storage_engine", "TempTable", choice("MEMORY", "TempTable")),
+    _hint("low_priority_updates", 0, switch),
+    _hint("max_length_for_sort_data", 4096, _COUNT),
+    _hint("max_seeks_for_key", LARGEST, _COUNT),
+    _hint("myisam_sort_buffer_size", 8 << 20, _COUNT),
+    _hint("optimizer_prune_level", 1, number(0, 1)),
+    _hint("sql_log_off", 0, switch),
+    *(_hint(name, value, _COUNT, _GLOBAL) for name, value in _SIZES.items()),
 )
 
 VARIABLES = {variable.name: variable for variable in sorted(_TABLE, key=lambda each: each.name)}

@@ -47,7 +47,7 @@ class Load:
         if not session.client.sends_files:
             raise errors.LOCAL_FILES_DISABLED()
         self._command, self._session, self._open = command, session, session.client.read_file
-        charset = command.charset or "binary"
+        charset = command.charset or session.variables.get("character_set_database") or "binary"
         self._charset = find_charset("utf8mb4" if charset.lower() == "binary" else charset)
         if self._charset.min_bytes > 1:
             raise NOT_SUPPORTED(f"loading a file that is in {self._charset.name}")

@@ -1,5 +1,6 @@
 """Binds calls of functions."""
 
+import json
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -81,8 +82,10 @@ def current_date(context: BindingContext, settings: Settings) -> Expr:
     return call("CURDATE", (now,), settings)
 
 
-def json_fallback(fallback: tuple[str, ...]) -> Fallback:
-    return {"NULL": None, "ERROR": ERROR}.get(fallback[0], fallback[-1])
+def json_fallback(fallback: tuple[str, ...], is_json: bool = True) -> Fallback:
+    """JSON_TABLE's DEFAULT is a document, but JSON_VALUE's is a value of the returned type."""
+    text = fallback[-1] if is_json else json.dumps(fallback[-1])
+    return {"NULL": None, "ERROR": ERROR}.get(fallback[0], text)
 
 
 def add_interval(name: str, date: exp.Expr, interval: exp.Expr, block: Block) -> Expr:
@@ -213,8 +216,9 @@ def _bind_syntax(
     """What looks like a call, but is part of the grammar."""
     match name, options:
         case "JSON_VALUE", (TypeName() | None as target, tuple(on_empty), tuple(on_error)):
-            type = target and cast_type(target, block.settings)
-            options = (type, json_fallback(on_empty), json_fallback(on_error))
+            type = None if target is None else cast_type(target, block.settings)
+            is_json = type is not None and type.kind is Kind.JSON
+            options = (type, json_fallback(on_empty, is_json), json_fallback(on_error, is_json))
             return bind_function(name, nodes, options, block)
         case "GROUPING", _:
             return bind_grouping(nodes, block)

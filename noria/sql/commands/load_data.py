@@ -6,11 +6,9 @@ from typing import NamedTuple
 from noria import errors
 from noria.errors.writes import WRONG_FIELD_TERMINATORS
 from noria.sql.names import TableName
-from noria.sql.parsing.base import STRINGS
 from noria.sql.parsing.parser import Parser
 from noria.sql.parsing.statements import not_built, parses
 from noria.sql.statements import Command
-from noria.values.coercion.casts import BitBytes, HexBytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +92,7 @@ def _file_format(parser: Parser) -> FileFormat:
         if parser.accept(*keywords):
             option: str | None = parser.expect(*options)
             while option:
-                given[options[option]] = _separator(parser)
+                given[options[option]] = parser.string_or_bits()
                 option = parser.accept(*options)
     file_format = FileFormat(**given)
     if len(file_format.quote) > 1 or len(file_format.escape) > 1:
@@ -104,11 +102,6 @@ def _file_format(parser: Parser) -> FileFormat:
     if file_format.field_end == file_format.line_end:
         raise WRONG_FIELD_TERMINATORS("fields and lines need different terminators")
     return file_format
-
-
-def _separator(parser: Parser) -> str:
-    value = parser.value(*STRINGS, HexBytes, BitBytes)
-    return value if isinstance(value, str) else str(value, errors="replace")
 
 
 def _destination(parser: Parser) -> Destination:

@@ -119,7 +119,7 @@ def _type(parser: Parser, name: str) -> ColumnDefinition:
     type_name, charset = _TYPE_PHRASES[phrase] if phrase else (parser.advance().text.upper(), None)
     definition = ColumnDefinition(name, parser.real_type(type_name), charset=charset)
     if type_name in ("ENUM", "SET"):
-        definition.arguments = parser.parenthesized(parser.string)
+        definition.arguments = parser.parenthesized(parser.string_or_bits)
     elif parser.at("("):
         definition.arguments = parser.parenthesized(parser.number)
     return definition

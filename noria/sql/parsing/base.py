@@ -20,6 +20,7 @@ from noria.sql.names import TableName
 from noria.sql.parsing.keywords import RESERVED
 from noria.sql.parsing.lexer import END, NAMES, tokenize
 from noria.sql.parsing.source import Literal, Source
+from noria.values.coercion.casts import BitBytes, HexBytes
 from noria.values.types import Value
 
 T = TypeVar("T")
@@ -270,6 +271,10 @@ class BaseParser(SqlglotParser, ABC):
 
     def string(self) -> str:
         return self.literal(*STRINGS).pin_text()
+
+    def string_or_bits(self) -> str:
+        """A separator or an ENUM's member, which may also be written as 0x2c or b'101100'."""
+        return self.literal(*STRINGS, HexBytes, BitBytes).pin_text()
 
     def number(self) -> int:
         """A whole number with no sign."""

@@ -1,12 +1,13 @@
 """Parses calls: plain ones, aggregates, windows, and those with keywords among their arguments."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from sqlglot import exp
 
 from noria.errors import NOT_SUPPORTED
-from noria.sql.parsing.base import STRINGS, BaseParser
+from noria.sql.parsing.base import BaseParser
 from noria.sql.parsing.keywords import INTERVAL_UNITS, Precedence
 from noria.sql.parsing.syntax import JsonColumn, TypeName
 from noria.values.aggregation.aggregates import is_aggregate
@@ -55,7 +56,7 @@ class CallParser(BaseParser):
         node.set("distinct", distinct)
         if name == "GROUP_CONCAT":
             node.set("order", self.parse_order())
-            node.set("options", (self.value(*STRINGS) if self.accept("SEPARATOR") else ",",))
+            node.set("options", (self.string_or_bits() if self.accept("SEPARATOR") else ",",))
         return node
 
     def parse_order(self) -> exp.Expr | None:
@@ -205,7 +206,9 @@ class CallParser(BaseParser):
         """What ON EMPTY and ON ERROR say."""
         fallbacks: dict[str, tuple[str, ...]] = {"ON EMPTY": ("NULL",), "ON ERROR": ("NULL",)}
         while action := self.accept("NULL", "ERROR", "DEFAULT"):
-            fallback = (action, str(self.value(str, int))) if action == "DEFAULT" else (action,)
+            fallback: tuple[str, ...] = (action,)
+            if action == "DEFAULT":
+                fallback += (f"{self.accept('-') or ''}{self.value(str, int, Decimal, float)}",)
             fallbacks[self.expect(*fallbacks)] = fallback
         return fallbacks["ON EMPTY"], fallbacks["ON ERROR"]
 

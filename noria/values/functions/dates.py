@@ -22,7 +22,7 @@ from noria.values.functions.registry import (
 )
 from noria.values.functions.results import made_text, seconds_scale
 from noria.values.temporal import date_formats, datetimes
-from noria.values.temporal.date_formats import DAY_NAMES, MONTH_NAMES, year_and_week
+from noria.values.temporal.date_formats import year_and_week
 from noria.values.temporal.intervals import UNITS
 from noria.values.temporal.invalid_dates import (
     ZERO_DATE,
@@ -34,6 +34,7 @@ from noria.values.temporal.invalid_dates import (
     date_of,
     days_in_month,
 )
+from noria.values.text.locales import time_names
 from noria.values.types import Kind, SqlType, Value
 
 DATE, COMPLETE_DATE, TIME = (Takes.DATE,), (Takes.COMPLETE_DATE,), (Takes.TIME,)
@@ -94,10 +95,19 @@ def month(day: AnyDate) -> int:
     return day.month
 
 
-@function("MONTHNAME", takes=DATE, returns=types.varchar(9))
-def month_name(day: AnyDate) -> str | None:
-    """The month's English name."""
-    return MONTH_NAMES[day.month - 1] if day.month else None
+def _locale(site: CallSite) -> tuple[str]:
+    return (site.settings.lc_time_names,)
+
+
+def _name_type(specifier: str) -> Callable[[CallSite], SqlType]:
+    return lambda site: made_text(site, date_formats.longest_text(specifier, *_locale(site)))
+
+
+@specialized("MONTHNAME", takes=DATE, returns=_name_type("%M"), options=_locale)
+def month_name(call: Call) -> Implementation:
+    """The month's name, in the language of `lc_time_names`."""
+    names = time_names()[str(call.options[0])].months
+    return lambda day: names[day.month - 1] if day.month else None
 
 
 @function("DAY", "DAYOFMONTH", takes=DATE, returns=types.SHORT_BIGINT)
@@ -106,10 +116,11 @@ def day_of_month(day: AnyDate) -> int:
     return day.day
 
 
-@function("DAYNAME", takes=COMPLETE_DATE, returns=types.varchar(9))
-def day_name(day: AnyDate) -> str:
-    """The weekday's English name."""
-    return DAY_NAMES[day.weekday()]
+@specialized("DAYNAME", takes=COMPLETE_DATE, returns=_name_type("%W"), options=_locale)
+def day_name(call: Call) -> Implementation:
+    """The weekday's name, in the language of `lc_time_names`."""
+    names = time_names()[str(call.options[0])].days
+    return lambda day: names[day.weekday()]
 
 
 @function("DAYOFWEEK", takes=COMPLETE_DATE, returns=types.SHORT_BIGINT)
@@ -282,13 +293,16 @@ def date_format(site: CallSite) -> Expr:
 def _formatted_type(site: CallSite) -> SqlType:
     match site.written[1]:
         case Constant(str() as format):
-            return made_text(site, date_formats.longest_text(format))
+            return made_text(site, date_formats.longest_text(format, site.settings.lc_time_names))
     return made_text(site, types.varchar().length)
 
 
-@function("DATETIME FORMAT", takes=(Takes.DATETIME, Takes.TEXT), returns=_formatted_type)
-def _format_datetime(moment: AnyDatetime, format: str) -> str | None:
-    return date_formats.write(moment, format)
+@specialized(
+    "DATETIME FORMAT", takes=(Takes.DATETIME, Takes.TEXT), returns=_formatted_type, options=_locale
+)
+def _format_datetime(call: Call) -> Implementation:
+    locale = str(call.options[0])
+    return lambda moment, format: date_formats.write(moment, format, locale)
 
 
 @function("TIME_FORMAT", takes=(Takes.TIME, Takes.TEXT), returns=types.varchar())

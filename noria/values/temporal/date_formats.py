@@ -8,12 +8,7 @@ from functools import lru_cache
 from noria.errors import WRONG_ARGUMENTS
 from noria.values.temporal.datetimes import full_year, time_fields
 from noria.values.temporal.invalid_dates import AnyDate, AnyDatetime, date_of, has_zero_part
-
-MONTH_NAMES = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
-DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+from noria.values.text.locales import DEFAULT_LOCALE, TimeNames, time_names
 
 
 def _first_week(year: int, mode: int) -> int:
@@ -61,14 +56,10 @@ _DATE_FIELDS: dict[str, Callable[[AnyDate], str]] = {
     "%y": lambda day: f"{day.year % 100:02}",
     "%m": lambda day: f"{day.month:02}",
     "%c": lambda day: str(day.month),
-    "%M": lambda day: MONTH_NAMES[day.month - 1],
-    "%b": lambda day: MONTH_NAMES[day.month - 1][:3],
     "%d": lambda day: f"{day.day:02}",
     "%e": lambda day: str(day.day),
     "%D": lambda day: _with_suffix(day.day),
     "%j": lambda day: f"{day_of_year(day):03}",
-    "%W": lambda day: DAY_NAMES[day.weekday()],
-    "%a": lambda day: DAY_NAMES[day.weekday()][:3],
     "%w": lambda day: str(day.isoweekday() % 7),
     "%U": lambda day: f"{year_and_week(day, 0)[1]:02}",
     "%u": lambda day: f"{year_and_week(day, 1)[1]:02}",
@@ -77,6 +68,13 @@ _DATE_FIELDS: dict[str, Callable[[AnyDate], str]] = {
     "%X": lambda day: f"{year_and_week(day, 2)[0]:04}",
     "%x": lambda day: f"{year_and_week(day, 3)[0]:04}",
 }
+_NAMED_FIELDS: dict[str, Callable[[AnyDate, TimeNames], str]] = {
+    "%M": lambda day, names: names.months[day.month - 1],
+    "%b": lambda day, names: names.short_months[day.month - 1],
+    "%W": lambda day, names: names.days[day.weekday()],
+    "%a": lambda day, names: names.short_days[day.weekday()],
+}
+_OF_A_DATE = frozenset({*_DATE_FIELDS, *_NAMED_FIELDS})
 _DATE_OF_A_TIME = {"%Y": "0000", "%y": "00", "%m": "00", "%d": "00", "%c": "0", "%e": "0"}
 _OF_A_COMPLETE_DATE = frozenset({"%j", "%W", "%a", "%w", "%U", "%u", "%V", "%v", "%X", "%x"})
 
@@ -89,7 +87,7 @@ def _pieces(format: str) -> tuple[str, ...]:
     return tuple(_SPECIFIER.split(_SPECIFIER.sub(lambda s: _SHORTHANDS.get(s[0], s[0]), format)))
 
 
-def write(value: AnyDatetime | timedelta, format: str) -> str | None:
+def write(value: AnyDatetime | timedelta, format: str, locale: str = DEFAULT_LOCALE) -> str | None:
     """None if the format is empty, or asks for what the value lacks, such as a time's weekday."""
     pieces = list(_pieces(format))
     if isinstance(value, timedelta):
@@ -102,14 +100,16 @@ def write(value: AnyDatetime | timedelta, format: str) -> str | None:
         specifier = pieces[at]
         if specifier in _CLOCK_FIELDS:
             pieces[at] = _CLOCK_FIELDS[specifier](*clock)
-        elif specifier not in _DATE_FIELDS:
+        elif specifier not in _OF_A_DATE:
             pieces[at] = specifier[1]
-        elif not isinstance(value, timedelta):
-            pieces[at] = _DATE_FIELDS[specifier](value)
-        elif specifier in _DATE_OF_A_TIME:
+        elif isinstance(value, timedelta):
+            if specifier not in _DATE_OF_A_TIME:
+                return None
             pieces[at] = _DATE_OF_A_TIME[specifier]
+        elif specifier in _DATE_FIELDS:
+            pieces[at] = _DATE_FIELDS[specifier](value)
         else:
-            return None
+            pieces[at] = _NAMED_FIELDS[specifier](value, time_names()[locale])
     return sign + "".join(pieces) if format else None
 
 
@@ -118,30 +118,29 @@ def _needs_zero_part(value: AnyDate, specifiers: list[str]) -> bool:
     return (names_month and not value.month) or not _OF_A_COMPLETE_DATE.isdisjoint(specifiers)
 
 
-_WRITTEN_WIDTHS = {"%Y": 4, "%X": 4, "%x": 4, "%D": 4, "%f": 6, "%M": 9, "%W": 9}
-_WRITTEN_WIDTHS |= {"%j": 3, "%a": 3, "%b": 3}
+_WRITTEN_WIDTHS = {"%Y": 4, "%X": 4, "%x": 4, "%D": 4, "%f": 6, "%j": 3}
 
 
-def longest_text(format: str) -> int:
+def longest_text(format: str, locale: str) -> int:
     """The most characters that a datetime is written with."""
     pieces = _pieces(format)
-    return sum(map(len, pieces[::2])) + sum(_WRITTEN_WIDTHS.get(each, 2) for each in pieces[1::2])
+    longest = [max(map(len, words)) for words in time_names()[locale]]
+    widths = _WRITTEN_WIDTHS | dict(zip(_NAMED_FIELDS, longest, strict=True))
+    return sum(map(len, pieces[::2])) + sum(widths.get(each, 2) for each in pieces[1::2])
 
 
 def parts_of(format: str) -> tuple[bool, bool, bool]:
     """Whether a format has a date, a time of day, and a fraction of a second."""
     specifiers = set(_pieces(format)[1::2])
-    has_date, has_time = bool(specifiers & set(_DATE_FIELDS)), bool(specifiers & set(_CLOCK_FIELDS))
+    has_date, has_time = bool(specifiers & _OF_A_DATE), bool(specifiers & set(_CLOCK_FIELDS))
     return has_date, has_time, "%f" in specifiers
 
 
 _NAMES = {
-    "%M": [name.lower() for name in MONTH_NAMES],
-    "%b": [name[:3].lower() for name in MONTH_NAMES],
-    "%W": [name.lower() for name in DAY_NAMES],
-    "%a": [name[:3].lower() for name in DAY_NAMES],
-    "%p": ["am", "pm"],
-}
+    specifier: [word.lower() for word in words]
+    for specifier, words in zip(_NAMED_FIELDS, time_names()[DEFAULT_LOCALE], strict=True)
+} | {"%p": ["am", "pm"]}
+"""STR_TO_DATE reads English under any locale."""
 _WIDTHS = {"%Y": 4, "%X": 4, "%x": 4, "%j": 3, "%f": 6, "%w": 1}
 _SKIPPED = {"%#": r"\d*", "%@": r"[^\W\d_]*", "%.": r"[^\w\s]*"}
 _SAME_FIELD = {"%y": "%Y", "%c": "%m", "%M": "%m", "%b": "%m", "%e": "%d", "%D": "%d"}

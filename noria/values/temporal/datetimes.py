@@ -251,14 +251,14 @@ def zone(name: str) -> tzinfo:
         return fixed
     from zoneinfo import ZoneInfo  # slow to import, and most sessions never name a zone
 
-    spelling = _zone_names().get(name.lower())
+    spelling = zone_names().get(name.lower())
     if spelling is None:
         raise UNKNOWN_TIME_ZONE(name[:64])
     return ZoneInfo(spelling)
 
 
 @cache
-def _zone_names() -> dict[str, str]:
+def zone_names() -> dict[str, str]:
     from importlib.resources import files
 
     return {name.lower(): name for name in files("tzdata").joinpath("zones").read_text().split()}

@@ -1,7 +1,13 @@
-"""How each of MySQL's locales separates a number's thousands and its fraction."""
+"""MySQL's locales: their words for months and days, and how they write a number."""
 
 import re
 from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from noria.values.text.text_tables import listing
+
+DEFAULT_LOCALE = "en_US"
 
 _INDIAN = ("en_in", "ta_in", "te_in")
 _SEPARATORS = {
@@ -24,6 +30,21 @@ _SEPARATORS = {
     for locale in locales.split()
 }
 _BEFORE_PAIRS = re.compile(r"(?<=\d)(?=(?:\d\d)*\d{3}$)")
+
+
+class TimeNames(NamedTuple):
+    months: list[str]
+    short_months: list[str]
+    days: list[str]
+    """From Monday."""
+    short_days: list[str]
+
+
+@cache
+def time_names() -> dict[str, TimeNames]:
+    """By locale, in the order of MySQL's numbers for them."""
+    rows = listing("locales.tsv")
+    return {name: TimeNames(*[words.split("|") for words in lists]) for name, *lists in rows}
 
 
 def number_localizer(locale: str) -> Callable[[str], str] | None:

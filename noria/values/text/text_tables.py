@@ -30,7 +30,7 @@ class LazyTable(dict[Any, str]):
 
 
 def listing(name: str) -> list[list[str]]:
-    return [line.split("\t") for line in (_FOLDER / name).read_text("ascii").splitlines()]
+    return [line.split("\t") for line in (_FOLDER / name).read_text("utf-8").splitlines()]
 
 
 class Table:

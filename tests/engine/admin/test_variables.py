@@ -69,7 +69,8 @@ def test_a_bad_assignment_is_refused(root, statement, code):
 def test_every_variable_can_be_saved_and_restored(root):
     for name, variable in VARIABLES.items():
         root(f"SET @saved = @@{name}")
-        if variable.effect is not VariableEffect.READ_ONLY and name != "timestamp":
+        follows_something = name in ("timestamp", "character_set_database", "collation_database")
+        if variable.effect is not VariableEffect.READ_ONLY and not follows_something:
             scope = "GLOBAL" if variable.scope is Scope.GLOBAL else "SESSION"
             assert root(f"SET {scope} {name} = @saved", f"SELECT @@{name}") == [(variable.default,)]
 

@@ -132,6 +132,9 @@ def test_another_encoding_must_be_named(a, load):
     assert "CHARACTER SET" in a.error(load(data)).message
     a(load(data, "CHARACTER SET latin1"))
     assert a("SELECT name FROM t") == [("Zoë",)]
+    a.script("DELETE FROM t; SET character_set_database = latin1")
+    a(load(data))
+    assert a("SELECT name FROM t") == [("Zoë",)]
 
 
 def test_a_binary_column_takes_any_bytes(a, load):
