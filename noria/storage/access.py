@@ -109,6 +109,11 @@ class Access:
             rows = self._look_up(backend, primary_keys)
         return list(zip([key for key, _ in items], primary_keys, rows, strict=True))
 
+    def by_key(self, backend: Backend, start: bytes, stop: bytes, limit: int) -> dict[bytes, Row]:
+        """Of the primary index: the rows in order, by their whole keys."""
+        values = dict(backend.items(start, stop, limit, self.reverse, True))
+        return dict(zip(values, self._decode_all([*values.values()]), strict=True))
+
     def project_entry(self, head: bytes, row: Row) -> Row:
         """What reading the entry with this head would give, were the row stored."""
         return self.project(row)

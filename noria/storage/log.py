@@ -37,8 +37,8 @@ CHECKPOINT_KEY = "follower/checkpoint"
 _MICROSECONDS = 1_000_000
 _TRIM_STEP = 2048
 _EXPORT_STEP = 2048
-_RING_SLOTS = 4096
-_RING_RECORD_BYTES = 1024
+_RING_SLOTS = 2048
+_RING_RECORD_BYTES = 2048
 
 
 def defines(metadata: Metadata | None) -> bool:

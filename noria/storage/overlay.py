@@ -70,12 +70,6 @@ class Overlay:
         return [key for key in self.rows if low <= key < high]
 
     def entries(self, access: Access, start: bytes, stop: bytes, limit: int) -> list[Entry]:
-        if (keys := self.few_between(access, start, stop)) is not None:
-            return [
-                (access.prefix + key, key, access.project(row))
-                for key in sorted(keys, reverse=access.reverse)
-                if (row := self.rows[key]) is not None
-            ][:limit]
         if access.prefix not in self._orders:
             self._begin_order(access, self.rows.items())
         order = self._orders[access.prefix][1]

@@ -158,9 +158,28 @@ class Snapshot(Latest):
     def _chunk(
         self, access: Access, start: bytes, stop: bytes, limit: int
     ) -> tuple[list[Row], bytes | None]:
-        overlays = [o for o in self._overlays(access) if o.few_between(access, start, stop) != []]
-        if not overlays or access.prefix in self._tables.dropped:
-            return Latest._chunk(self, access, start, stop, limit)
+        overlays = {o: o.few_between(access, start, stop) for o in self._overlays(access)}
+        if access.prefix in self._tables.dropped:
+            raise errors.DEFINITION_CHANGED()
+        if None in overlays.values():
+            return self._merged(access, start, stop, limit, overlays)
+        if not any(overlays.values()):
+            return access.fetch(self._backend, start, stop, limit)
+        rows = access.by_key(self._backend, start, stop, limit)
+        last = next(reversed(rows)) if len(rows) == limit else None
+        for overlay, keys in overlays.items():
+            for key in keys or ():
+                whole_key = access.prefix + key
+                if (row := overlay.rows[key]) is None:
+                    rows.pop(whole_key, None)
+                elif last is None or (whole_key >= last if access.reverse else whole_key <= last):
+                    rows[whole_key] = access.project(row)
+        return [*map(rows.__getitem__, sorted(rows, reverse=access.reverse))], last
+
+    def _merged(
+        self, access: Access, start: bytes, stop: bytes, limit: int, overlays: Iterable[Overlay]
+    ) -> tuple[list[Row], bytes | None]:
+        """A chunk of any index, under overlays of any size."""
         entries = access.entries(self._backend, start, stop, limit)
         # The chunk ends at the nearest key where any layer reaches the limit.
         last = entries[-1][0] if len(entries) == limit else None
