@@ -220,23 +220,13 @@ class Emitter:
         return Code(name, nullable=True)
 
 
-def load_function(name: str, parameters: str, lines: Sequence[str], names: dict[str, Any]) -> Any:
-    """A function from the lines of its body. Users' values may be only among the `names`."""
-    _run("\n ".join([f"def {name}({parameters}):", *lines]), names)
-    return names[name]
-
-
 def _load(source: str) -> Any:
-    namespace: dict[str, Any] = {"SqlError": SqlError, "current": current, "partial": partial}
-    _run(source, namespace)
-    return namespace["make"]
-
-
-def _run(source: str, namespace: dict[str, Any]) -> None:
     # A traceback asks the loader for the source, so that it can show the generated lines.
     loader = SimpleNamespace(get_source=lambda name: source)
+    namespace: dict[str, Any] = {"SqlError": SqlError, "current": current, "partial": partial}
     namespace.update(__name__="generated", __loader__=loader)
     exec(compile(source, f"{hash(source):x}/generated", "exec"), namespace)
+    return namespace["make"]
 
 
 _load_remembered = lru_cache(maxsize=2048)(_load)
