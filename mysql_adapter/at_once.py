@@ -83,7 +83,7 @@ class AtOnce:
                 payload: bytes = reply.payload
                 return payload
         # Another router may catch up with a change to the tables before it runs the statement.
-        if packet[4] == _QUERY and (is_alone or not template.bound.tables):
+        if is_alone or not template.bound.tables:
             self._commands.found = found
         return None
 

@@ -70,7 +70,7 @@ class Commands:
         self._capabilities = 0
         self._several_statements = False
         self.found: Found | None = None
-        """The template and parameters of the next query, if they have been looked up already."""
+        """The template and parameters of the next statement, if those have been looked up."""
 
     def log_in(self, packet: bytes, known: KnownLogins) -> None:
         session = self._session
@@ -195,6 +195,7 @@ class Commands:
 
     def execute(self, packet: bytes) -> None:
         session, responder = self._session, self._responder
+        found, self.found = self.found, None
         statement = self._statements.find(packet, "EXECUTE")
         request = packet[AFTER_ID:]
         cache = responder.caches.executes.get(statement.execute_prefix)
@@ -205,7 +206,8 @@ class Commands:
         else:
             arguments = self.arguments(statement, packet)
             cache = responder.caches.executes.get(statement.execute_prefix)
-            responder.answer(session.run(statement.prepared, arguments), True, 0, cache, request)
+            result = session.run(statement.prepared, arguments, found)
+            responder.answer(result, True, 0, cache, request)
 
     def plain_statement(self, packet: bytes) -> ClientStatement | None:
         """The one that a packet executes, unless it has long data or a cursor."""

@@ -194,9 +194,15 @@ class Session(ProgramHost):
             columns, text = self.router.describe(sql, error), prepare_text(sql, self.settings)
         return Prepared(text, columns, self.settings)
 
-    def run(self, prepared: Prepared, arguments: Sequence[Value]) -> Result:
+    def run(
+        self, prepared: Prepared, arguments: Sequence[Value], found: Found | None = None
+    ) -> Result:
+        """`found` is what `look_up_prepared` has just given."""
+
         def find() -> Found:
-            return self.context.templates.lookup_prepared(prepared.text, arguments, self._type_of)
+            nonlocal found
+            first, found, templates = found, None, self.context.templates
+            return first or templates.lookup_prepared(prepared.text, arguments, self._type_of)
 
         if (settings := prepared.settings_to_execute(self.settings)) is self.settings:
             return self._statement(prepared.text.sql, arguments, find, True, self.router)
