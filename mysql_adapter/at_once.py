@@ -25,6 +25,7 @@ from noria.sql.statements import ResultColumn
 _LONGEST_REQUEST = 4096
 _QUERY, _EXECUTE = int(Code.COM_QUERY), int(Code.COM_STMT_EXECUTE)
 _WRITES = {b"INSERT", b"UPDATE", b"DELETE", b"REPLAC"}
+_SELECT = b"%cSELECT" % _QUERY
 _read_header = HEADER.unpack_from
 
 
@@ -112,6 +113,8 @@ class RoutedAtOnce(AtOnce):
     def serve(self, packet: bytes) -> bytes | None:
         """It gives no bytes if it has forwarded a write, whose reply `on_reply` will get."""
         session, commands = self._session, self._commands
+        if packet.startswith(_SELECT, HEADER.size):  # which saves finding the statement's kind
+            return super().serve(packet) if session.router.is_ready() else None
         if not _is_short(packet):
             return None
         statement = commands.plain_statement(packet) if packet[4] == _EXECUTE else None

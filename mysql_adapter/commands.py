@@ -89,7 +89,7 @@ class Commands:
         session = self._session
         self._take_capabilities(known.capabilities)
         self._collation, session.account = known.collation, known.account.name
-        session.variables.values["character_set_results"] = known.collation.charset
+        session.variables.update({"character_set_results": known.collation.charset})
         session.change_settings(known.settings)
 
     def _take_capabilities(self, capabilities: int) -> None:

@@ -31,7 +31,8 @@ class LeavingTransaction(Transaction):
         return None
 
     def mirror(self, in_transaction: bool) -> None:
-        self.rollback()
+        if self.active and not self.moved:
+            self.rollback()
         self.active = self.moved = in_transaction
 
     def rollback(self) -> None:

@@ -1,6 +1,6 @@
 """What a router asks of the server that takes its writes, and what it is told back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import is_
 from typing import NamedTuple, Protocol
@@ -20,7 +20,7 @@ class ForwardedState:
     account: str
     found_rows: bool
     settings: Settings
-    variables: dict[str, Value]
+    variables: Mapping[str, Value]
     user_variables: dict[str, Value]
     autocommit: bool
     isolation: str
@@ -34,7 +34,7 @@ class ForwardedState:
             session.account,
             session.found_rows,
             session.settings,
-            dict(session.variables.values),
+            session.variables.snapshot(),
             dict(session.variables.user),
             transaction.autocommit,
             transaction.isolation,
@@ -47,7 +47,7 @@ class ForwardedState:
             session.account = self.account
             session.change_settings(self.settings)
         session.found_rows = self.found_rows
-        session.variables.values.update(self.variables)
+        session.variables.restore(self.variables)
         session.variables.user = dict(self.user_variables)
         transaction = session.transaction
         transaction.autocommit, transaction.read_only = self.autocommit, self.read_only
@@ -65,11 +65,14 @@ class ForwardedState:
             and self.isolation == transaction.isolation
             and self.read_only == transaction.read_only
             and self.as_of == session.as_of
-            and self.variables == session.variables.values
-            and self.user_variables.keys() == user.keys()
-            # Equal values can differ, as 1 and 1.0 do.
-            and all(map(is_, self.user_variables.values(), user.values()))
+            and self.variables is session.variables.snapshot()
+            and (not (user or self.user_variables) or _are_identical(self.user_variables, user))
         )
+
+
+def _are_identical(some: dict[str, Value], others: dict[str, Value]) -> bool:
+    """Equal values can differ, as 1 and 1.0 do."""
+    return some.keys() == others.keys() and all(map(is_, some.values(), others.values()))
 
 
 class TransactionOptions(NamedTuple):

@@ -238,7 +238,7 @@ class Session(ProgramHost):
         self.router.catch_up()
         database = usable_database(self, self.router.database_named(database))
         self.change_settings(changed_settings(self.settings, ("database", database)))
-        self.variables.values.update(character_set_database=None, collation_database=None)
+        self.variables.update({"character_set_database": None, "collation_database": None})
 
     def interrupt(self) -> None:
         if not self.router.interrupt():
@@ -248,7 +248,7 @@ class Session(ProgramHost):
         super().interrupt()
 
     def set_client_collation(self, collation: Collation) -> None:
-        self.variables.values["character_set_results"] = collation.charset
+        self.variables.update({"character_set_results": collation.charset})
         changes = ("client_charset", collation.charset), ("collation", collation.name)
         self.change_settings(changed_settings(self.settings, *changes))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 
-from noria.cluster.upstream import ForwardedState, TransactionOptions
+from noria.cluster.upstream import TransactionOptions
 from noria.engine.caches.inspection import Inspection, Subject
 from noria.engine.catalog.accounts import Account
 from noria.engine.digests.figures import Figures
@@ -36,14 +36,15 @@ class Notice(Enum):
 class Run(NamedTuple):
     sql: bytes
     arguments: Sequence[Value] | None
-    state: ForwardedState | None
-    """None if the writer has it already."""
+    news: tuple[Any, ...] | None
+    """None unless the state has changed. Else that state, the client's host, whether it can send
+    files, and the `login` of a follower's session."""
     options: TransactionOptions | None
     last_insert_id: int
     row_count: int
     rows_found: int
-    client: tuple[Any, ...]
-    """Its host, whether it can send files, and whatever else the writer's proxy needs of it."""
+    is_short: bool
+    """It is a write or a COMMIT that the reader has sent from its loop, so it may run in one."""
 
 
 class Upload(NamedTuple):

@@ -48,7 +48,6 @@ from noria.values.types import Row
 
 _BATCH_ROWS = 256
 _OF_ALL_PROCESSES = "PROCESSLIST", "global_status", "session_status", DIGEST_TABLE
-_LONGEST_AT_ONCE = 4096
 _REMEMBERED_COLUMNS = 1024
 _pickled_columns: dict[int, tuple[object, bytes]] = {}
 """By the identity of the columns, which are kept so that no others can take it."""
@@ -74,18 +73,13 @@ class ProxySession(Client, Router):
     """To its session on the writer, it is both the client and the router. Create it on the loop."""
 
     def __init__(
-        self,
-        writer: _WriterRole,
-        commits: GroupCommit,
-        send: Callable[[object], None],
-        id: int,
-        host: str,
+        self, writer: _WriterRole, commits: GroupCommit, send: Callable[[object], None], id: int
     ) -> None:
         self._writer, self._commits, self._send = writer, commits, send
         self._fiber = Fiber(get_running_loop(), nullcontext(), self._serve)
         self._mailbox = Mailbox(self._fiber)
         self._session = session = Session(
-            writer.database.contexts, id, self._fiber, NOBODY_YET, host, self
+            writer.database.contexts, id, self._fiber, NOBODY_YET, "", self
         )
         session.open(self)
         self._transaction = session.transaction = ArrivingTransaction(session)
@@ -121,7 +115,7 @@ class ProxySession(Client, Router):
         """A short write runs with no switch to the fiber, as it does in a single process."""
         try:
             self._adopt(run)
-            self._unsent = self._write_at_once(run)
+            self._unsent = self._write_at_once(run) if run.is_short else None
         except Exception as error:
             self._unsent = plain_error(error)
         if self._unsent is None:
@@ -140,8 +134,6 @@ class ProxySession(Client, Router):
 
     def _write_at_once(self, run: Run) -> PackedResult:
         session, sql = self._session, run.sql
-        if len(sql) > _LONGEST_AT_ONCE or session.context.templates.kind_of(sql) == "query":
-            return None
         try:
             if run.arguments is None:
                 found: Found | None = session.look_up(sql)
@@ -162,6 +154,7 @@ class ProxySession(Client, Router):
         """Show what the reader's session is doing, for KILL and the process list."""
         session = self._session
         if not self._busy:
+            session.host = info.host
             session.frame.sql, session.frame.started = info.running, info.started
             if (session.account, session.settings.database) != (info.account, info.database):
                 session.account, self._must_adopt = info.account, True
@@ -222,9 +215,10 @@ class ProxySession(Client, Router):
         session.warnings.clear()
         session.last_insert_id = run.last_insert_id
         session.previous = Success(None, "", run.row_count, run.rows_found)
-        self.sends_files = run.client[1]
-        if run.state is not None or self._must_adopt:
-            self._state, self._must_adopt = run.state or self._state, False
+        if run.news is not None:
+            self._state, session.host, self.sends_files = run.news[:3]
+        if run.news is not None or self._must_adopt:
+            self._must_adopt = False
             self._state.apply(session)
         if run.options is not None:
             self._transaction.resume(run.options)

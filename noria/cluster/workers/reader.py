@@ -11,7 +11,7 @@ from functools import partial
 from math import inf
 from pathlib import Path
 from time import sleep
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from mysql_adapter.scheduling import Fiber
 from mysql_adapter.server import Server
@@ -34,7 +34,7 @@ from noria.cluster.workers.messages import (
 )
 from noria.cluster.workers.proxies import plain_error
 from noria.cluster.workers.replica import SYNC_POLL_SECONDS, Replica
-from noria.cluster.workers.router import ReaderRouter, WriterUpstream
+from noria.cluster.workers.router import ReaderRouter
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.caches.inspection import inspect_digest
@@ -43,7 +43,6 @@ from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import POLL_SECONDS, Maintenance, indexes_in_use
 from noria.engine.session import Session
-from noria.engine.state import SessionState
 from noria.storage.secondary import SecondaryStore
 
 log = logging.getLogger(__name__)
@@ -73,6 +72,8 @@ class ReaderRole(ClusterRole):
         while board.slots[PUBLISHED] < self._store.last_commit:
             sleep(SYNC_POLL_SECONDS)
         self._store.sync_seconds = inf  # only the writer can wait for a sync
+        self._sessions: dict[int, Any] = self.database.sessions
+        """The router of each has a `writer`, which is a `WriterUpstream`."""
         self.replica = Replica(self.database, self._store, board)
         self.shards = Shards(self.database, server, number, board.readers)
         self.database.pins.may_end = False
@@ -102,8 +103,8 @@ class ReaderRole(ClusterRole):
 
     def report(self, serial: int = 0) -> None:
         database, sessions = self.database, []
-        for session in database.sessions.values() if serial else ():
-            _upstream_of(session).is_known = True
+        for session in self._sessions.values() if serial else ():
+            session.router.writer.is_known = True
             running = session.running and session.running[:MAX_STATEMENT_SHOWN]
             who = session.id, session.account, session.host, session.settings.database
             sessions.append(SessionInfo(*who, running, session.frame.started))
@@ -136,14 +137,14 @@ class ReaderRole(ClusterRole):
     def _receive(self, session_id: int, message: Any) -> None:
         if session_id == CONTROL:
             self._obey(message)
-        elif (session := self.database.sessions.get(session_id)) is None:
+        elif (session := self._sessions.get(session_id)) is None:
             return
         elif message is Notice.INTERRUPT:
             session.interrupt()
         elif message is Notice.DISCONNECT:
             session.client.disconnect()
         else:
-            _upstream_of(session).receive(message)
+            session.router.writer.receive(message)
 
     def _obey(self, message: Any) -> None:
         if isinstance(message, Inspect):
@@ -193,10 +194,6 @@ class ReaderRole(ClusterRole):
 
 NewReader: TypeAlias = Callable[[Path, int, Board, int, bytes], ReaderRole]
 """`ReaderRole` or a subclass. The writer pickles it."""
-
-
-def _upstream_of(session: SessionState) -> WriterUpstream:
-    return cast(ReaderRouter, cast(Session, session).router).writer
 
 
 class _ReaderMaintenance(Maintenance):

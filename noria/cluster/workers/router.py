@@ -16,7 +16,7 @@ from noria.cluster.workers.messages import CallResults, Notice, Outcome, RowBatc
 from noria.cluster.workers.replica import Replica
 from noria.engine.admin.flush_caches import FlushCaches
 from noria.engine.results import Done, Result, ResultSet, chain
-from noria.engine.router import OnEnd
+from noria.engine.router import Found, OnEnd
 from noria.engine.session import Session
 from noria.engine.template import Template
 from noria.errors import SqlError
@@ -59,6 +59,11 @@ class ReaderRouter(ReplicaRouter):
             and not self.is_pinned
             and self.session.as_of is None
         )
+
+    def runs_at_once(self, found: Found) -> bool:
+        if not (found[0].may_run_at_once or self.is_local(found[0])):
+            return False
+        return self.shards is None or self.shards.owner_of(found) is None
 
     def forward_at_once(self, sql: bytes, arguments: Sequence[Value] | None, on_end: OnEnd) -> bool:
         session, transaction = self.session, self.transaction
@@ -183,11 +188,13 @@ class WriterUpstream:
     def _send_statement(self, request: ForwardedStatement) -> None:
         if self._streaming:
             self._abandon()
-        session, (sql, arguments, state, *rest) = self._session, request
-        news = None if state is self._state else state
-        self._state, self.is_known = state, True
-        client = session.host, session.client.sends_files, *self.login
-        self._send((sql, arguments, news, *rest, client))
+        sql, arguments, state, options, last_insert_id, row_count, rows_found = request
+        session, news, is_short = self._session, None, self._on_end is not None
+        if state is not self._state:
+            news = state, session.host, session.client.sends_files, *self.login
+            self._state, self.is_known = state, True
+        run = sql, arguments, news, options, last_insert_id, row_count, rows_found, is_short
+        self._link.send(session.id, run)
 
     def interrupt(self) -> None:
         self._send(Notice.INTERRUPT)

@@ -62,9 +62,9 @@ class WriterRole(ClusterRole):
         locks.on_change = lambda: self._slots.__setitem__(LOCKED, bool(locks.for_writing))
 
     def new_proxy(
-        self, commits: GroupCommit, send: Callable[[object], None], id: int, host: str
+        self, commits: GroupCommit, send: Callable[[object], None], id: int
     ) -> ProxySession:
-        return ProxySession(self, commits, send, id, host)
+        return ProxySession(self, commits, send, id)
 
     def add_reader(self, reader: "ReaderProcess") -> None:
         """Call this once its link is connected."""
@@ -220,8 +220,7 @@ class ReaderProcess:
 
     def _receive(self, session_id: int, message: Any) -> None:
         if type(message) is tuple:
-            run = Run._make(message)
-            self._proxy(session_id, run.client[0]).start(run)
+            self._proxy(session_id).start(Run._make(message))
         elif isinstance(message, Inspected):
             self._inspections.popleft().set_result(message.inspection)
         elif isinstance(message, JobEnded):
@@ -235,11 +234,11 @@ class ReaderProcess:
                 del self._proxies[session_id]
             proxy.receive(message)
 
-    def _proxy(self, session_id: int, host: str) -> ProxySession:
+    def _proxy(self, session_id: int) -> ProxySession:
         proxy = self._proxies.get(session_id)
         if proxy is None:
             send = partial(self.link.send, session_id)
-            proxy = self._writer.new_proxy(self._commits, send, session_id, host)
+            proxy = self._writer.new_proxy(self._commits, send, session_id)
             self._proxies[session_id] = proxy
         return proxy
 
@@ -262,7 +261,7 @@ class ReaderProcess:
         if report.serial:
             self._last_answer = report
             for info in report.sessions:
-                self._proxy(info.id, info.host)
+                self._proxy(info.id)
             self.ready.set()
             if (answered := self._asked.pop(report.serial, None)) is not None:
                 answered.set()

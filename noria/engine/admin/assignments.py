@@ -76,7 +76,7 @@ def constant_set(command: SetOptions, before: Settings) -> Callable[[SessionStat
     changes_settings = after != before
 
     def run(session: SessionState) -> None:
-        session.variables.values.update(values)
+        session.variables.update(values)
         if changes_settings:
             session.change_settings(after)
 
@@ -233,7 +233,7 @@ def _apply(session: SessionState, changes: Iterable[_Change]) -> None:
             elif name in _EFFECTS:
                 _EFFECTS[name](session, value, scope == "NEXT")
             else:
-                session.variables.values[name] = value
+                session.variables.update({name: value})
                 settings += _as_settings(name, value)
     finally:
         if settings:

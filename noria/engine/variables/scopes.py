@@ -47,12 +47,28 @@ class Variables:
 
     def __init__(self, globals: GlobalVariables) -> None:
         self.inherited = globals.of_a_new_session
-        self.values = self.inherited.copy()
-        self.get: Callable[[str], Value] = self.values.__getitem__
+        self._values = self.inherited.copy()
+        self.get: Callable[[str], Value] = self._values.__getitem__
+        self._snapshot: Mapping[str, Value] | None = self.inherited
         self.user: dict[str, Value] = {}
         """Keyed in lower case."""
         self.statements: dict[str, NamedStatement] = {}
         """Keyed in lower case."""
+
+    def update(self, values: Mapping[str, Value]) -> None:
+        if self._snapshot is not None and not values.items() <= self._values.items():
+            self._snapshot = None
+        self._values.update(values)
+
+    def snapshot(self) -> Mapping[str, Value]:
+        """The same object for as long as no value changes, which makes that quick to test."""
+        if self._snapshot is None:
+            self._snapshot = self._values.copy()
+        return self._snapshot
+
+    def restore(self, snapshot: Mapping[str, Value]) -> None:
+        self._values.update(snapshot)
+        self._snapshot = snapshot
 
 
 _OF_A_SESSION = [name for name, variable in VARIABLES.items() if variable.scope is not Scope.GLOBAL]

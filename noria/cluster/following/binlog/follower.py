@@ -59,7 +59,7 @@ class BinlogFollower(Follower):
         applier = self._applier
         applier.account = APPLIER_ACCOUNT
         applier.change_settings(replace(applier.settings, sql_mode=frozenset()))
-        applier.variables.values["foreign_key_checks"] = 0
+        applier.variables.update({"foreign_key_checks": 0})
         self.history = self.copy = Copy(
             self.database, applier, database.name, flavor, self.forget_rights
         )

@@ -39,9 +39,9 @@ class FollowingWriter(WriterRole):
         return partial(NoriaReader, settings)
 
     def new_proxy(
-        self, commits: GroupCommit, send: Callable[[object], None], id: int, host: str
+        self, commits: GroupCommit, send: Callable[[object], None], id: int
     ) -> ProxySession:
-        return _FollowerProxy(self, commits, send, id, host)
+        return _FollowerProxy(self, commits, send, id)
 
     def add_reader(self, reader: ReaderProcess) -> None:
         self._tell(reader)
@@ -77,14 +77,9 @@ class _FollowerProxy(ProxySession):
     """It has a follower's router, to check rights and freshness, and no transaction."""
 
     def __init__(
-        self,
-        writer: FollowingWriter,
-        commits: GroupCommit,
-        send: Callable[[object], None],
-        id: int,
-        host: str,
+        self, writer: FollowingWriter, commits: GroupCommit, send: Callable[[object], None], id: int
     ) -> None:
-        super().__init__(writer, commits, send, id, host)
+        super().__init__(writer, commits, send, id)
         self._router = writer.follower.router(self._session)
         self._router.start_afresh()
 
@@ -96,12 +91,9 @@ class _FollowerProxy(ProxySession):
         return self._router.catch_up()
 
     def start(self, run: Run) -> None:
-        self._router.continue_session(*run.client[2:])
+        assert run.news is not None
+        self._router.continue_session(*run.news[3:])
         super().start(run)
-
-    def _write_at_once(self, run: Run) -> PackedResult:
-        """Writes go upstream, and even preparing a statement may wait for the copy."""
-        return None
 
     def _finish(self, result: PackedResult | SqlError, relations: SessionRelations) -> None:
         self._router.close()
