@@ -32,16 +32,26 @@ from noria.sql.plan import (
     Window,
 )
 from noria.sql.statements import Query
-from noria.values.expressions import Call, Column, Constant, Expr, Parameter
+from noria.values.coercion.conversions import NUMBERS
+from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.types import BIGINT, Value
 
 DEEPEST_PAGE = 1024
+_SEARCHES = "LIKE", "BETWEEN", "<", "<=", ">", ">="
 
 
 def parameters_to_fix(optimized: Query) -> list[Parameter]:
     """Those that are not keys, and not the outermost LIMIT or OFFSET."""
     named = _parameters(optimized.plan)
     return sorted(named - _keys(optimized.plan, top=True), key=lambda parameter: parameter.index)
+
+
+def search_terms(optimized: Query) -> set[Parameter]:
+    """LIKE's patterns, and bounds such as dates. One that has changed once will go on changing."""
+    roots = (root for node in trees.nodes(optimized.plan) for root in trees.expressions(node))
+    calls = (part for root in roots for part in walk(root) if isinstance(part, Call))
+    named = parameters_in(*[call for call in calls if call.function in _SEARCHES])
+    return {parameter for parameter in named if parameter.type.kind not in NUMBERS}
 
 
 def rows_to_keep(rows_needed: int) -> int | None:

@@ -3,6 +3,7 @@
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from time import monotonic
 from typing import Protocol
 
@@ -11,7 +12,7 @@ from noria.dataflow.node import Node
 from noria.dataflow.views import View
 from noria.engine.digests.registry import Digest, Digests
 from noria.engine.reads.attempts import Attempt
-from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep
+from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep, search_terms
 from noria.sql.statements import Bound, Query, RequiredPrivilege
 from noria.storage.store import Store
 from noria.values.compiler import Compiled
@@ -75,6 +76,8 @@ class Views:
         """Kept whatever they cost."""
         self._records: OrderedDict[View, _Record] = OrderedDict()
         self._texts: Counter[str] = Counter()
+        self._constants: dict[str, set[int]] = {}
+        """By a query's text: the parameters that its newest view takes as constants."""
         self._past_hits = self._past_misses = 0
 
     @property
@@ -89,11 +92,17 @@ class Views:
         """A query that is laid out anew, or whose template was lost, need not be seen twice."""
         return _unspaced(text) in self._texts
 
-    def add(self, view: View, origin: ViewOrigin) -> None:
+    def has_varied(self, text: str, parameter: Parameter) -> bool:
+        """A template that is made again, as after a change to a table, need not find that out."""
+        constants = self._constants.get(_unspaced(text))
+        return constants is not None and parameter.index not in constants
+
+    def add(self, view: View, origin: ViewOrigin, constants: Sequence[Parameter]) -> None:
         if view not in self._records:
             self._make_room()
             self._records[view] = _Record(monotonic())
             self._texts[_unspaced(view.text)] += 1
+        self._constants[_unspaced(view.text)] = {each.index for each in constants}
         digest = self._digests.find(origin.settings.database, origin.text, "read")
         digest.views.add(view)
         self._records[view].digests.add(digest)
@@ -107,7 +116,7 @@ class Views:
             digest.note_dropped(view, reason)
         self._texts[text := _unspaced(view.text)] -= 1
         if not self._texts[text]:
-            del self._texts[text]
+            del self._texts[text], self._constants[text]
         self.pinned.discard(view)
         self._past_hits += view.hits
         self._past_misses += view.misses
@@ -182,7 +191,8 @@ class Variants:
         """See `plan_view` for the queries. `page` gives the LIMIT and the OFFSET."""
         self._queries, self._page, self._origin, self._views = queries, page, origin, views
         self._known: dict[Row, View] = {}
-        self._fix([each for each in parameters_to_fix(queries[0][1]) if each != varying])
+        steady = [each for each in parameters_to_fix(queries[0][1]) if each != varying]
+        self._fix([each for each in steady if not views.has_varied(origin.text, each)])
 
     def notice(self, earlier: Parameters, later: Parameters) -> None:
         """Stop taking as a constant any parameter that differs between two executions."""
@@ -195,14 +205,17 @@ class Variants:
             return view if view.alive else None
         width = len(self._fixed)
         seen = {known[:width] for known in self._known} | {key[:width]}
-        if len(seen) > _MOST_VARIANTS:
-            steady = [len(set(values)) == 1 for values in zip(*seen, strict=True)]
+        changing = [len(set(values)) > 1 for values in zip(*seen, strict=True)]
+        varying = set(compress(self._fixed, changing))
+        if varying and len(seen) <= _MOST_VARIANTS:
+            varying &= search_terms(self._queries[0][1])
+        if varying:
             for outgrown in set(self._known.values()):
                 self._views.retire(outgrown)
-            self._fix([each for each, kept in zip(self._fixed, steady, strict=True) if kept])
+            self._fix([each for each in self._fixed if each not in varying])
         view = self._known[self._key(parameters)] = self.plan(parameters, self._views.graph)
         view.text = view.text or self._origin.text
-        self._views.add(view, self._origin)
+        self._views.add(view, self._origin, self._fixed)
         self._views.pin_policy.notice(view, self._origin)
         return view
 

@@ -26,6 +26,8 @@ _ROW_FETCH_COST = 3.0
 """Of a row that an index does not cover."""
 LIST_LENGTH = 5
 """How many keys an IN list is taken to have."""
+_NEARLY_ALL, _MOST_ROWS_TO_SCAN = 0.9, 10_000
+"""An index helps only the few rare keys of a column in which nearly all rows agree."""
 _FEWEST_ROWS = 0.05
 """Conditions are seldom independent, so the product of their shares is too small."""
 
@@ -214,7 +216,13 @@ class _IndexChoice:
         keyed = {*found.equalities, *([] if found.equalities else found.lists)}
         if not self._planner.fills_state or keyed <= {*path.keyed} or path.estimate.rows <= 1:
             return None
-        return tuple([slot for slot, column in self._by_slot.items() if column in keyed])
+        wanted = {slot: column for slot, column in self._by_slot.items() if column in keyed}
+        if path.estimate.rows < _MOST_ROWS_TO_SCAN:
+            share_of = partial(self._planner.statistics.share_of, self._table)
+            lacking = [slot for slot, column in wanted.items() if column not in path.keyed]
+            if all(share_of(slot, VARIES) > _NEARLY_ALL for slot in lacking):
+                return None
+        return tuple(wanted)
 
 
 def for_each_key(

@@ -277,3 +277,23 @@ def test_a_short_lived_answer_stops_holding_up_writers(a, b, monkeypatch, condit
         a.finish(), b.finish()
         served.append(a.session.frame.served)
     assert served.count("writers were waiting for its upquery") == 4 - misses
+
+
+def test_a_search_term_that_has_changed_is_never_again_taken_as_a_constant(sql):
+    fill(sql)
+    query = "SELECT id FROM story WHERE title LIKE '%{}'"
+    for word in 1, 1, 1, 2:
+        assert sql(query.format(word)) == [(word,)]
+    views = [*sql.database.graph.views.values()]
+    sql("ALTER TABLE story ADD KEY (author)")
+    for word in 3, 4, 0:
+        assert sql(query.format(word)) == [(word,)]
+        assert [*sql.database.graph.views.values()] == views
+
+
+def test_a_column_in_which_nearly_all_rows_agree_gets_no_automatic_index(sql):
+    fill(sql, stories=600)
+    sql("UPDATE story SET author = 1 WHERE id > 2")
+    for _ in range(2):
+        assert sql("SELECT MAX(title) FROM story WHERE author = 1") == [("t99",)]
+    assert not sql.database.statistics.wanted_indexes
