@@ -5,11 +5,13 @@ from math import inf
 import pymysql
 import pytest
 
+from mysql_adapter.packets import IN_TRANSACTION
 from mysql_adapter.scheduling import Fiber
 from noria.engine import state
 from noria.engine.database import Database
 from noria.engine.reads import cached
 from tests.mysql_adapter.wire import QUERY, Wire, error_code, is_ok, threaded_server
+from tests.servers import wait_until
 
 READ = "SELECT name FROM t WHERE id = %s"
 INSERT = "INSERT INTO t (name) VALUES (%s)"
@@ -36,7 +38,8 @@ def value(cursor, sql, *arguments):
     return cursor.fetchone()[0]
 
 
-def test_a_miss_and_a_write_do_not_enter_the_fiber(server, monkeypatch):
+@pytest.fixture
+def fiber_entries(monkeypatch):
     entries, make = [], Fiber.__init__
 
     def counting(fiber, *arguments):
@@ -45,13 +48,32 @@ def test_a_miss_and_a_write_do_not_enter_the_fiber(server, monkeypatch):
         fiber.enter = lambda: (entries.append(fiber), enter())
 
     monkeypatch.setattr(Fiber, "__init__", counting)
+    return entries
+
+
+def test_a_miss_and_a_write_do_not_enter_the_fiber(server, fiber_entries, monkeypatch):
     monkeypatch.setattr(cached, "_QUICK_MISS", inf)  # on a busy machine, any miss may be slow
     with server.connect("d") as connection, connection.cursor() as cursor:
-        for number in range(1, 7):
-            before = len(entries)
+        for number in range(1, 11):
+            before = len(fiber_entries)
             cursor.execute(INSERT, [f"n{number}"])
             assert value(cursor, READ, number) == f"n{number}"
-        assert len(entries) == before
+        assert len(fiber_entries) == before
+
+
+def test_a_short_transaction_does_not_enter_the_fiber(server, fiber_entries):
+    with server.connect("d", autocommit=False) as connection, connection.cursor() as cursor:
+        for number in range(1, 11):
+            before = len(fiber_entries)
+            cursor.execute(INSERT, [f"n{number}"])
+            assert connection.server_status & IN_TRANSACTION
+            cursor.execute("SAVEPOINT a")
+            assert cursor.execute("DELETE FROM t WHERE id = %s", [number]) == 1
+            cursor.execute("ROLLBACK TO a")
+            connection.commit()
+            assert not connection.server_status & IN_TRANSACTION
+        assert len(fiber_entries) == before
+    assert server.run("SELECT COUNT(*), COUNT(name) FROM d.t") == ((10, 10),)
 
 
 def test_one_slow_miss_does_not_keep_later_answers_out_of_the_loop(cursor, monkeypatch):
@@ -96,6 +118,21 @@ def test_a_write_that_meets_a_lock_waits_for_it(server, cursor):
         other.send(QUERY + b"INSERT INTO d.t (name) VALUES ('new')")
         cursor.execute("COMMIT")
         assert error_code(other.read()) == 1062
+
+
+def test_a_commit_waits_for_a_lock_on_the_server(server, cursor):
+    with Wire(server) as other:
+        assert is_ok(other.log_in())
+        for sql in b"BEGIN", b"INSERT INTO d.t (name) VALUES ('new')":
+            other.send(QUERY + sql)
+            assert is_ok(other.read())
+        cursor.execute("FLUSH TABLES WITH READ LOCK")
+        other.send(QUERY + b"COMMIT")
+        wait_until(lambda: server.counter("Table_locks_waited"))
+        assert value(cursor, "SELECT COUNT(*) FROM t") == 20
+        cursor.execute("UNLOCK TABLES")
+        assert is_ok(other.read())
+    assert value(cursor, "SELECT COUNT(*) FROM t") == 21
 
 
 def test_a_miss_in_a_transaction_sees_its_snapshot_and_its_writes(server, cursor):

@@ -10,7 +10,8 @@ from noria.sql.statements import Bound, Delete, Insert, Update, written_tables
 from noria.values.settings import Settings
 from noria.values.types import Value
 
-RUNS_BEFORE_COMPILING = 4
+RUNS_BEFORE_COMPILING = 8
+"""Compiling costs about as much as it saves in so many runs."""
 
 
 class PreparedWrite:
