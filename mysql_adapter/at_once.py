@@ -144,7 +144,7 @@ class RoutedAtOnce(AtOnce):
 
 
 def _is_short(packet: bytes) -> bool:
-    size = len(packet) - HEADER.size
+    size = len(packet) - 4
     return 1 < size <= _LONGEST_REQUEST and _read_header(packet)[0] == size
 
 

@@ -8,17 +8,18 @@ through the graph and one sync, and misses seldom meet a commit that is not yet 
 """
 
 from asyncio import AbstractEventLoop
+from operator import attrgetter
 from time import monotonic
 from typing import Protocol
 
-from mysql_adapter.packets import HEADER
 from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.database import Database
 
 LONGEST_WAIT, LONGEST_WAIT_OF_A_WRITE = 0.001, 0.003
 LONGEST_RUN, MOST_IN_A_RUN = 0.003, 16
 """After either, the replies so far are sent and hits get their turn."""
-_SORTED_BYTES = 48
+_TEXT = attrgetter("request")
+"""It starts with its length, so sorting by it brings like statements together."""
 
 
 class Waiting(Protocol):
@@ -28,11 +29,6 @@ class Waiting(Protocol):
         """Its reply is deferred until `release_output`."""
 
     def release_output(self) -> None: ...
-
-
-def _text(connection: Waiting) -> bytes:
-    """Sorting by it brings like statements together."""
-    return connection.request[HEADER.size : _SORTED_BYTES]
 
 
 class Backlog:
@@ -85,7 +81,7 @@ class Backlog:
 
     def _run(self, until: float) -> None:
         running, done = self._running, list[Waiting]()
-        running.sort(key=_text, reverse=True)
+        running.sort(key=_TEXT, reverse=True)
         with self._lock:
             if self._is_running_writes:
                 self._database.begin_group()

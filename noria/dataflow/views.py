@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from itertools import islice
-from sys import getsizeof, maxsize
+from sys import maxsize
 from typing import Protocol
 
 from noria.dataflow.context import GraphContext
 from noria.dataflow.memory import Evictable, Memory, row_bytes, row_sizer
 from noria.dataflow.nodes.reader import ReaderEntry
-from noria.execution.compiler import CompiledPlan
+from noria.execution.compiler import CompiledPlan, Run
 from noria.execution.operators.aggregates import HashAggregate
 from noria.execution.operators.rowwise import Projection
 from noria.execution.operators.scans import TableFunction
@@ -25,6 +24,8 @@ NEVER = maxsize
 
 _ANSWER_BYTES = 260
 _WARNING_BYTES = 200
+_TUPLE_BYTES = 48
+"""An empty tuple, and its place in another."""
 _CHUNK = 1000
 _MOST_COPIES = 16
 """A comment that names each request would otherwise add a reply for every read."""
@@ -121,6 +122,9 @@ class View:
         self.table_ids, self.memory = table_ids, memory
         self.answers: dict[Row, Answer] = {}
         self.plans: dict[int, CompiledPlan] = {}
+        self._bind: Callable[[Parameters], Run] | None = None
+        self._borrows_values = False
+        self._row_bytes: Callable[[Row], int] = row_bytes
         self.alive = True
         self.text = ""
         """The query, with no literal in it."""
@@ -131,13 +135,18 @@ class View:
         self.retry_at = 0.0
         """If it was dropped for its cost: when it may be made again."""
 
-    @cached_property
     def answer_plan(self) -> CompiledPlan:
         """What makes an answer from the readers' entries."""
-        self.plans[0] = compiled = self._make_plan(self._logical[0], self)
+        if 0 not in self.plans:
+            self.plans[0] = self._make_plan(self._logical[0], self)
+        return self.plans[0]
+
+    def _compile(self) -> Callable[[Parameters], Run]:
+        compiled = self.answer_plan()
         self._borrows_values = _only_selects(compiled)
         self._row_bytes = row_sizer([column.type for column in compiled.outputs])
-        return compiled
+        self._bind = compiled.bind
+        return compiled.bind
 
     def count_all(self, parameters: Parameters, context: GraphContext) -> Iterable[Row]:
         if 1 not in self.plans:
@@ -145,8 +154,7 @@ class View:
         return self.plans[1].bind(parameters)(context)
 
     def forget_plans(self) -> None:
-        self.plans = {}
-        vars(self).pop("answer_plan", None)
+        self.plans, self._bind = {}, None
 
     def fill(
         self,
@@ -165,7 +173,7 @@ class View:
         warnings = current().warnings
         earlier = len(warnings)
         try:
-            rows, size = self.answer_plan.bind(parameters)(context), 0
+            rows, size = (self._bind or self._compile())(parameters)(context), 0
             # A tuple is a reader's own rows, which are counted there.
             if type(rows) is not tuple or context.bypassed or not self._borrows_values:
                 rows, size = self._gather(rows, context)
@@ -220,7 +228,7 @@ class View:
         stream = iter(result)
         chunk = rows = tuple(islice(stream, _CHUNK))
         if len(rows) < _CHUNK and self._borrows_values and not context.bypassed:
-            return rows, len(rows) * (getsizeof(rows[0]) + 8) if rows else 0
+            return rows, len(rows) * (_TUPLE_BYTES + 8 * len(rows[0])) if rows else 0
         gathered, size = list[Row](), 0
         while chunk:
             gathered += chunk

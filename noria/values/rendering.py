@@ -32,6 +32,8 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
         width = type.length + (type.kind is Kind.DECIMAL and scale > 0)
         return lambda value: render(value).zfill(width)
     match type.kind:
+        case Kind.DECIMAL if scale <= 6:  # `str` is quicker, and then never shows an exponent
+            return lambda value: str(round_decimal(value, scale))
         case Kind.DECIMAL:
             return lambda value: format(round_decimal(value, scale), "f")
         case Kind.DOUBLE if type.fixed_point:

@@ -71,7 +71,7 @@ def _compiled(read: Read, parameters: list[Value], session: Session) -> Compiled
         return read.stored.executable.plan_for(parameters)
     # A graph of its own, so that explaining a query does not give it a view.
     graph = Graph(session.shared.store, Upqueries(session.shared.statistics))
-    return read.cached.variants(parameters).plan(parameters, graph).answer_plan
+    return read.cached.variants(parameters).plan(parameters, graph).answer_plan()
 
 
 def _upquery(plan: PhysicalPlan) -> CompiledPlan | None:

@@ -75,7 +75,7 @@ def _current_templates(digest: Digest, shared: Shared) -> Iterator[Template]:
 
 def _plan(views: list[View], template: Template | None, shared: Shared) -> PhysicalPlan | None:
     if views:
-        return max(views, key=lambda view: view.hits + view.misses).answer_plan.plan
+        return max(views, key=lambda view: view.hits + view.misses).answer_plan().plan
     if template is None:
         return None
     if template.read is not None:

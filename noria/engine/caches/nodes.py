@@ -61,7 +61,7 @@ def list_nodes(graph: Graph, views: Iterable[View] | None = None) -> Iterator[Gr
         graph.views.values() if views is None else views, key=reads_of, reverse=True
     ):
         if view.alive:
-            id, parents = add(view, visit_answer(view.answer_plan.plan))
+            id, parents = add(view, visit_answer(view.answer_plan().plan))
             text = shown(view.text)
             found.append(
                 GraphRow(id, "View", VIEW, None, len(view.answers), view.bytes, parents, text)
