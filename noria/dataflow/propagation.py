@@ -1,7 +1,7 @@
 """One commit's pass through the graph."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import product, repeat
 from time import perf_counter
@@ -37,6 +37,9 @@ class Propagation:
 
     def __init__(self, store: Store) -> None:
         self.resets = 0
+        self.seconds_allowed = 0.0
+        """When passes have used this up, it is time to see which views are worth them."""
+        self.on_allowance_used: Callable[[], None] = lambda: None
         self._changes = self._spent = 0
         self._deltas: list[Delta] = []
         """Those of the node that is running."""
@@ -73,7 +76,7 @@ class Propagation:
 
     def _run(self, emitted: dict[Node, Delta], queued: dict[int, Node], emptied: set[Node]) -> None:
         evaluation, context, serials = self._evaluation, self._context, sorted(queued)
-        clock = perf_counter()
+        began = clock = perf_counter()
         while serials:
             node = queued[heappop(serials)]
             if node in emptied:
@@ -106,6 +109,9 @@ class Propagation:
             context.memo.clear()
         evaluation.timeouts.clear()
         self._deltas = []
+        self.seconds_allowed -= clock - began
+        if self.seconds_allowed < 0:
+            self.on_allowance_used()
 
     def _evict_warned(self, node: Node, deltas: list[Delta], emptied: set[Node]) -> None:
         """A change that warns can change a query's warnings and not its rows. Readers must look."""

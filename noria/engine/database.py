@@ -66,6 +66,7 @@ class Database(Shared):
         self.pins = Pins(self.views, store.metadata())
         self._has_maintenance = Signal()
         self.statistics.on_index_wanted = self._wake_maintenance
+        self.graph.propagation.on_allowance_used = self._wake_maintenance
         self.cache_maintenance = CacheMaintenance(self, self.pins, cache_folder)
         self.contexts = Contexts(self, self.views)
         self._group: list[Changes] | None = None

@@ -5,7 +5,6 @@ from math import inf
 from time import monotonic
 
 from noria.dataflow.graph import Graph
-from noria.dataflow.node import Node
 from noria.engine.admin.time_travel import release_if_old
 from noria.engine.caches.cache_maintenance import CacheMaintenance
 from noria.engine.ddl.indexes import add_automatic_index, drop_automatic_index
@@ -18,9 +17,8 @@ REVIEW_SECONDS = 2.0
 _SWEEP_SECONDS = 10.0
 """For what visits every digest or every plan, and for reviews while little is written."""
 _FEW_COMMITS, _FEW_BYTES = 100, 256 << 10
-_QUIET_REVIEW_SECONDS = 60.0
-_QUIET_WRITE_SECONDS = 0.02
-"""While writes have spent less on all views together, none of them can have become a burden."""
+_VIEW_REVIEW_SECONDS = 60.0
+"""Or sooner, when writes have spent enough on views for one to have become a burden."""
 UNUSED_INDEX_SECONDS = 600.0
 MOST_AUTOMATIC_INDEXES = 8
 REST_SECONDS = 600.0
@@ -44,7 +42,7 @@ class Maintenance:
         self.used_elsewhere: Callable[[], set[int]] = set
         """Gives the indexes that other processes read."""
         self._note_review(monotonic())
-        self._views_reviewed, self._write_seconds = -inf, 0.0
+        self._views_reviewed = -inf
         self._swept, self._rests_until = -inf, 0.0
         self._magnitudes = self._measure_tables()
         self._unused_since: dict[int, float] = {}
@@ -61,13 +59,18 @@ class Maintenance:
         builds = bool(wanted) and self._owns_indexes and now >= self._rests_until
         is_quiet = log.last < self._quiet_commit and log.position < self._quiet_position
         reviews = now - self._reviewed >= (_SWEEP_SECONDS if is_quiet else REVIEW_SECONDS)
-        return builds or reviews or self._cache_maintenance.is_due(now)
+        has_burden = self._shared.graph.propagation.seconds_allowed < 0
+        return builds or reviews or has_burden or self._cache_maintenance.is_due(now)
 
     def run(self, now: float) -> None:
         try:
             if self._owns_indexes and now >= self._rests_until:
                 self._build_indexes()
             self._cache_maintenance.run(self._session, now)
+            has_burden = self._shared.graph.propagation.seconds_allowed < 0
+            if has_burden or now - self._views_reviewed >= _VIEW_REVIEW_SECONDS:
+                self._views_reviewed = now
+                self._session.contexts.views.review(now, self._session.tick)
             if now - self._reviewed >= REVIEW_SECONDS:
                 self._note_review(now)
                 self._review(now)
@@ -97,7 +100,6 @@ class Maintenance:
 
     def _review(self, now: float) -> None:
         session, shared = self._session, self._shared
-        self._review_views(now)
         for other in list(shared.sessions.values()):
             release_if_old(other, now)
             if other.transaction.expire_if_old(now):
@@ -114,16 +116,6 @@ class Maintenance:
                 session.tick()
         finally:
             shared.store.release(published)
-
-    def _review_views(self, now: float) -> None:
-        session, graph = self._session, self._shared.graph
-        spent = sum([node.write_seconds for node in graph.nodes if isinstance(node, Node)])
-        is_quiet = abs(spent - self._write_seconds) < _QUIET_WRITE_SECONDS
-        if not is_quiet or now - self._views_reviewed >= _QUIET_REVIEW_SECONDS:
-            self._views_reviewed, self._write_seconds = now, spent
-            for view in list(graph.views.values()):
-                session.contexts.views.review(view, now)
-                session.tick()
 
     def _plan_again(self) -> None:
         graph, catalog, before = self._shared.graph, self._shared.catalog, self._magnitudes

@@ -1,7 +1,7 @@
 """Which views exist: each template's, how many in all, and which cost more than they save."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from time import monotonic
@@ -23,10 +23,12 @@ from noria.values.types import Parameters, Row
 
 MOST_VIEWS = 2000
 UNREAD_SECONDS = 3600.0
-COOLING_SECONDS = 20.0
 _LEAST_PLAN_BYTES = 1 << 20
 _MOST_VARIANTS = 4
-_NEGLIGIBLE_SECONDS = 0.25
+_NEGLIGIBLE_SECONDS, _MOST_CREDIT_SECONDS = 0.05, 1.0
+_LATELY_SECONDS = 2.0
+_COOLING, _LONGEST_COOLING_SECONDS = 100, 60.0
+"""A view that is read but does not pay stays away for this many times the time that it lost."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +61,8 @@ class _Record:
     read_at: float
     reads: int = 0
     hits: int = 0
-    spent: float | None = None
     debt: float = 0.0
-    """The seconds that writes have spent on it and that hits have not paid back."""
+    """The seconds that writes have spent on it and that hits have not paid back, or a credit."""
     nodes: Sequence[Node] = ()
     digests: set[Digest] = field(default_factory=set)
 
@@ -79,6 +80,7 @@ class Views:
         self._constants: dict[str, set[int]] = {}
         """By a query's text: the parameters that its newest view takes as constants."""
         self._past_hits = self._past_misses = 0
+        self._reviewed_seconds: dict[Node, float] = {}
 
     @property
     def hits(self) -> int:
@@ -132,30 +134,45 @@ class Views:
             self.drop(view, "a table or a column that it read was dropped or changed")
 
     def write_seconds(self, view: View) -> float:
-        """What writes have spent on it. Views share the cost of a shared node."""
-        record = self._records[view]
-        record.nodes = record.nodes or self.graph.above(view)
-        return sum(node.write_seconds / max(len(node.demands), 1) for node in record.nodes)
+        """What writes have spent on it."""
+        return sum(_share(node, node.write_seconds) for node in self._nodes_of(view))
 
-    def review(self, view: View, now: float) -> None:
-        """Drop it if it has long gone unread, or has lost more time than filling it again takes."""
-        record = self._records.get(view)
-        if record is None or not view.alive:
-            return
-        spent, miss = self.write_seconds(view), view.miss_seconds / max(view.misses, 1)
-        # The first look only sets the counters: shared nodes have worked for others before.
-        if record.spent is not None:
-            saved = (view.hits - record.hits) * miss
-            record.debt = max(record.debt + spent - record.spent - saved, 0.0)
-        if view.hits + view.misses != record.reads:
+    def review(self, now: float, tick: Callable[[], None]) -> None:
+        """Drop the views that have long gone unread, and those that cost more than they save."""
+        before, propagation = self._reviewed_seconds, self.graph.propagation
+        nodes = [node for node in self.graph.nodes if isinstance(node, Node)]
+        self._reviewed_seconds = {node: node.write_seconds for node in nodes}
+        costs = {node: _share(node, node.write_seconds - before.get(node, 0)) for node in nodes}
+        # Reviews take a small part of the time that writes do, however many views there are.
+        propagation.seconds_allowed = _NEGLIGIBLE_SECONDS * (1 + len(nodes) / 1000)
+        for view in list(self._records):
+            if view.alive:
+                self._review(view, now, sum(costs.get(node, 0) for node in self._nodes_of(view)))
+            tick()
+
+    def _nodes_of(self, view: View) -> Sequence[Node]:
+        record = self._records[view]
+        if not record.nodes and (view.plans or view.answers):  # its readers come with its plan
+            record.nodes = self.graph.above(view)
+        return record.nodes
+
+    def _review(self, view: View, now: float, spent: float) -> None:
+        record, reads = self._records[view], view.hits + view.misses
+        miss = view.miss_seconds / max(view.misses, 1)
+        saved = (view.hits - record.hits) * miss
+        record.debt = max(record.debt + spent - saved, -_MOST_CREDIT_SECONDS)
+        if reads != record.reads:
             record.read_at = now
-        record.reads, record.hits, record.spent = view.hits + view.misses, view.hits, spent
+        record.reads, record.hits = reads, view.hits
         if view in self.pinned or view.subscribers:
             return
+        # Dropping it costs a miss for each answer that would have been read again.
+        refilling = miss * (1 + len(view.answers) * view.hits / max(reads, 1))
         if now - record.read_at > UNREAD_SECONDS:
             self.drop(view, "it went unread for an hour")
-        elif record.debt > max(miss * len(view.answers), _NEGLIGIBLE_SECONDS):
-            view.retry_at = now + COOLING_SECONDS if record.read_at == now else 0.0
+        elif record.debt > max(refilling, _NEGLIGIBLE_SECONDS):
+            if now - record.read_at < _LATELY_SECONDS:
+                view.retry_at = now + min(_COOLING * record.debt, _LONGEST_COOLING_SECONDS)
             self.drop(view, "writes spent more time on it than its hits saved")
 
     def _make_room(self) -> None:
@@ -171,6 +188,11 @@ class Views:
                 self._records.move_to_end(view)
             else:
                 self.drop(view, "newer views needed the room")
+
+
+def _share(node: Node, seconds: float) -> float:
+    """Views share the cost of a shared node."""
+    return seconds / max(len(node.demands), 1)
 
 
 def _unspaced(text: str) -> str:

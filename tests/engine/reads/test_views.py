@@ -1,3 +1,5 @@
+from time import monotonic
+
 import pytest
 
 from noria.dataflow import propagation
@@ -140,15 +142,32 @@ def test_an_upquery_that_scans_gets_an_index_that_goes_with_its_view(sql):
     assert automatic() == []
 
 
-def test_a_view_that_is_written_and_never_read_is_dropped(sql, monkeypatch):
-    monkeypatch.setattr(view_registry, "_NEGLIGIBLE_SECONDS", 0.0)
+def charge(sql, seconds):
+    """As if writes had spent so long on the only view. The maintenance must notice by itself."""
+    graph, maintenance = sql.database.graph, sql.database.maintenance(sql)
+    maintenance.run(now := monotonic())
+    next(node for node in graph.stateful() if not node.demands).write_seconds += seconds
+    graph.propagation.seconds_allowed -= seconds
+    assert maintenance.is_due(now)
+    maintenance.run(now)
+
+
+def test_a_view_that_is_written_and_never_read_is_dropped_and_stays_away(sql):
+    fill(sql).cached(STORY, 1)
+    charge(sql, 0.5)
+    assert sql.status("views") == sql.status("nodes") == 0
+    assert sql(STORY, 1)
+    assert sql.session.frame.served == "its view cost more than it saved"
+
+
+def test_hits_pay_for_later_writes(sql):
     fill(sql).cached(STORY, 1)
     view = sql.session.frame.answer.view
-    sql.database.views.review(view, sql.database.started)
-    view.miss_seconds = 0.0
-    sql("INSERT INTO vote (story) VALUES (1)")
-    sql.database.views.review(view, sql.database.started)
-    assert sql.status("views") == sql.status("nodes") == 0
+    view.misses, view.miss_seconds, view.hits = 1, 0.01, 60
+    charge(sql, 0.5)
+    assert view.alive
+    charge(sql, 0.5)
+    assert not view.alive
 
 
 def test_the_number_of_views_is_capped(sql, monkeypatch):
