@@ -1,6 +1,7 @@
 """Expressions whose values are canonical keys, as indexes and hash tables take them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import time
 from typing import Any
 
 from noria.execution.plan import Writer
@@ -10,7 +11,8 @@ from noria.values.expressions import Call, Column, Expr
 from noria.values.functions.registry import Implementation, implements, inlined
 from noria.values.keys import as_keys, canonical, like_bounds
 from noria.values.rows import picker
-from noria.values.types import BOOLEAN, NULL, Key, Kind, Row, SqlType
+from noria.values.temporal.invalid_dates import combine, date_of
+from noria.values.types import BOOLEAN, NULL, Key, Kind, Row, SqlType, Value
 
 KEY = SqlType(Kind.NULL, "key")
 """The type of a value that is a canonical key already."""
@@ -107,6 +109,27 @@ def _prefix_bound(call: Call) -> Implementation:
     bounds = like_bounds(column, like)
     assert bounds is not None
     return lambda pattern: bounds(pattern)[bool(upper)]
+
+
+def period_bound(column: SqlType, period: Sequence[Expr], upper: bool) -> Expr:
+    """The first or last moment of a period: a date, a year, or a year and its month."""
+    return Call("PERIOD BOUND", tuple(period), KEY, (column.kind, upper))
+
+
+@implements("PERIOD BOUND")
+def _period_bound(call: Call) -> Implementation:
+    kind, upper = call.options
+    # A zero month or day sorts first in its year, and February 31 last in its month.
+    end, clock = ((9999, 12, 31), time.max) if upper else ((0, 0, 0), time.min)
+
+    def bound(first: Value, *month: int) -> Value:
+        given = (first, *month) if type(first) is int else (first.year, first.month, first.day)
+        if not all(0 <= part <= most for part, most in zip(given, (9999, 12), strict=False)):
+            return None
+        day = date_of(*given, *end[len(given) :])
+        return day if kind is Kind.DATE else combine(day, clock)
+
+    return bound
 
 
 def _keys(call: Call) -> Callable[[Row], Sequence[Any]]:

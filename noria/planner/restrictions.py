@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from noria.execution.keys import keys_of_list, keys_of_values, loosest, prefix_bound
+from noria.execution.keys import keys_of_list, keys_of_values, loosest, period_bound, prefix_bound
 from noria.planner.conditions import (
     columns_in,
     comparisons,
@@ -17,7 +17,7 @@ from noria.planner.conditions import (
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter
 from noria.values.keys import as_bound, as_key, same_domain
 from noria.values.text.collations import LITERAL, charset_of
-from noria.values.types import Kind
+from noria.values.types import DATE, Kind
 
 _Ends: TypeAlias = dict[tuple[Column, bool], tuple[Expr, ...]]
 """By a column and whether it is the upper end: values, the loosest of which bounds the column."""
@@ -51,13 +51,21 @@ class Restrictions:
         self.equalities: dict[Column, Equality] = {}
         self.lists: dict[Column, KeyList] = {}
         self._ends: _Ends = {}
+        self._date_parts: dict[tuple[Column, str], Expr] = {}
         for test in tests:
             self._read(test)
+        for (column, name), value in self._date_parts.items():
+            self._bound_period(column, name, value)
         self.ranges = list(dict.fromkeys([column for column, _ in self._ends]))
 
     @property
     def columns(self) -> set[Column]:
         return {*self.equalities, *self.lists, *self.ranges}
+
+    @property
+    def gives_bounds(self) -> bool:
+        """Perhaps only with other conditions, as a month does with its year."""
+        return bool(self._ends or self._date_parts)
 
     def bounds(self, column: Column) -> tuple[Expr | None, Expr | None]:
         low, high = self._ends.get((column, False)), self._ends.get((column, True))
@@ -79,6 +87,8 @@ class Restrictions:
             if len(test.arguments) + self._nesting <= _MOST_CHOICES:
                 self._read_choice(test.arguments)
             return
+        if test.function == "=" and isinstance(test.arguments[0], Call):
+            self._read_date_part(test.arguments[0], test.arguments[1])
         for column, operator, value in comparisons(test, self._is_local):
             if operator == "<=>":
                 # Other values become a key by `as_key`, for which NULL means that none matches.
@@ -117,6 +127,22 @@ class Restrictions:
             case "BETWEEN", (low, high) if low.type.kind == high.type.kind:
                 self._bound(column, low, upper=False)
                 self._bound(column, high, upper=True)
+
+    def _read_date_part(self, part: Call, value: Expr) -> None:
+        """`DATE(at) = ?`, `YEAR(at) = ?` or `MONTH(at) = ?`."""
+        is_part = part.function in ("YEAR", "MONTH") and value.type.kind is Kind.INTEGER
+        column = _whose_date(part.arguments[0] if is_part else part)
+        if column is not None and self._is_local(column) and self._is_fixed(value):
+            self._date_parts[column, part.function if is_part else "DATE"] = value
+
+    def _bound_period(self, column: Column, name: str, value: Expr) -> None:
+        if name == "YEAR":
+            period = [value, self._date_parts.get((column, "MONTH"))]
+        else:
+            period = [as_key(DATE, value) if name == "DATE" else None]
+        for upper in (False, True) if period[0] else ():
+            bound = period_bound(column.type, [*filter(None, period)], upper)
+            self._ends.setdefault((column, upper), (bound,))
 
     def _read_choice(self, branches: Sequence[Expr]) -> None:
         """As for a page after a row, `a < 5 OR (a = 5 AND b < 9)`: each branch bounds `a`."""
@@ -159,6 +185,16 @@ def computed_equality(test: Expr, local: set[int]) -> Equality | None:
     if not volatile(test) and (sides := equal_sides(test, local)):
         return Equality(test, *sides) if same_domain(sides[0].type, sides[1].type) else None
     return None
+
+
+def _whose_date(day: Expr) -> Column | None:
+    """For a DATE column, or the date of a DATETIME column: that column."""
+    if day.type.kind is not Kind.DATE:
+        return None
+    match day:
+        case Call("COERCE", (Column() as column,)) if column.type.kind is Kind.DATETIME:
+            return column
+    return day if isinstance(day, Column) else None
 
 
 def _as_text(value: Expr, column: Column) -> Expr | None:

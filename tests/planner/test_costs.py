@@ -291,3 +291,18 @@ def test_the_newest_rows_of_a_rare_tag_are_found_from_the_tag(blog):
                WHERE m.tag IN (3) AND (p.live = 1 OR p.live = 2)
                GROUP BY p.id ORDER BY p.day DESC LIMIT 10"""
     assert rows_read(blog, query) <= 40
+
+
+@pytest.mark.parametrize(
+    ("test", "rows"),
+    [
+        ("YEAR(at) = 2021", 365),
+        ("YEAR(at) = 2021 AND MONTH(at) = 2", 28),
+        ("DATE(at) = '2021-03-04'", 1),
+    ],
+)
+def test_a_part_of_a_date_reads_only_its_period(sql, test, rows):
+    sql("CREATE TABLE entry (id INT PRIMARY KEY, at DATETIME, KEY (at))")
+    days = (f"({n}, '2020-01-01 12:00' + INTERVAL {n} DAY)" for n in range(1000))
+    sql("INSERT INTO entry VALUES " + ",".join(days))
+    assert rows_read(sql, f"SELECT id FROM entry WHERE {test}") == rows

@@ -80,9 +80,9 @@ def _reader(
     places = sorted(map(plan.columns.index, by_column))
     equalities = [by_column[plan.columns[place]] for place in places]
     rest = _unsettled(request, equalities)
-    hints = tuple(
-        [test for test in (*rest, *request.hints) if Restrictions([test], trees.ids(plan)).ranges]
-    )
+    local, tests = trees.ids(plan), (*rest, *request.hints)
+    has_range = bool(Restrictions(tests, local).ranges)
+    hints = tuple([t for t in tests if has_range and Restrictions([t], local).gives_bounds])
     order, limit = (request.order, request.limit) if request.stops_early else ((), None)
     # What runs at a hole is an upquery, which may race and may ask for an index.
     tests = tuple([has_key(each.own, each.value, each.matches_null) for each in equalities])
