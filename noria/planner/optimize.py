@@ -10,6 +10,7 @@ from noria.planner.rewrites.decorrelate import decorrelate
 from noria.planner.rewrites.factor_disjunctions import factor_disjunctions
 from noria.planner.rewrites.first_rows import number_first_rows
 from noria.planner.rewrites.indexed_expressions import use_indexed_expressions
+from noria.planner.rewrites.narrow_virtual_tables import narrow_virtual_tables
 from noria.planner.rewrites.prune import prune
 from noria.planner.rewrites.push_filters import push_filters
 from noria.planner.rewrites.push_negations import push_negations
@@ -28,7 +29,13 @@ def _decorrelate_and_push(plan: Plan) -> Plan:
     return plan if (plain := decorrelate(plan)) is plan else push_filters(plain)
 
 
-EARLY = push_negations, factor_disjunctions, push_filters, use_indexed_expressions
+EARLY = (
+    push_negations,
+    factor_disjunctions,
+    push_filters,
+    use_indexed_expressions,
+    narrow_virtual_tables,
+)
 """They run once subqueries are joins, and before the order of rows is written down."""
 LATE = (Join, _decorrelate_and_push), (Window, number_first_rows), (Aggregate, aggregate_early)
 """Each runs only on a plan that has a node of its kind."""

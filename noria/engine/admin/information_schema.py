@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeAlias
 
 from noria.engine.admin import account_records as accounts
 from noria.engine.admin import catalog_records as catalog
@@ -19,49 +18,35 @@ from noria.values.types import Row
 
 __all__ = ["TABLES", "records_of", "virtual_rows"]
 
-Source: TypeAlias = Callable[[SessionState], Iterable[Record]]
-
-
-def _of_relations(describe: Callable[[SessionState, Relation], Iterable[Record]]) -> Source:
-    def records(session: SessionState) -> Iterator[Record]:
-        for database in catalog.visible_databases(session):
-            for relation in catalog.visible_relations(session, database):
-                yield from describe(session, relation)
-
-    return records
-
-
-def _of_tables(describe: Callable[[SessionState, Table], Iterable[Record]]) -> Source:
-    return _of_relations(
-        lambda session, each: describe(session, each) if isinstance(each, Table) else ()
-    )
-
-
+_OF_A_RELATION: dict[str, Callable[[SessionState, Relation], Iterable[Record]]] = {
+    "COLUMNS": catalog.readable_columns,
+    "TABLES": catalog.tables,
+    "VIEWS": catalog.views,
+}
+_OF_A_TABLE: dict[str, Callable[[SessionState, Table], Iterable[Record]]] = {
+    "CHECK_CONSTRAINTS": catalog.check_constraints,
+    "KEY_COLUMN_USAGE": catalog.key_column_usage,
+    "PARTITIONS": catalog.partitions,
+    "REFERENTIAL_CONSTRAINTS": catalog.referential_constraints,
+    "STATISTICS": catalog.statistics,
+    "TABLE_CONSTRAINTS": catalog.table_constraints,
+    "TRIGGERS": programs.triggers,
+}
 # The other tables list things that Noria does not have, such as events, and so are empty.
-_SOURCES: dict[str, Source] = {
+_OF_THE_SERVER: dict[str, Callable[[SessionState], Iterable[Record]]] = {
     "CHARACTER_SETS": server.character_sets,
-    "CHECK_CONSTRAINTS": _of_tables(catalog.check_constraints),
     "COLLATIONS": server.collations,
     "COLLATION_CHARACTER_SET_APPLICABILITY": server.collations,
-    "COLUMNS": _of_relations(catalog.readable_columns),
     "ENGINES": server.engines,
     "KEYWORDS": server.keywords,
-    "KEY_COLUMN_USAGE": _of_tables(catalog.key_column_usage),
     "PARAMETERS": programs.parameters,
-    "PARTITIONS": _of_tables(catalog.partitions),
     "PLUGINS": server.plugins,
     "PROCESSLIST": server.processes,
-    "REFERENTIAL_CONSTRAINTS": _of_tables(catalog.referential_constraints),
     "ROUTINES": programs.routines,
     "SCHEMATA": catalog.schemata,
     "SCHEMA_PRIVILEGES": server.schema_privileges,
-    "STATISTICS": _of_tables(catalog.statistics),
-    "TABLES": _of_relations(catalog.tables),
-    "TABLE_CONSTRAINTS": _of_tables(catalog.table_constraints),
     "TABLE_PRIVILEGES": server.table_privileges,
-    "TRIGGERS": _of_tables(programs.triggers),
     "USER_PRIVILEGES": server.user_privileges,
-    "VIEWS": _of_relations(catalog.views),
     DIGEST_TABLE: digests,
     "global_status": performance.status,
     "global_variables": partial(performance.variables, is_global=True),
@@ -76,12 +61,35 @@ _SOURCES: dict[str, Source] = {
 }
 
 
-def records_of(session: SessionState, name: str) -> Iterable[Record]:
-    return _SOURCES[name](session) if name in _SOURCES else ()
+def records_of(
+    session: SessionState, name: str, database: str | None = None, table: str | None = None
+) -> Iterator[Record]:
+    """Given a database or a table, it may leave out the records of all others."""
+    if name in _OF_THE_SERVER:
+        yield from _OF_THE_SERVER[name](session)
+    elif name in _OF_A_RELATION or name in _OF_A_TABLE:
+        for relation in _relations(session, database, table):
+            if name in _OF_A_RELATION:
+                yield from _OF_A_RELATION[name](session, relation)
+            elif isinstance(relation, Table):
+                yield from _OF_A_TABLE[name](session, relation)
 
 
-def virtual_rows(session: SessionState, name: str) -> tuple[Row, ...]:
+def _relations(session: SessionState, database: str | None, table: str | None) -> list[Relation]:
+    """Names compare without their trailing spaces, as their columns' collation has it."""
+    return [
+        relation
+        for each in catalog.visible_databases(session)
+        if database is None or each == database.rstrip(" ")
+        for relation in catalog.visible_relations(session, each)
+        if table is None or relation.name == table.rstrip(" ")
+    ]
+
+
+def virtual_rows(
+    session: SessionState, name: str, database: str | None, table: str | None
+) -> tuple[Row, ...]:
     """Whole rows, of only what the session's account may see."""
     names = [column.name for column in BY_NAME[name].by_name.values()]
-    records = enumerate(records_of(session, name))
+    records = enumerate(records_of(session, name, database, table))
     return tuple((*map(record.get, names), row_id) for row_id, record in records)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from operator import attrgetter
 
 from noria.engine.admin.change_table import ChangeReader
@@ -55,7 +55,7 @@ def session_value(session: SessionState, wanted: SessionValue) -> Value:
         case "table" if wanted.name == CHANGE_LOG:
             return ChangeReader(session)
         case "table":
-            return virtual_rows(session, wanted.name)
+            return cache(partial(virtual_rows, session, wanted.name))
     return session
 
 

@@ -39,7 +39,7 @@ from noria.sql.partitions import in_partitions
 from noria.sql.plan import ALL_ROWS, Filter, Generate, Materialized, Project, Scan
 from noria.sql.statements import SessionValue
 from noria.values.coercion.casts import rounded
-from noria.values.expressions import Column, new_column
+from noria.values.expressions import Call, Column, Constant, new_column
 from noria.values.settings import Settings
 from noria.values.types import NULL
 
@@ -178,15 +178,27 @@ def bind_table(node: exp.Expr, block: Block) -> Input:
     row = {column.slot: new_column(column.type) for column in found.columns}
     relation = table_relation(found, label, row)
     if found.virtual:
-        rows = environment.context.session_parameter(SessionValue("table", found.name), NULL)
-        slots = tuple(row) if found.name == CHANGE_LOG else None
-        return Input(Generate(rows, tuple(row.values()), slots), [relation], relation.fields)
+        return Input(_virtual(found, row, environment), [relation], relation.fields)
     scanned = Input(
         Scan(found, tuple(row.values()), tuple(row), label), [relation], relation.fields
     )
     if partitions:
         return _selected(scanned, in_partitions(found, partitions), environment)
     return scanned
+
+
+def _virtual(table: Table, row: dict[int, Column], environment: Environment) -> Generate:
+    reader = environment.context.session_parameter(SessionValue("table", table.name), NULL)
+    if table.name == CHANGE_LOG:
+        return Generate(reader, tuple(row.values()), tuple(row))
+    # The options say which columns hold a database's name, and which a table's.
+    slots = tuple(
+        tuple(table.by_name[name].slot for name in names if name in table.by_name)
+        for names in (("table_schema", "constraint_schema"), ("table_name",))
+    )
+    any_name = Constant(None, NULL)
+    rows = Call("VIRTUAL ROWS", (reader, any_name, any_name), NULL, slots)
+    return Generate(rows, tuple(row.values()))
 
 
 def _selected(input: Input, condition: str, environment: Environment) -> Input:

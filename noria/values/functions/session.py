@@ -15,6 +15,7 @@ from noria.values.functions.registry import (
     Takes,
     Traits,
     function,
+    implements,
     specialized,
 )
 from noria.values.settings import Settings
@@ -28,6 +29,11 @@ VARIABLE_FUNCTIONS = ("GET VARIABLE", "SET VARIABLE")
 
 _ACTS: Traits = {"needs": "session", "volatile": True, "accepts_null": True}
 _NAMED = (Takes.ANY, Takes.TEXT)
+
+
+@implements("VIRTUAL ROWS", accepts_null=True)
+def _virtual_rows(call: Call) -> Implementation:
+    return lambda reader, database, table: reader(database, table)
 
 
 @function("SLEEP", takes=(Takes.ANY, Takes.DOUBLE), returns=types.BIGINT, **_ACTS)

@@ -1,5 +1,6 @@
 import pytest
 
+from noria.engine.admin import catalog_records
 from noria.engine.admin.layouts import LAYOUTS
 
 
@@ -144,6 +145,21 @@ def test_a_broken_view_hides_no_other_columns(root):
     root("ALTER TABLE authors DROP COLUMN name")
     sql = "SELECT DISTINCT table_name FROM information_schema.columns WHERE table_schema = 'shop'"
     assert sorted(root.column(sql)) == ["authors", "books"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "described"),
+    [
+        ("table_schema = DATABASE() AND table_name = 'books '", ["books"]),
+        ("table_schema = 'shop' AND table_name = 'BOOKS'", []),
+        ("table_schema = 'other'", []),
+    ],
+)
+def test_only_the_table_that_is_asked_about_is_described(root, monkeypatch, condition, described):
+    seen, place = set(), catalog_records._place
+    monkeypatch.setattr(catalog_records, "_place", lambda each: seen.add(each.name) or place(each))
+    sql = f"SELECT DISTINCT table_name FROM information_schema.columns WHERE {condition}"
+    assert root.column(sql) == list(seen) == described
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
