@@ -34,14 +34,16 @@ class AtOnce:
         self._session, self._commands, self._responder = session, commands, responder
         self._as_text, self._as_binary = partial(self._encode, False), partial(self._encode, True)
 
-    def is_write(self, packet: bytes) -> bool:
-        """Under autocommit, and by its first word alone. It decides only how long this may wait."""
+    def commits(self, packet: bytes) -> bool:
+        """By its first word alone, since this decides only which queue it waits in."""
         if len(packet) > AFTER_ID and packet[4] == _EXECUTE:
             statement = self._commands.plain_statement(packet)
             start = statement.prepared.sql[:6] if statement else b""
         else:
             start = packet[AFTER_COMMAND : AFTER_COMMAND + 6]
-        return start.upper() in _WRITES and self._session.transaction.is_idle
+        if (word := start.upper()) in _WRITES:
+            return self._session.transaction.is_idle
+        return word == b"COMMIT" and self._session.transaction.writes is not None
 
     def serve(self, packet: bytes) -> bytes | None:
         """The reply, or None if the fiber must serve the request. It raises a write's errors."""

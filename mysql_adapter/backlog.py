@@ -3,8 +3,8 @@
 One at a time among hits, each would find the processor's caches full of the kernel's network code.
 They wait only while other requests keep coming, so a server with time to spare delays nothing.
 
-Writes under autocommit wait longest, in a queue of their own. A run of them then shares one pass
-through the graph and one sync, and misses seldom meet a commit that is not yet on disk.
+Writes under autocommit, and COMMITs, wait longest, in a queue of their own. A run of them shares
+one pass through the graph and one sync, and misses seldom meet a commit that is not yet on disk.
 """
 
 from asyncio import AbstractEventLoop

@@ -142,7 +142,7 @@ class ClientConnection(Channel, Client):
             if backlog.latest is self and backlog.is_empty:  # waiting would gain nothing
                 self._start()
             else:
-                backlog.add(self, self._at_once is not None and self._at_once.is_write(data))
+                backlog.add(self, self._at_once is not None and self._at_once.commits(data))
         elif not (self.bytes_received == len(data) and self._repeat_login(data)):
             self.feed(data)
         backlog.latest = self
