@@ -5,11 +5,19 @@ from collections.abc import Iterable
 from noria.engine.state import Shared
 from noria.engine.writes.editor import Editor
 from noria.engine.writes.rows import BoundFormula, Compute, Formula, RowRules, bind_formulas
-from noria.engine.writes.sources import QuerySource, functions_in
+from noria.engine.writes.sources import QuerySource
 from noria.sql.binding.trees import columns_in, has_subquery, rewrite_deeply
 from noria.sql.plan import ONE_ROW, Project
 from noria.sql.statements import Assignment, Query
-from noria.values.expressions import FIRST_COLUMN_ID, Column, Expr, Parameter, new_column
+from noria.values.expressions import (
+    FIRST_COLUMN_ID,
+    Call,
+    Column,
+    Expr,
+    Parameter,
+    new_column,
+    walk,
+)
 from noria.values.types import Parameters, Row, Value
 
 
@@ -18,26 +26,29 @@ class Assignments:
         self.slots: list[int] = []
         self.formulas: list[Formula] = []
         self._queries: dict[int, ValueQuery] = {}
-        values = []
+        self.names_id = False
+        """One of them calls LAST_INSERT_ID with an argument, which the client is then told."""
         for place, assignment in enumerate(assignments):
             slot, value = assignment.slot, assignment.value
-            values.append(value)
+            self.names_id |= value is not None and any(map(_sets_insert_id, walk(value)))
             self.slots.append(slot)
             if value is not None and has_subquery(value):
                 self._queries[place] = ValueQuery(value, shared)
                 self.formulas.append(Formula(rules.field(slot, value.type)))
             else:
                 self.formulas.append(rules.assignment(slot, value))
-        self.functions = functions_in(values)
         self.has_subquery = bool(self._queries)
 
     def bind(self, editor: Editor, parameters: Parameters) -> list[BoundFormula]:
         """For one attempt at the statement."""
         bound = bind_formulas(self.formulas, parameters)
-        if self.has_subquery:
-            for place, query in self._queries.items():
-                bound[place] = bound[place][0], query.bind(editor, parameters)
+        for place, query in self._queries.items():
+            bound[place] = bound[place][0], query.bind(editor, parameters)
         return bound
+
+
+def _sets_insert_id(part: Expr) -> bool:
+    return isinstance(part, Call) and part.function == "SET LAST_INSERT_ID"
 
 
 class ValueQuery:

@@ -83,7 +83,6 @@ class Insertion(Editor):
         "deleted",
         "first_id",
         "first_number",
-        "has_upserted",
         "inserted",
         "items",
         "last_id",
@@ -92,6 +91,7 @@ class Insertion(Editor):
         "records",
         "unchanged",
         "updated",
+        "upsert_named_id",
     )
 
     def __init__(
@@ -113,7 +113,7 @@ class Insertion(Editor):
         self.work = work
         self.inserted = self.deleted = self.updated = self.unchanged = self.warnings = 0
         self.records = self.first_id = self.last_id = 0
-        self.has_upserted = False
+        self.upsert_named_id = False
         self._next_id = self._reserved_end = self._reservations = self._rows_to_come = 0
         self._defaults = self.bind(self.plan.defaults) if self.plan.defaults else None
         try:
@@ -275,7 +275,7 @@ class Insertion(Editor):
     ) -> None:
         plan = self.plan
         inputs = [*old, *refused, *(() if self.counted else item)]
-        adjusts_nulls, self.has_upserted = self.adjusts_nulls, True
+        adjusts_nulls, self.upsert_named_id = self.adjusts_nulls, assignments.names_id
         if not self.counted:  # MySQL refuses NULL here even when it is not strict
             self.adjusts_nulls = plan.ignore
         self.assign(inputs, assignments.bind(self, self.parameters))

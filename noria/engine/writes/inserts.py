@@ -44,7 +44,6 @@ class PreparedInsert:
         self.rows: list[Assignments] = []
         self._build: Build = _compute
         assignments = [plan.on_duplicate] if plan.on_duplicate else []
-        self._upsert_names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
         if isinstance(source, ExpressionRows):
             self.rows = [
                 Assignments(map(Assignment, slots, row), rules, shared) for row in source.rows
@@ -64,7 +63,6 @@ class PreparedInsert:
             if view is None and suits_batches(plan):
                 are_steady = all(value and is_repeatable(value) for _, _, value in expressions)
                 self._many_rows = partial(BatchInsertion, fields if are_steady else None, cells)
-        self._values_name_id = any("SET LAST_INSERT_ID" in row.functions for row in self.rows)
         is_one_row = len(self.rows) == 1 or (isinstance(source, LiteralRows) and not expressions)
         has_subquery = any(each.has_subquery for each in (*assignments, *self.rows))
         renumbers = plan.id_value is not int or any(plan.counter in a.slots for a in assignments)
@@ -102,13 +100,12 @@ class PreparedInsert:
             # After a query's upsert, MySQL reports only an id that it has generated.
             forgets = self.plan.on_duplicate and not insertion.counted
             insert_id = insertion.first_id or (0 if forgets else insertion.last_id)
-        names_id = self._values_name_id
+        names_id = any(row.names_id for row in self.rows)
         if self.plan.overwrites:
             affected += insertion.deleted + 2 * insertion.updated
             if insertion.session.found_rows:
                 affected += insertion.unchanged
-            if insertion.has_upserted:
-                names_id |= self._upsert_names_id
+            names_id |= insertion.upsert_named_id
         if names_id and not insertion.first_id:
             insert_id = insertion.session.last_insert_id
         # A negative id is sent as its bits.

@@ -1,6 +1,6 @@
 """Finding the rows that a statement writes from, under locks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from noria.engine.state import SessionState, Shared
 from noria.engine.transactions.ranges import key_of
@@ -8,7 +8,6 @@ from noria.engine.transactions.scans import LockingScan, RowOrigin
 from noria.engine.transactions.workspace import Workspace
 from noria.planner.executable import Executable
 from noria.sql.statements import Locking, Query, WriteTarget
-from noria.values.expressions import Call, Expr, walk
 from noria.values.types import Parameters, Row
 
 
@@ -28,13 +27,3 @@ class QuerySource:
         return LockingScan(work, session.tick, self._locking).run(
             lambda rows: self._executable.run(rows, parameters, session.tick), self._origins
         )
-
-
-def functions_in(expressions: Iterable[Expr | None]) -> set[str]:
-    return {
-        part.function
-        for expression in expressions
-        if expression is not None
-        for part in walk(expression)
-        if isinstance(part, Call)
-    }

@@ -40,8 +40,7 @@ class PreparedChange:
         self.targets = [TargetPlan(target, shared, settings) for target in targets]
         self._tables = tuple(target.table for target in targets)
         self.source = key_lookup(query) or QuerySource(query, targets, shared)
-        assignments = [target.assignments for target in self.targets]
-        self._names_id = any("SET LAST_INSERT_ID" in each.functions for each in assignments)
+        self._names_id = any(target.assignments.names_id for target in self.targets)
         if isinstance(statement, Update):
             self._step = self._update
             cascades = not all(
@@ -74,7 +73,8 @@ class PreparedChange:
         results = self._results(session, work, parameters)
         matched = changed = 0
         for target in self.targets:
-            editor = self._editor(target, session, work)
+            editor = Editor(target.rules, target.keys, session, self._ignore)
+            editor.work = work
             formulas = target.assignments.bind(editor, parameters)
             changes: Iterable[tuple[Row, list[Value]]]
             changes = self._assigned(target, editor, results, formulas, parameters)
@@ -122,7 +122,8 @@ class PreparedChange:
         results = self._results(session, work, parameters)
         deleted = 0
         for target in self.targets:
-            editor = self._editor(target, session, work)
+            editor = Editor(target.rules, target.keys, session, self._ignore)
+            editor.work = work
             for _, old in self._distinct(target, editor, results):
                 deleted += 1
                 if self._ignore:
@@ -131,11 +132,6 @@ class PreparedChange:
                     editor.remove(old)
             deleted -= editor.warnings
         return Done(deleted)
-
-    def _editor(self, target: TargetPlan, session: SessionState, work: Workspace) -> Editor:
-        editor = Editor(target.rules, target.keys, session, self._ignore)
-        editor.work = work
-        return editor
 
     def _distinct(
         self, target: TargetPlan, editor: Editor, results: Sequence[Row]
