@@ -48,7 +48,7 @@ def row_expressions(rows: list[tuple[Value, ...]]) -> frozenset[tuple[int, RowEx
 _MAX_DECIMAL_DIGITS = 81
 _SHORT_NUMBER = 19
 """Fewer digits than this always fit a BIGINT."""
-_ITEMS_BETWEEN_TICKS = 1024
+_ITEMS_BETWEEN_TICKS, _BYTES_BETWEEN_TICKS = 1024, 32 << 10
 _SHORT_LIST = 200
 _JSON_ESCAPES = [(b"\\%c" % byte, b"\\u%04x" % byte) for byte in b"\\'\""]
 _JSON_BRACKETS = bytes.maketrans(b"()", b"[]")
@@ -171,7 +171,7 @@ class LiteralReader:
         """As `by_first_byte` does, but it lets others run between the rows of a bulk insert."""
         if literal[0] not in b"vV":
             return self.by_first_byte[literal[0]](literal)
-        if (plain := self._plain_rows(literal)) is not None:
+        if (plain := self._many_plain_rows(literal, tick)) is not None:
             return plain
         matches = self.splitter.items_and_ends.finditer(literal, literal.index(b"("))
         rows: list[tuple[Value, ...]] = []
@@ -190,6 +190,22 @@ class LiteralReader:
             return plain
         rows: list[tuple[Value, ...]] = []
         self._add_rows(rows, self.splitter.items_and_ends.findall(literal, literal.index(b"(")))
+        return rows
+
+    def _many_plain_rows(
+        self, literal: bytes, tick: Callable[[], None]
+    ) -> list[tuple[Value, ...]] | None:
+        """A stretch at a time. One that is cut inside a string is not valid JSON."""
+        rows: list[tuple[Value, ...]] = []
+        start = 0
+        while start < len(literal):
+            end = literal.find(b"),", start + _BYTES_BETWEEN_TICKS) + 1 or len(literal)
+            stretch = self._plain_rows(literal[start:end])
+            if stretch is None or (rows and len(stretch[0]) != len(rows[0])):
+                return None
+            rows += stretch
+            start = end
+            tick()
         return rows
 
     def _plain_rows(self, literal: bytes) -> list[tuple[Value, ...]] | None:

@@ -42,6 +42,18 @@ def test_long_lists_are_read_as_short_ones_are(mode, monkeypatch):
                 assert outcome(reader, literal) == expected, sql
 
 
+@pytest.mark.parametrize("odd", [b"1, 'a'", b"1, '),('", b"1, 2, 3", b"1, NOW()"])
+def test_a_bulk_insert_is_read_in_stretches(odd, monkeypatch):
+    monkeypatch.setattr(literal_values, "_BYTES_BETWEEN_TICKS", 1)
+    reader = LiteralReader(Settings())
+    literal = b"VALUES (1, 'a'), (2,'b'),\n(%b) ,(3, NULL),(4, 5)" % odd
+    expected = outcome(reader, literal)
+    reader.by_first_byte = reader.by_first_byte | {
+        ord("V"): lambda literal: reader.read_long(literal, lambda: None)
+    }
+    assert outcome(reader, literal) == expected
+
+
 def test_a_dump_needs_no_pattern():
     reader = LiteralReader(Settings())
     literal = b"VALUES " + b",".join([b"(%b)" % b",".join(USUAL)] * 9)
