@@ -77,7 +77,7 @@ class Splitter:
         # Text that names its character set has a collation of its own, which a list cannot keep.
         candidate = rf"(?!n'|_(?!binary)){item}"
         row, candidates = _bracketed(item), _bracketed(candidate)
-        rows = rf"(?!{_KEY_PART})values?\s*+{row}(?:,{_PLAIN_ROW}|\s*+,\s*+{row})*+(?!\s*+,)"
+        rows = rf"(?!{_KEY_PART})values?\s*+{row}(?:,\n?+{_PLAIN_ROW}|\s*+,\s*+{row})*+(?!\s*+,)"
         cell = rf"(?>{_PLAIN_ITEM}|{_ROW_EXPRESSION}|{item})"
         rows += rf"|values?\s*+{_bracketed(cell)}(?:\s*+,\s*+{_bracketed(cell)})++(?!\s*+,)"
         literal = rf"{single}|in\s*+{candidates}|{rows}"
