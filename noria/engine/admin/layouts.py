@@ -3,6 +3,8 @@
 A column is its name, then after a colon a key of `_TYPES` unless it is plain text.
 """
 
+from dataclasses import replace
+
 from noria.engine.admin import mysql_layouts
 from noria.engine.catalog.accounts import (
     ACCOUNTS_DATABASE,
@@ -25,6 +27,12 @@ _TYPES = {
     "json": types.JSON,
     "bytes": SqlType(Kind.BINARY, "longblob", 2**32 - 1),
 }
+_TYPES_IN_UTF8MB3 = _TYPES | {
+    "": types.varchar(255, "utf8mb3_tolower_ci"),
+    "name": types.varchar(64, "utf8mb3_bin"),
+    "long": replace(_TYPES["long"], collation="utf8mb3_general_ci"),
+}
+"""As in MySQL. Compared with text of any utf8mb4 collation, they yield to it and cause no error."""
 _OF_TABLE = "TABLE_CATALOG TABLE_SCHEMA:name TABLE_NAME:name"
 _CONSTRAINT = "CONSTRAINT_CATALOG CONSTRAINT_SCHEMA:name CONSTRAINT_NAME"
 _DATA_TYPE = """DATA_TYPE CHARACTER_MAXIMUM_LENGTH:int CHARACTER_OCTET_LENGTH:int
@@ -137,14 +145,19 @@ def virtual_table(id: int, database: str, name: str, columns: list[tuple[str, Sq
     return Table(id, database, name, (*named, row_id), width + 1, primary)
 
 
-def columns_of(layout: str) -> list[tuple[str, SqlType]]:
+def columns_of(layout: str, kinds: dict[str, SqlType] = _TYPES) -> list[tuple[str, SqlType]]:
     parts = [column.partition(":") for column in layout.split()]
-    return [(name, _TYPES[kind]) for name, _, kind in parts]
+    return [(name, kinds[kind]) for name, _, kind in parts]
+
+
+def _columns(database: str, name: str) -> list[tuple[str, SqlType]]:
+    is_mb3 = database != PERFORMANCE_SCHEMA and name != CHANGE_LOG
+    return columns_of(_SCHEMAS[database][name], _TYPES_IN_UTF8MB3 if is_mb3 else _TYPES)
 
 
 _NAMES = [(database, name) for database, layouts in _SCHEMAS.items() for name in layouts]
 BY_NAME = {
-    name: virtual_table(-number, database, name, columns_of(_SCHEMAS[database][name]))
+    name: virtual_table(-number, database, name, _columns(database, name))
     for number, (database, name) in enumerate(_NAMES, 1)
 }
 """No two have the same name, even in different databases."""

@@ -20,7 +20,7 @@ from noria.values import types
 from noria.values.types import SqlType, Value
 from noria.values.user_variables import held_type, held_value
 
-_TEXT = types.varchar(21845)
+_TEXT = types.varchar(21845, "utf8mb3_general_ci")
 
 
 _FUNCTIONS: dict[str, tuple[Callable[[SessionState], Value], SqlType]] = {

@@ -195,7 +195,8 @@ def winning_collation(
     widest = _superset(charsets) if len(charsets) == 1 or strongest != EXPLICIT else None
     finalists = [name for name in names if COLLATIONS[name].charset == widest]
     if len(finalists) > 1 and strongest != EXPLICIT:
-        finalists = [name for name in finalists if name.endswith("_bin")] or finalists
+        for ending in ("_bin", "_tolower_ci"):  # MySQL counts both as binary orders, which win
+            finalists = [name for name in finalists if name.endswith(ending)] or finalists
     if len(finalists) == 1 and not (must_decide and strongest == UNDECIDED):
         return finalists[0], strongest
     if must_decide or strongest == EXPLICIT or widest is None:
