@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from noria.values.expressions import Call, Column, Constant, Expr, Parameter, walk
 from noria.values.functions import is_volatile
@@ -37,16 +37,45 @@ def split(tests: Iterable[Expr], passes: Callable[[Expr], object]) -> tuple[list
     return passing, failing
 
 
+class _Contents(NamedTuple):
+    columns: set[Column]
+    column_ids: set[int]
+    parameters: set[Parameter]
+    is_volatile: bool
+
+
+def _contents(call: Call) -> _Contents:
+    """Each rewrite and each rule asks about the same few conditions."""
+    known: dict[str, _Contents] = vars(call)
+    if "contents" not in known:
+        parts = [*walk(call)]
+        columns = {part for part in parts if type(part) is Column}
+        known["contents"] = _Contents(
+            columns,
+            {column.id for column in columns},
+            {part for part in parts if type(part) is Parameter},
+            any(is_volatile(part.function) for part in parts if type(part) is Call),
+        )
+    return known["contents"]
+
+
 def columns_in(*expressions: Expr) -> set[int]:
-    return {part.id for e in expressions for part in walk(e) if isinstance(part, Column)}
+    ids = set()
+    for expression in expressions:
+        if type(expression) is Column:
+            ids.add(expression.id)
+        elif type(expression) is Call:
+            ids |= _contents(expression).column_ids
+    return ids
 
 
 def parameters_in(*expressions: Expr) -> set[Parameter]:
-    return {part for e in expressions for part in walk(e) if isinstance(part, Parameter)}
+    calls = [_contents(each).parameters for each in expressions if type(each) is Call]
+    return {each for each in expressions if type(each) is Parameter}.union(*calls)
 
 
 def volatile(expression: Expr) -> bool:
-    return any(isinstance(part, Call) and is_volatile(part.function) for part in walk(expression))
+    return type(expression) is Call and _contents(expression).is_volatile
 
 
 def stays_in_place(test: Expr) -> bool:
@@ -61,9 +90,10 @@ def is_cheap(test: Expr) -> bool:
 
 def is_fixed(expression: Expr, is_local: IsLocal = bool) -> bool:
     """It has one value for all the relation's rows."""
-    return not volatile(expression) and not any(
-        isinstance(part, Column) and is_local(part) for part in walk(expression)
-    )
+    if type(expression) is Call:
+        contents = _contents(expression)
+        return not (contents.is_volatile or any(map(is_local, contents.columns)))
+    return not (type(expression) is Column and is_local(expression))
 
 
 def comparisons(condition: Expr, is_local: IsLocal = bool) -> Iterator[tuple[Column, str, Expr]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
+from operator import is_
 from typing import TypeVar
 
 from noria.planner.conditions import conjunction
@@ -59,7 +60,7 @@ def children(plan: Plan) -> tuple[Plan, ...]:
 def map_children(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
     old = children(plan)
     new = tuple(map(change, old))
-    if all(a is b for a, b in zip(old, new, strict=True)):
+    if all(map(is_, old, new)):
         return plan
     match plan:
         case Filter() | Project() | Aggregate() | Window() | Limit() | Materialized():

@@ -26,6 +26,13 @@ class Column(Expr):
     id: int
     type: SqlType = field(compare=False)
 
+    # The generated methods make tuples, and planning calls these more than any others.
+    def __hash__(self) -> int:
+        return self.id
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Column and self.id == other.id
+
 
 @dataclass(frozen=True, slots=True)
 class Constant(Expr):
@@ -41,7 +48,7 @@ class Parameter(Expr):
     type: SqlType
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call(Expr):
     """A function or an operator. Build one with `noria.values.functions.call`, which types it.
 
@@ -54,6 +61,8 @@ class Call(Expr):
         IN LIST (the needle, then one Parameter or Constant whose value is a tuple of candidates
             and whose type is that of a candidate)
         LIKE (the text and the pattern; the escape character is the only option)
+
+    It has no slots, so that what is worked out about it can be kept on it.
     """
 
     function: str
@@ -124,7 +133,7 @@ def rewrite(expression: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
         return changed
     if isinstance(expression, Call):
         arguments = tuple([rewrite(argument, change) for argument in expression.arguments])
-        return replace(expression, arguments=arguments)
+        return Call(expression.function, arguments, expression.type, expression.options)
     return expression
 
 

@@ -37,6 +37,8 @@ class Kind(enum.Enum):
     BIT = "bit"  # int
     JSON = "json"  # str: the document as MySQL prints it, with the tags of `json_values`
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and each hash of a type calls it
+
 
 @dataclass(frozen=True, slots=True)
 class SqlType:

@@ -54,6 +54,8 @@ class _IndexChoice:
         self._scan, self._table, self._request, self._planner = scan, scan.table, request, planner
         self._local = {column.id for column in scan.columns}
         self._found = Restrictions(request.conjuncts + request.hints, self._local)
+        self._restricted = self._found.columns
+        self._ordering = [ordering.expression for ordering in request.order]
         self._by_slot = dict(zip(scan.slots, scan.columns, strict=True))
         # Evaluating a key takes time, which a small table would not repay.
         self._known = planner.known if planner.statistics.is_large(scan.table) else _unknown
@@ -62,7 +64,7 @@ class _IndexChoice:
     def best(self) -> PhysicalPlan:
         table, request = self._table, self._request
         indexes = [table.primary, *(index for index in table.indexes if not index.invisible)]
-        paths = [path for index in indexes for path in self._paths(index)]
+        paths = [path for index in filter(self._may_help, indexes) for path in self._paths(index)]
         rows = self._matching_rows(paths)
         estimates = [path.estimate._replace(rows=min(rows, path.estimate.rows)) for path in paths]
         chosen = rivals(estimates, request, self._planner)
@@ -72,6 +74,11 @@ class _IndexChoice:
             for at in chosen
         ]
         return raced(plans, self._scan.columns, request)
+
+    def _may_help(self, index: Index) -> bool:
+        """Another index beats the primary key only if its first column narrows or orders rows."""
+        first = self._by_slot.get(index.slots[0]) if index.slots else None
+        return index is self._table.primary or first in self._restricted or first in self._ordering
 
     def _paths(self, index: Index) -> Iterator[_AccessPath]:
         table, found = self._table, self._found
@@ -169,7 +176,7 @@ class _IndexChoice:
                 shares[column] = statistics.share_of(self._table, slots[column], key)
         share = prod(s for c, s in shares.items() if c not in path.keyed and c != path.ranged)
         if any(
-            not columns_in(test) & columns_in(*found.columns) for test in self._request.conjuncts
+            not columns_in(test) & columns_in(*self._restricted) for test in self._request.conjuncts
         ):
             share *= OTHER_SHARE
         rows = min(path.estimate.rows * share, *(other.estimate.rows for other in paths))
