@@ -36,7 +36,6 @@ from noria.engine.router import LOCAL
 from noria.engine.session_statements import SessionQuery, SessionStatement
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import BAD_HANDSHAKE, MALFORMED_PACKET
-from noria.sql.literal_values import client_codec
 from noria.storage.store import Store
 from noria.values.types import Value
 
@@ -257,7 +256,7 @@ class ClientConnection(Channel, Client):
         self._services.commits.wait(self.fiber, commit)
 
     def read_file(self, name: str) -> Iterator[bytes]:
-        return self.upload(name.encode(client_codec(self.session.settings), "replace"))
+        return self.upload(name.encode(self.session.context.codec, "replace"))
 
     def status(self) -> dict[str, Value]:
         cipher = self.transport and self.transport.get_extra_info("cipher")

@@ -19,7 +19,6 @@ from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet,
 from noria.engine.session import Session
 from noria.engine.session_statements import SessionStatement
 from noria.errors import SqlError
-from noria.sql.literal_values import client_codec
 from noria.values.text.collations import CHARSETS
 
 FEW_ROWS = 256
@@ -168,7 +167,7 @@ class Responder:
         self.context = session.context
         self._caches_by_status.clear()
         self.charset: str | None = session.variables.get("character_set_results")
-        self.codec = client_codec(settings)
+        self.codec = session.context.codec
         self.string_codec = None if settings.client_charset == "binary" else self.codec
         """Of string arguments, which a client that says `binary` sends as bytes."""
         # Drivers escape strings by this flag.

@@ -18,6 +18,7 @@ from noria.engine.transaction_commands import command_at_once
 from noria.engine.writes.prepare import PreparedWrite
 from noria.schema import SessionRelations
 from noria.sql.binder import VariableType
+from noria.sql.literal_values import client_codec
 from noria.sql.private_templates import PrivateTemplates
 from noria.sql.statements import Bound, Command, ResultColumn, Select
 from noria.sql.templates import PreparedText, Templates, prepare_text
@@ -41,6 +42,7 @@ def _kind_of(bound: Bound) -> DigestKind:
 class Context:
     def __init__(self, owner: Contexts, settings: Settings, account: str) -> None:
         self._owner, self.settings, self.account = owner, settings, account
+        self.codec = client_codec(settings)
         self.sessions = 0
         self._capacity = max(
             min(owner.shared.graph.memory.budget // 8 // _TEMPLATE_BYTES, 2000), 32

@@ -30,7 +30,6 @@ from noria.errors.storage import DEFINITION_CHANGED
 from noria.sql.binder import bind_source
 from noria.sql.commands.sessions import Kill
 from noria.sql.commands.show import ShowWarnings
-from noria.sql.literal_values import client_codec
 from noria.sql.parsing.source import Source
 from noria.sql.prepared import settings_to_execute
 from noria.sql.statements import (
@@ -270,7 +269,8 @@ class Session(ProgramHost):
 
     def close(self) -> None:
         if self.shared.sessions.pop(self.id, None) is not None:
-            self.end_statement(self.frame)
+            if self.frame.sql is not None:
+                self.end_statement(self.frame)
             for name, count in self.traffic().items():
                 self.shared.totals[name] += count
             self._let_go()
@@ -281,11 +281,13 @@ class Session(ProgramHost):
         self.transaction.close()
         if self.relations.temporary:
             self.set_temporary_tables(())
-        self.named_locks.release_all()
-        read_as_of(self, None)
+        if self.shared.named_locks:
+            self.named_locks.release_all()
+        if self.as_of is not None:
+            read_as_of(self, None)
 
     def _encoded(self, sql: str) -> bytes:
-        return sql.encode(client_codec(self.settings), "surrogateescape")
+        return sql.encode(self.context.codec, "surrogateescape")
 
     def _lookup(self, sql: str, arguments: Sequence[Value] | None) -> Found:
         if (locals := self.frame.locals) is not None and locals.scope is not None:
