@@ -145,7 +145,8 @@ class _IndexChoice:
 
         def source(column: Expr) -> Expr:
             # A hint is not evaluated, so it makes no column constant.
-            is_fixed = column in equalities and equalities[column].test in self._request.conjuncts
+            equal = equalities.get(column) if isinstance(column, Column) else None
+            is_fixed = equal is not None and equal.test in self._request.conjuncts
             return TRUE if is_fixed else column
 
         order, satisfied = order_through(self._request.order, source)
