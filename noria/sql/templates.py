@@ -158,7 +158,9 @@ class Templates(Generic[T]):
     ) -> tuple[T, list[Value]]:
         values = prepared.fill(arguments)
         if _is_command(prepared) and not _is_plain_call(prepared.texts):
-            sql = self._reader.splitter.strip_comments(prepared.sql) if arguments else prepared.sql
+            if not arguments:
+                return self.lookup(prepared.sql, variable_type)
+            sql = self._reader.splitter.strip_comments(prepared.sql)
             return self.lookup(with_literals(sql, arguments, self._settings), variable_type)
         entry = self._find(prepared.texts, prepared.spellings, values, variable_type)
         return entry.template, values
