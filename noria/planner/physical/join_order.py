@@ -97,9 +97,11 @@ class JoinOrder:
                 key=lambda at: (not self._order(start, at).order, self._step_cost(start, at))
             )
             del drivers[_MOST_DRIVERS:]
+        since = self._planner.steps
         for driver in drivers:
-            first = self._joined(start, driver, in_order=True)
-            yield self._completed(first)
+            yield (plan := self._completed(self._joined(start, driver, in_order=True)))
+            if not self._planner.is_worth_improving(plan, since):
+                return
             if self._request.is_top_k and self._order(start, driver).order:
                 yield self._completed(self._joined(start, driver, in_order=False))
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial, singledispatch
+from dataclasses import dataclass, field
+from functools import cached_property, partial, singledispatch
 from typing import Any, TypeAlias
 
 from noria.errors import SqlError
@@ -29,6 +29,9 @@ _MOST_STEPS = 1000
 _WORTH_MATERIALIZING = 10.0
 _CHEAP = 20.0
 """No alternative is sought to a plan that costs less."""
+_FREE_STEPS, _ROWS_PER_STEP = 60, 10.0
+"""A long search goes on only where running costs more than a few dozen runs would repay: a step
+takes as long as reading 150 rows, and an alternative takes the steps of several plans."""
 
 Rule: TypeAlias = Callable[[Any, Request, "Planner"], PhysicalPlan | None]
 _alternatives: dict[type, list[Rule]] = {}
@@ -66,16 +69,35 @@ class Planner:
     open_reader: Callable[..., Any] | None = None
     """Set when the plan makes a view's answers: it gives the reader for a kind of lookup."""
     steps: int = 0
+    _known_plans: dict[Hashable, tuple[object, PhysicalPlan]] = field(default_factory=dict)
 
     @property
     def has_time(self) -> bool:
         return self.steps < _MOST_STEPS
 
-    def for_upquery(self) -> Planner:
-        return Planner(self.statistics, fills_state=True, steps=self.steps)
+    def is_worth_improving(self, made: PhysicalPlan, since: int) -> bool:
+        """`since` is what `steps` was when work on the plan began."""
+        if self.steps < _FREE_STEPS:
+            return True
+        cost = made.estimate.setup + made.estimate.cost
+        return self.has_time and cost > _ROWS_PER_STEP * (self.steps - since)
+
+    @cached_property
+    def for_upqueries(self) -> Planner:
+        return Planner(self.statistics, fills_state=True)
 
     def plan(self, plan: Plan, request: Request) -> PhysicalPlan:
+        """Each join order and each branch of an OR asks much the same, so answers are kept."""
+        conjuncts, hints, *others = request
+        question = id(plan), *others, *map(id, conjuncts), None, *map(id, hints)
+        if (known := self._known_plans.get(question)) is None:
+            # Holding what was asked keeps its ids from being used again.
+            known = self._known_plans[question] = (plan, request), self._plan(plan, request)
+        return known[1]
+
+    def _plan(self, plan: Plan, request: Request) -> PhysicalPlan:
         self.steps += 1
+        since = self.steps
         local = trees.ids(plan)
         last, conjuncts = split(request.conjuncts, volatile)
         first, conjuncts = split(conjuncts, lambda test: local.isdisjoint(columns_in(test)))
@@ -93,6 +115,8 @@ class Planner:
             return hashed(once, ()) if once.estimate.cost > _WORTH_MATERIALIZING else once
         made = implement(plan, request, self)
         for rule in _alternatives.get(type(plan), ()):
+            if not self.is_worth_improving(made, since):
+                break
             made = self.cheaper(made, partial(rule, plan, request, self), request)
         return estimated(made, ordered=len(request.order)) if made.estimate.unique else made
 
