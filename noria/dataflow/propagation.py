@@ -18,7 +18,9 @@ from noria.storage.store import Store
 from noria.values.evaluation import Evaluation, enter, leave
 
 WORK_BUDGET = 50_000
-"""The rows that one node may go through for one commit, besides those it is allowed per change."""
+"""The rows that one pass may go through, besides those that each node is allowed per change."""
+_SHARE_ONCE_SPENT = 1 / 25
+"""Of that, what each node still gets when others have used it up."""
 WORK_PER_CHANGE = 32
 LARGEST_DELTA = 100_000
 """A larger change to a table is not pushed: that would hold up every reader for seconds."""
@@ -40,7 +42,7 @@ class Propagation:
         self.seconds_allowed = 0.0
         """When passes have used this up, it is time to see which views are worth them."""
         self.on_allowance_used: Callable[[], None] = lambda: None
-        self._changes = self._spent = 0
+        self._changes = self._spent = self._spent_by_others = 0
         self._deltas: list[Delta] = []
         """Those of the node that is running."""
         self._store, self._newest = store, store.latest(self._spend)
@@ -77,12 +79,15 @@ class Propagation:
     def _run(self, emitted: dict[Node, Delta], queued: dict[int, Node], emptied: set[Node]) -> None:
         evaluation, context, serials = self._evaluation, self._context, sorted(queued)
         began = clock = perf_counter()
+        self._spent = self._spent_by_others = 0
         while serials:
             node = queued[heappop(serials)]
             if node in emptied:
                 continue
+            if self._spent:
+                self._spent_by_others += max(self._spent - self._earned(), 0)
+                self._spent = 0
             self._deltas = deltas = [*map(emitted.get, node.parents, _NO_CHANGES)]
-            self._spent = 0
             try:
                 if delta := node.push(deltas, context):
                     emitted[node] = delta
@@ -127,10 +132,15 @@ class Propagation:
 
     def _spend(self) -> None:
         self._spent += TICK_ROWS
+        left = max(WORK_BUDGET - self._spent_by_others, WORK_BUDGET * _SHARE_ONCE_SPENT)
+        if self._spent > left + self._earned():
+            raise _OverBudget
+
+    def _earned(self) -> int:
+        """The rows that the running node is allowed for its deltas."""
         size = sum(map(len, self._deltas))
         # Not by `size` alone: each of a chain of joins would multiply the allowance.
-        if self._spent > WORK_BUDGET + WORK_PER_CHANGE * min(size, self._changes) + size:
-            raise _OverBudget
+        return WORK_PER_CHANGE * min(size, self._changes) + size
 
     def _reset(self, top: Node, emptied: set[Node]) -> None:
         self.resets += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from noria.dataflow.context import GraphContext
@@ -84,16 +84,23 @@ class JoinNode(Node):
         return consolidate(emitted)
 
     def _left_changed(self, delta: Delta, right_delta: Delta, context: GraphContext) -> Delta:
-        right, emitted, steps = self._right, [], 0
-        changes = by_key(right_delta, right.key_of_own)
-        for row, weight in delta:
-            undone = changes.get(right.key_of_other(row)) if changes else None
-            before = list(self._matches(row, context, undone))
-            if not before and self.padding is not None:
-                before = [row + self.padding]
-            emitted += [(joined, weight) for joined in before]
-            if (steps := steps + len(before) % TICK_ROWS) >= TICK_ROWS:
-                steps = context.tick_for(steps)
+        right, (may_match, matches), steps = self._right, self._tests, 0
+        emitted: Delta = []
+        undone = by_key(right_delta, right.key_of_own)
+        for key, changes in by_key(delta, right.key_of_other).items():
+            before: list[Row] | None = None
+            for row, weight in changes:
+                joined: list[Row] = []
+                if None not in right.not_null(key) and (may_match is None or may_match(row)):
+                    if before is None:
+                        found = right.fetch(context, key)
+                        before = [*(undo(found, undone[key]) if key in undone else found)]
+                    steps = context.tick_for(steps + len(before))
+                    joined = [row + match for match in before]
+                    joined = [*filter(matches, joined)] if matches else joined
+                if not joined and self.padding is not None:
+                    joined = [row + self.padding]
+                emitted += zip(joined, repeat(weight))
         return emitted
 
     def _right_changed(self, right_delta: Delta, context: GraphContext) -> Delta:
@@ -119,15 +126,9 @@ class JoinNode(Node):
                         emitted.append((row + self.padding, -1 if now else 1))
         return emitted
 
-    def _matches(
-        self, row: Row, context: GraphContext, undone: Delta | None = None
-    ) -> Iterator[Row]:
-        right, (may_match, matches) = self._right, self._tests
-        key = right.key_of_other(row)
-        if None in right.not_null(key) or (may_match and not may_match(row)):
-            return
-        found = right.fetch(context, key)
-        for number, match in enumerate(undo(found, undone) if undone else found, 1):
+    def _matches(self, row: Row, context: GraphContext) -> Iterator[Row]:
+        right, (_, matches) = self._right, self._tests
+        for number, match in enumerate(right.fetch(context, right.key_of_other(row)), 1):
             if matches is None or matches(row + match):
                 yield row + match
             if not number % TICK_ROWS:
