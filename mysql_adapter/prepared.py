@@ -10,13 +10,9 @@ from mysql_adapter.parameters import Decoder, decoder
 from mysql_adapter.result_sets import ResultLayout
 from noria.engine.session import Prepared
 from noria.errors import WRONG_ARGUMENTS, SqlError
-from noria.errors.admin import TOO_MANY_PREPARED
-from noria.errors.protocol import (
-    MALFORMED_PACKET,
-    PACKET_TOO_LARGE,
-    TOO_MANY_PLACEHOLDERS,
-    UNKNOWN_STATEMENT,
-)
+from noria.errors.admin import TOO_MANY_PREPARED, UNKNOWN_STATEMENT
+from noria.errors.protocol import MALFORMED_PACKET, PACKET_TOO_LARGE
+from noria.errors.queries import TOO_MANY_PLACEHOLDERS
 from noria.values.types import Row, Value
 
 AFTER_ID = 9

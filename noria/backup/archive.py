@@ -45,7 +45,7 @@ class Segment(Struct):
     records: list[bytes]
 
 
-class Checkpoint(Struct):
+class CheckpointManifest(Struct):
     history: str
     point: Point
     taken: float
@@ -70,9 +70,9 @@ class Archive:
     def checkpoints(self) -> list[int]:
         return list(self._numbers(CHECKPOINTS, 0))
 
-    def checkpoint(self, commit: int) -> Checkpoint:
+    def checkpoint(self, commit: int) -> CheckpointManifest:
         name = numbered(CHECKPOINTS, commit)
-        return self._unseal(name, self._read(name), Checkpoint)
+        return self._unseal(name, self._read(name), CheckpointManifest)
 
     def segments(self, start: int = 0) -> Iterator[int]:
         """The first commit of each, in order."""
@@ -94,14 +94,14 @@ class Archive:
     def add_claim(self, claim: Claim) -> None:
         self._create(CLAIM, _seal(claim))
 
-    def add_checkpoint(self, checkpoint: Checkpoint) -> None:
+    def add_checkpoint(self, checkpoint: CheckpointManifest) -> None:
         self._create(numbered(CHECKPOINTS, checkpoint.point.commit), _seal(checkpoint))
 
     def add_segment(self, segment: Segment) -> None:
         self._create(numbered(LOG, segment.after.commit + 1), _seal(segment))
 
     def add_piece(self, content: bytes, present: set[str]) -> str:
-        """Gives its digest, which is in `present` from then on."""
+        """Store a piece of a file unless it is `present`, and give its digest."""
         digest = sha256(content).hexdigest()
         if digest not in present:
             self._create(f"{PIECES}/{digest}", content)

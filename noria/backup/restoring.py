@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import TypeAlias
 
-from noria.backup.archive import CHECKPOINTS, LOG, Archive, Checkpoint, numbered
+from noria.backup.archive import CHECKPOINTS, LOG, Archive, CheckpointManifest, numbered
 from noria.backup.location import Location
 from noria.backup.restored_store import RestoredStore
 from noria.errors import SqlError
@@ -78,7 +78,7 @@ def _is_past(point: Point, until: Until) -> bool:
     return until is not None and point.commit > until
 
 
-def _unless_too_late(archive: Archive, commit: int, until: Until) -> Checkpoint | None:
+def _unless_too_late(archive: Archive, commit: int, until: Until) -> CheckpointManifest | None:
     if isinstance(until, int) and commit > until:
         return None
     checkpoint = archive.checkpoint(commit)
@@ -87,7 +87,7 @@ def _unless_too_late(archive: Archive, commit: int, until: Until) -> Checkpoint 
 
 @contextmanager
 def _unpacked(
-    archive: Archive, checkpoint: Checkpoint, target: Path, progress: Progress
+    archive: Archive, checkpoint: CheckpointManifest, target: Path, progress: Progress
 ) -> Iterator[RestoredStore]:
     """A store that has been verified. It becomes `target` unless the caller fails."""
     with _staged(target) as staging:
@@ -123,7 +123,9 @@ def _staged(target: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _download(archive: Archive, checkpoint: Checkpoint, staging: Path, progress: Progress) -> None:
+def _download(
+    archive: Archive, checkpoint: CheckpointManifest, staging: Path, progress: Progress
+) -> None:
     stage = f"Fetching the checkpoint of commit {checkpoint.point.commit}"
     done, total = 0, sum(map(len, checkpoint.files.values()))
     tables = directory.tables_folder(staging)
@@ -141,7 +143,7 @@ def _download(archive: Archive, checkpoint: Checkpoint, staging: Path, progress:
 
 def _replay(
     archive: Archive,
-    checkpoint: Checkpoint,
+    checkpoint: CheckpointManifest,
     store: RestoredStore,
     until: Until,
     following: int | None,

@@ -52,7 +52,7 @@ class Backup:
             raise self._refusal
 
     def close(self) -> None:
-        """Ship the tail. Raises if the backup is left behind the database."""
+        """Ship the last commits. Raises if the backup is left behind the database."""
         self._stopping.set()
         self._thread.join(STOP_SECONDS)
         if not self._finished:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import time
 
-from noria.backup.archive import FOLDERS, Archive, Checkpoint, Claim, Segment
+from noria.backup.archive import FOLDERS, Archive, CheckpointManifest, Claim, Segment
 from noria.backup.expiry import expire
 from noria.errors import SqlError
 from noria.errors import backup as errors
@@ -46,7 +46,7 @@ class Shipper:
         """The checkpoint in progress, and the expiry that follows it."""
         self._digests: dict[tuple[str, int, int], list[str]] = {}
         """By a file's name, size and time, so that a table file is read once."""
-        self.newest: Checkpoint | None = None
+        self.newest: CheckpointManifest | None = None
         self.damage: SqlError | None = None
         """What the last checkpoint found in the data directory, and so was not shipped."""
         self._damage_found = 0.0
@@ -168,7 +168,7 @@ class Shipper:
         finally:
             shutil.rmtree(self._staging, ignore_errors=True)
         self.ship_log()  # or a crash now would leave a gap before the checkpoint
-        checkpoint = Checkpoint(self._history, point, taken, log_from, files)
+        checkpoint = CheckpointManifest(self._history, point, taken, log_from, files)
         self._archive.add_checkpoint(checkpoint)
         self.newest, self.damage = checkpoint, None
         yield from expire(self._archive, time() - self._policy.keep_seconds)

@@ -41,7 +41,7 @@ _ENDS = {
 }
 
 
-class Selection(TypedDict, total=False):
+class ReadOptions(TypedDict, total=False):
     """What each read takes. `where` and `order_by` are SQL, with a `?` for each parameter."""
 
     columns: Sequence[str]
@@ -68,16 +68,16 @@ class GraphHandle:
         found = self._select(self._vertex_sql, "id = ?", (id,), {"columns": columns})
         return found[0] if found else None
 
-    def vertices(self, **selection: Unpack[Selection]) -> Sequence[Row]:
+    def vertices(self, **selection: Unpack[ReadOptions]) -> Sequence[Row]:
         return self._select(self._vertex_sql, "", (), selection)
 
-    def edges(self, **selection: Unpack[Selection]) -> Sequence[Row]:
+    def edges(self, **selection: Unpack[ReadOptions]) -> Sequence[Row]:
         return self._select(self._edge_sql(), "", (), selection)
 
-    def out_edges(self, id: Any, **selection: Unpack[Selection]) -> Sequence[Row]:
+    def out_edges(self, id: Any, **selection: Unpack[ReadOptions]) -> Sequence[Row]:
         return self._select(self._edge_sql(), "source = ?", (id,), selection)
 
-    def in_edges(self, id: Any, **selection: Unpack[Selection]) -> Sequence[Row]:
+    def in_edges(self, id: Any, **selection: Unpack[ReadOptions]) -> Sequence[Row]:
         return self._select(self._edge_sql(), "target = ?", (id,), selection)
 
     def neighbors(
@@ -88,7 +88,7 @@ class GraphHandle:
         direction: str = "out",
         edge_where: str = "",
         edge_parameters: Sequence[Any] = (),
-        **selection: Unpack[Selection],
+        **selection: Unpack[ReadOptions],
     ) -> Sequence[Row]:
         """The other vertices within so many edges, nearest first, each with its `hops`."""
         if direction not in _ENDS:
@@ -224,9 +224,9 @@ class GraphHandle:
         self.close()
 
     def _select(
-        self, rows: str, key: str, arguments: tuple[Any, ...], selection: Selection
+        self, rows: str, key: str, arguments: tuple[Any, ...], selection: ReadOptions
     ) -> Sequence[Row]:
-        for name in selection.keys() - Selection.__optional_keys__:
+        for name in selection.keys() - ReadOptions.__optional_keys__:
             raise TypeError(f"Unexpected keyword argument {name!r}")
         if isinstance(columns := selection.get("columns") or (), str):
             raise TypeError("columns must be a list of names, not one string")

@@ -35,10 +35,6 @@ NO_SUCH_COMMIT = ErrorKind(
 WRONG_VARIABLE_TYPE = ErrorKind(1232, "42000", "Incorrect argument type to variable '{}'")
 WRONG_VARIABLE_KIND = ErrorKind(1238, "HY000", "Variable '{}' is a {} variable")
 UNKNOWN_STATEMENT = ErrorKind(1243, "HY000", "Unknown prepared statement handler ({}) given to {}")
-COLLATION_OF_ANOTHER_CHARSET = ErrorKind(
-    1253, "42000", "COLLATION '{}' is not valid for CHARACTER SET '{}'"
-)
-VALUE_CLAMPED = ErrorKind(1292, "22007", "Truncated incorrect {} value: '{}'")
 CANNOT_BE_PREPARED = ErrorKind(
     1295, "HY000", "This command is not supported in the prepared statement protocol yet"
 )

@@ -8,9 +8,5 @@ LOGIN_REFUSED = ErrorKind(1045, "28000", "Access denied for user '{}'@'{}' (usin
 UNKNOWN_COMMAND = ErrorKind(1047, "08S01", "Unknown command")
 PACKET_TOO_LARGE = ErrorKind(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes")
 PACKETS_OUT_OF_ORDER = ErrorKind(1156, "08S01", "Got packets out of order")
-UNKNOWN_STATEMENT = ErrorKind(1243, "HY000", "Unknown prepared statement handler ({}) given to {}")
-TOO_MANY_PLACEHOLDERS = ErrorKind(
-    1390, "HY000", "Prepared statement contains too many placeholders"
-)
 NO_OPEN_CURSOR = ErrorKind(1421, "HY000", "The statement ({}) has no open cursor.")
 MALFORMED_PACKET = ErrorKind(1835, "HY000", "Malformed communication packet.")

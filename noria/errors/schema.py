@@ -6,10 +6,8 @@ DATABASE_EXISTS = ErrorKind(1007, "HY000", "Can't create database '{}'; database
 NO_DATABASE_TO_DROP = ErrorKind(1008, "HY000", "Can't drop database '{}'; database doesn't exist")
 SYSTEM_DATABASE = ErrorKind(3552, "HY000", "Access to system schema '{}' is rejected.")
 TABLE_EXISTS = ErrorKind(1050, "42S01", "Table '{}' already exists")
-NO_TABLE_TO_DROP = ErrorKind(1051, "42S02", "Unknown table '{}'")
 IDENTIFIER_TOO_LONG = ErrorKind(1059, "42000", "Identifier name '{}' is too long")
 DUPLICATE_KEY_NAME = ErrorKind(1061, "42000", "Duplicate key name '{}'")
-TABLE_NAMED_TWICE = ErrorKind(1066, "42000", "Not unique table/alias: '{}'")
 INVALID_DEFAULT = ErrorKind(1067, "42000", "Invalid default value for '{}'")
 SECOND_PRIMARY_KEY = ErrorKind(1068, "42000", "Multiple primary key defined")
 TOO_MANY_KEYS = ErrorKind(1069, "42000", "Too many keys specified; max {} keys allowed")
@@ -49,9 +47,7 @@ NULL_IN_PRIMARY_KEY = ErrorKind(
     "42000",
     "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead",
 )
-UNKNOWN_KEY = ErrorKind(1176, "42000", "Key '{}' doesn't exist in table '{}'")
 WRONG_FOREIGN_KEY_COLUMN = ErrorKind(1215, "HY000", "Cannot add foreign key constraint: {}")
-WRONG_USAGE = ErrorKind(1221, "HY000", "Incorrect usage of {} and {}")
 UNEQUAL_FOREIGN_KEY = ErrorKind(
     1239,
     "42000",
@@ -78,7 +74,6 @@ EMPTY_PREFIX = ErrorKind(1391, "HY000", "Key part '{}' length cannot be 0")
 VIEW_CHANGES_DATABASE = ErrorKind(
     1450, "HY000", "Changing schema from '{}' to '{}' is not allowed."
 )
-VIEW_RECURSION = ErrorKind(1462, "HY000", "`{}`.`{}` contains view recursion")
 INDEX_NEEDED = ErrorKind(
     1553, "HY000", "Cannot drop index '{}': needed in a foreign key constraint"
 )

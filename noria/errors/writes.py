@@ -11,7 +11,6 @@ TABLE_LOCKED_FOR_READING = ErrorKind(
     1099, "HY000", "Table '{}' was locked with a READ lock and can't be updated"
 )
 TABLE_NOT_LOCKED = ErrorKind(1100, "HY000", "Table '{}' was not locked with LOCK TABLES")
-COLUMN_LISTED_TWICE = ErrorKind(1110, "42000", "Column '{}' specified twice")
 LINE_TOO_LONG = ErrorKind(
     1153,
     "08S01",
@@ -66,7 +65,6 @@ INVALID_FILE_TEXT = ErrorKind(
     "save it as UTF-8, or name its encoding with CHARACTER SET",
 )
 NO_SUCH_SAVEPOINT = ErrorKind(1305, "42000", "SAVEPOINT {} does not exist")
-NO_DEFAULT = ErrorKind(1364, "HY000", "Field '{}' doesn't have a default value")
 ROW_IS_REFERENCED = ErrorKind(
     1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails ({})"
 )
@@ -95,9 +93,6 @@ READ_ONLY_TRANSACTION = ErrorKind(
 )
 CASCADE_TOO_DEEP = ErrorKind(
     3008, "HY000", "Foreign key cascade delete/update exceeds max depth of {}."
-)
-GENERATED_COLUMN_ASSIGNED = ErrorKind(
-    3105, "HY000", "The value specified for generated column '{}' in table '{}' is not allowed."
 )
 LOCK_NOT_FREE = ErrorKind(
     3572,

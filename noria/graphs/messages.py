@@ -25,7 +25,7 @@ _FEW_EDGES = 1 / 16
 """Under this share of all edges, the index finds the senders' faster than a pass over them all."""
 
 
-class Part(NamedTuple):
+class MessageBatch(NamedTuple):
     receivers: Array
     messages: Array
     weights: Array
@@ -50,7 +50,7 @@ class EdgeMessages:
     def most_received(self) -> Array:
         return self.receivers.degrees
 
-    def parts(self, size: int) -> Iterator[Part]:
+    def parts(self, size: int) -> Iterator[MessageBatch]:
         count = len(self.graph.weights)
         senders = None if self.vertex_mask is None else np.flatnonzero(self.vertex_mask)
         if senders is not None and self.senders.degrees[senders].sum() < count * _FEW_EDGES:
@@ -58,13 +58,13 @@ class EdgeMessages:
             return (self._along(edges[chunk]) for chunk in chunks(len(edges), size))
         return map(self._along, chunks(count, size))
 
-    def to(self, first: int, stop: int) -> Part:
+    def to(self, first: int, stop: int) -> MessageBatch:
         return self._along(self.receivers.edges_of(np.arange(first, stop)))
 
     def sample(self) -> Array:
         return self._along(slice(0)).messages
 
-    def _along(self, edges: Array | slice) -> Part:
+    def _along(self, edges: Array | slice) -> MessageBatch:
         senders, receivers = self.senders.vertices[edges], self.receivers.vertices[edges]
         weights = self.graph.weights[edges]
         kept = None if self.vertex_mask is None else self.vertex_mask[senders]
@@ -75,7 +75,7 @@ class EdgeMessages:
         messages = self.values[senders]
         if self.weigh is not None:
             messages = self.weigh(messages, weights.reshape(-1, *[1] * (messages.ndim - 1)))
-        return Part(receivers, messages, weights)
+        return MessageBatch(receivers, messages, weights)
 
 
 @dataclass(frozen=True)
@@ -89,12 +89,14 @@ class DirectMessages:
     def most_received(self) -> Array:
         return np.bincount(self.receivers, minlength=self.graph.size)
 
-    def parts(self, size: int) -> Iterator[Part]:
+    def parts(self, size: int) -> Iterator[MessageBatch]:
         yield self.to(0, self.graph.size)  # they are in memory already
 
-    def to(self, first: int, stop: int) -> Part:
+    def to(self, first: int, stop: int) -> MessageBatch:
         kept = (first <= self.receivers) & (self.receivers < stop)
-        return Part(self.receivers[kept], self.values[kept], np.ones(np.count_nonzero(kept)))
+        return MessageBatch(
+            self.receivers[kept], self.values[kept], np.ones(np.count_nonzero(kept))
+        )
 
     def sample(self) -> Array:
         return self.values[:0]
@@ -150,17 +152,17 @@ def _width(sample: Array) -> int:
     return int(np.prod(sample.shape[1:]))
 
 
-def _parts_by_receiver(sent: Sequence[Sent], size: int) -> Iterator[Part]:
+def _parts_by_receiver(sent: Sequence[Sent], size: int) -> Iterator[MessageBatch]:
     """A mode cannot be updated, so all the messages to one vertex must be in one part."""
     if sent:
         totals = np.cumsum(np.sum([each.most_received() for each in sent], axis=0))
         starts = np.flatnonzero(np.diff(totals // size, prepend=-1))
         for first, stop in pairwise([*starts, len(totals)]):
             parts = [each.to(first, stop) for each in sent]
-            yield Part(*map(np.concatenate, zip(*parts, strict=True)))
+            yield MessageBatch(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _choose_modes(part: Part, modes: Array, received: Array) -> None:
+def _choose_modes(part: MessageBatch, modes: Array, received: Array) -> None:
     """Give each receiver the message with the most weight. Its present one wins a tie."""
     if not len(part.messages):
         return

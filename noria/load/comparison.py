@@ -13,7 +13,7 @@ from noria.load.workload import Workload
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TargetResult:
     name: str
     version: str
     denormalised: bool
@@ -33,7 +33,7 @@ class Outcome:
 class Comparison:
     workload: Workload
     traffic: Traffic
-    outcomes: list[Outcome]
+    outcomes: list[TargetResult]
 
     @property
     def ratio(self) -> float | None:
@@ -62,7 +62,7 @@ def compare(
             progress(f"{site.name}: warming up", done / len(sites))
             measure(site, replace(traffic, rate=None), warm_up)
     outcomes = [
-        Outcome(name, site.target.version, site.denormalised, [])
+        TargetResult(name, site.target.version, site.denormalised, [])
         for name, site in zip(_distinct_names(sites), sites, strict=True)
     ]
     turns = list(zip(sites, outcomes, strict=True))

@@ -7,7 +7,7 @@ from rich import box
 from rich.markup import escape
 from rich.table import Table
 
-from noria.load.comparison import Comparison, Outcome
+from noria.load.comparison import Comparison, TargetResult
 from noria.load.measurement import Measurement
 from noria.load.traffic import LATE, NANOSECONDS
 
@@ -71,7 +71,7 @@ def document(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _outcome_document(comparison: Comparison, outcome: Outcome) -> dict[str, Any]:
+def _outcome_document(comparison: Comparison, outcome: TargetResult) -> dict[str, Any]:
     total = outcome.total
     return {
         "name": outcome.name,
@@ -93,7 +93,7 @@ def _outcome_document(comparison: Comparison, outcome: Outcome) -> dict[str, Any
     }
 
 
-def _warnings(comparison: Comparison, outcome: Outcome) -> list[str]:
+def _warnings(comparison: Comparison, outcome: TargetResult) -> list[str]:
     name, total, rate = outcome.name, outcome.total, comparison.traffic.rate
     lines = [
         f"{name}: {count:,} pages failed, and are not counted, with error {message}"

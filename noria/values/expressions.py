@@ -93,7 +93,7 @@ class AggregateCall:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class WindowFrame:
     """A bound is None for UNBOUNDED, 0 for CURRENT ROW, and negative for PRECEDING."""
 
     by_rows: bool = False
@@ -109,7 +109,7 @@ class WindowCall:
     function: str
     arguments: tuple[Expr, ...]
     type: SqlType
-    frame: Frame = Frame()
+    frame: WindowFrame = WindowFrame()
     options: tuple[Hashable, ...] = ()
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from noria.load import measurement, report, site, socket_driver
 from noria.load.addresses import Embedded, OwnServer, ServerAddress
-from noria.load.comparison import Comparison, Outcome, compare
+from noria.load.comparison import Comparison, TargetResult, compare
 from noria.load.failure import LoadError
 from noria.load.measurement import Measurement, measure
 from noria.load.site import open_site
@@ -133,5 +133,5 @@ def test_a_server_that_does_not_start_is_explained():
 @pytest.mark.parametrize(("working", "warned"), [(0.5, False), (0.95, True)])
 def test_a_busy_generator_is_called_the_bottleneck(working, warned):
     result = Measurement(16, 0.9, 1.0, working, Counter(article=10))
-    comparison = Comparison(VOTE, Traffic(), [Outcome("noria", "", False, [result])])
+    comparison = Comparison(VOTE, Traffic(), [TargetResult("noria", "", False, [result])])
     assert any("bottleneck" in line for line in report.remarks(comparison)) == warned

@@ -15,6 +15,7 @@ from noria.engine.variables.scopes import find_variable
 from noria.engine.variables.table import VARIABLES, Scope, Variable, VariableEffect
 from noria.errors import admin
 from noria.errors.programs import AUTOCOMMIT_IN_FUNCTION
+from noria.errors.values import COLLATION_MISMATCH, TRUNCATED_VALUE
 from noria.sql.commands.variables import (
     Computed,
     Set,
@@ -130,7 +131,7 @@ def evaluate(session: SessionState, source: Source) -> Value:
 
 
 def _evaluate_to_hold(session: SessionState, source: Source) -> Value:
-    """As a user variable would hold it."""
+    """The value in the form that a user variable keeps: with its hidden digits and collation."""
     if isinstance(source, SetLiteral):
         return source.value
     if not isinstance(source, Computed):
@@ -159,7 +160,7 @@ def _names(charset_name: str, collation_name: str | None) -> Iterator[_Change]:
     charset = find_charset(charset_name)
     collation = find_collation(collation_name or charset.default_collation)
     if collation.charset != charset.name:
-        raise admin.COLLATION_OF_ANOTHER_CHARSET(collation.name, charset.name)
+        raise COLLATION_MISMATCH(collation.name, charset.name)
     _checked(VARIABLES["character_set_client"], charset.name)
     yield _Change("character_set_client", charset.name, "SESSION")
     yield _Change("character_set_results", charset.name, "SESSION")
@@ -178,7 +179,7 @@ def _system_changes(session: SessionState, setting: SetSystemVariable) -> list[_
         try:
             value = _checked(variable, given)
         except Clamped as clamped:
-            session.warn(admin.VALUE_CLAMPED(name, given))
+            session.warn(TRUNCATED_VALUE(name, given))
             value = _checked(variable, clamped.value)
     if name == "noria_as_of":
         value = commit_to_read(session, value)

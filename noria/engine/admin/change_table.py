@@ -72,7 +72,7 @@ class ChangeReader:
         return range(first, last + 1)
 
     def _instants(self, time: datetime) -> list[float]:
-        """Where the clocks go back, a time names two."""
+        """The instants that a local time may mean. There are two where the clocks go back."""
         return [time.replace(tzinfo=self._zone, fold=fold).timestamp() for fold in (0, 1)]
 
     def _commit_at(self, seconds: float) -> int:

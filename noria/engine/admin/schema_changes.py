@@ -26,7 +26,7 @@ class Event(NamedTuple):
 
 
 def schema_events(record: Record, viewers: Sequence[Account]) -> Iterator[Event]:
-    """Those that every one of the viewers may see."""
+    """A commit's schema changes, as far as each of the viewers may see them."""
     replaced = Replaced.of(record.metadata)
     if replaced is None:
         return

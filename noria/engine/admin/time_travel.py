@@ -73,7 +73,7 @@ def _time(session: SessionState, text: str) -> float:
 
 
 def seconds_since_epoch(session: SessionState, text: str) -> float | None:
-    """Of a time in the session's zone. None if it is not one."""
+    """Reads the text as a time in the session's zone. None if it is no time."""
     time = datetimes.parse_datetime(text)
     if not isinstance(time, datetime):
         return None

@@ -88,7 +88,7 @@ class _AccountVersions:
         """Today's, and then the one that each of those commits replaced."""
 
     def at(self, commit: int) -> Account | None:
-        """As it was just after this commit."""
+        """The account, as it was just after this commit."""
         self._read_back_to(commit)
         return self._versions[bisect_left(self._changed_at, -commit, key=neg)]
 

@@ -110,7 +110,7 @@ class Past:
         self._before = lru_cache(maxsize=256)(lambda key, c: _definition(history.log, key, c))
 
     def definition(self, key: str, commit: int) -> Definition | None:
-        """As it was just after this commit."""
+        """The definition as it was just after this commit."""
         if self._unread > commit:
             self._unread = self._follow(self._unread, commit)
         while (last := self._history.last) != self._newest:
@@ -163,7 +163,7 @@ def replaced_at(log: Log, commit: int) -> Replaced:
 
 
 def _definition(log: Log, key: str, commit: int) -> Definition | None:
-    """The one that this commit replaced."""
+    """The definition that this commit replaced."""
     return decode_definition(key, replaced_at(log, commit).definitions[key])
 
 

@@ -181,7 +181,7 @@ class SchemaChange:
                 self.store.drop_rows(table)
 
     def _new_parents(self, staged: list[Table], replaced: list[Table]) -> list[Table]:
-        """A statement that is changing one of these does not know of its new child."""
+        """The tables that new foreign keys refer to. A write in progress does not know of those."""
         known = {key for table in replaced for key in table.foreign_keys}
         added = [key for table in staged for key in table.foreign_keys if key not in known]
         found = [self.find((key.parent_database, key.parent_table)) for key in added]

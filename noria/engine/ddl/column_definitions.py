@@ -6,6 +6,7 @@ from noria.engine.ddl.names import checked_name
 from noria.engine.state import SessionState
 from noria.errors import SqlError
 from noria.errors import schema as errors
+from noria.errors.queries import WRONG_USAGE
 from noria.errors.values import COLLATION_MISMATCH, LENGTH_TOO_BIG, WRONG_COLUMN_SPECIFIER
 from noria.schema import Index, Table, TableColumn
 from noria.sql.binder import bind_row_expression
@@ -54,7 +55,7 @@ def define_column(
         type = zero_filled(type, definition.arguments)
     if definition.srid is not None:
         if not type.is_geometry:
-            raise errors.WRONG_USAGE("SRID", "non-geometry column")
+            raise WRONG_USAGE("SRID", "non-geometry column")
         type = replace(type, srid=find_system(definition.srid).id)
     if definition.auto_increment and (type.kind is not Kind.INTEGER or type.name == "year"):
         raise WRONG_COLUMN_SPECIFIER(name)
@@ -62,7 +63,7 @@ def define_column(
         raise errors.INVALID_ON_UPDATE(name)
     if definition.generated is not None and (definition.auto_increment or definition.on_update):
         attribute = "AUTO_INCREMENT" if definition.auto_increment else "ON UPDATE"
-        raise errors.WRONG_USAGE(attribute, "generated column")
+        raise WRONG_USAGE(attribute, "generated column")
     column = TableColumn(
         name,
         slot,
@@ -100,7 +101,7 @@ def _type(
 
 def with_default(column: TableColumn, text: str | None, session: SessionState) -> TableColumn:
     if text is not None and column.generated is not None:
-        raise errors.WRONG_USAGE("DEFAULT", "generated column")
+        raise WRONG_USAGE("DEFAULT", "generated column")
     if text == "NULL" and not (column.type.nullable or column.auto_increment):
         raise errors.INVALID_DEFAULT(column.name)
     if text is None or text == "NULL":

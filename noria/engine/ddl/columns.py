@@ -75,7 +75,7 @@ def _carried_over(column: TableColumn, dropped: set[str], new_names: dict[str, s
 
 
 def _carry_over_checks(draft: Draft, dropped: set[str], new_names: dict[str, str]) -> None:
-    """A check goes with its column, if it has only one."""
+    """A check that names only one column is dropped with that column."""
     kept = []
     for check in draft.checks:
         used = columns_in(check.condition)

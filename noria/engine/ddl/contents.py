@@ -63,7 +63,7 @@ def build_index(change: SchemaChange, table: Table, index: Index) -> None:
 
 
 def enforce_checks(change: SchemaChange, table: Table, names: set[str], partitions: bool) -> None:
-    """Those with these names; and that each row has a partition."""
+    """Test the rows against the named checks, and see that each row has a partition."""
     if names or partitions:
         checks = tuple(check for check in table.checks if check.name in names)
         maker = row_maker(change, replace(table, checks=checks))

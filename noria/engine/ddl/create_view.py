@@ -8,6 +8,7 @@ from noria.engine.results import Done
 from noria.errors import DUPLICATE_COLUMN, NO_SUCH_TABLE
 from noria.errors import schema as errors
 from noria.errors.admin import NO_SUCH_DEFINER
+from noria.errors.queries import VIEW_RECURSION
 from noria.schema import SqlView, Table
 from noria.sql.binder import is_updatable_view, view_text
 from noria.sql.commands.schema_syntax import CreateView
@@ -55,7 +56,7 @@ def _bind(change: SchemaChange, query: str, view: Name) -> Select:
         if table.temporary:
             raise errors.VIEW_OF_TEMPORARY_TABLE(table.name)
     if view in bound.names:
-        raise errors.VIEW_RECURSION(*view)
+        raise VIEW_RECURSION(*view)
     return select
 
 

@@ -7,6 +7,7 @@ from noria.engine.ddl.change import SchemaChange
 from noria.engine.ddl.draft import with_new_ids
 from noria.engine.results import Done
 from noria.errors import schema as errors
+from noria.errors.queries import DUPLICATE_ALIAS, UNKNOWN_TABLE
 from noria.schema import SqlView, Table
 from noria.sql.commands.schema_syntax import DropTables, DropViews, TruncateTable
 from noria.sql.names import TableName
@@ -60,13 +61,13 @@ def _find_all(
     for written in names:
         name = change.locate(written, "DROP")
         if name in found:
-            raise errors.TABLE_NAMED_TWICE(written.name)
+            raise DUPLICATE_ALIAS(written.name)
         found[name] = change.find(name)
     return found
 
 
 def _report_missing(change: SchemaChange, names: list[Name], if_exists: bool) -> None:
     if names and not if_exists:
-        raise errors.NO_TABLE_TO_DROP(",".join(map(".".join, names)))
+        raise UNKNOWN_TABLE(",".join(map(".".join, names)))
     for name in names:
-        change.session.warn(errors.NO_TABLE_TO_DROP(".".join(name)), "Note")
+        change.session.warn(UNKNOWN_TABLE(".".join(name)), "Note")

@@ -12,6 +12,7 @@ from noria.engine.ddl.names import checked_name, index_name
 from noria.engine.ddl.search_indexes import check_search_index, with_implied_kind
 from noria.errors import DUPLICATE_COLUMN
 from noria.errors import schema as errors
+from noria.errors.queries import NO_SUCH_INDEX
 from noria.schema import PRIMARY, Index, IndexKind, IndexPart, TableColumn
 from noria.sql.commands import schema_syntax as syntax
 from noria.sql.commands.schema_syntax import Clause, KeyDefinition, KeyPart
@@ -76,7 +77,7 @@ def _alter_existing(draft: Draft, clauses: Sequence[Clause]) -> None:
             continue
         index = draft.index(clause.name)
         if index is None:
-            raise errors.UNKNOWN_KEY(clause.name, draft.original.name)
+            raise NO_SUCH_INDEX(clause.name, draft.original.name)
         index = changed.get(index.id, index)
         if isinstance(clause, syntax.SetIndexVisibility):
             changed[index.id] = replace(index, invisible=clause.invisible)

@@ -37,7 +37,7 @@ _ABOVE_ALL = (1,)
 
 
 def checked_partitioning(table: Table, partitioning: Partitioning) -> Partitioning:
-    """With each value as a literal."""
+    """The partitioning, once it is found valid, with each value rewritten as a literal."""
     if table.temporary:
         raise errors.TEMPORARY_PARTITIONS()
     if any(column.type.is_geometry for column in table.columns):
@@ -91,7 +91,7 @@ def _check_subpartitions(partitioning: Partitioning) -> None:
 
 
 def range_bound(table: Table, partitioning: Partitioning, partition: Partition) -> tuple[Any, ...]:
-    """As a sort key."""
+    """A partition's upper bound, as a sort key."""
     return _read(table, partitioning, partition)[1][0]
 
 

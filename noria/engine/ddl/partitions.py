@@ -51,7 +51,7 @@ def discarded_rows(table: Table, clauses: Sequence[Clause]) -> str | None:
 
 
 def may_strand_rows(clauses: Sequence[Clause]) -> bool:
-    """Whether they may leave a row with no partition."""
+    """Whether the clauses may leave a row with no partition."""
     return any(isinstance(c, syntax.PartitionBy | syntax.ReorganizePartitions) for c in clauses)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from noria.engine.ddl.draft import Draft
 from noria.errors import schema as errors
+from noria.errors.queries import WRONG_USAGE
 from noria.schema import Index, IndexKind, TableColumn
 from noria.sql.commands.schema_syntax import KeyDefinition
 from noria.values.types import Kind
@@ -25,7 +26,7 @@ def with_implied_kind(draft: Draft, key: KeyDefinition) -> KeyDefinition:
 
 def check_search_index(index: Index, columns: list[TableColumn]) -> None:
     if any(part.descending for part in index.parts):
-        raise errors.WRONG_USAGE("spatial/fulltext/hash index", "explicit index order")
+        raise WRONG_USAGE("spatial/fulltext/hash index", "explicit index order")
     (_check_fulltext if index.kind is IndexKind.FULLTEXT else _check_spatial)(index, columns)
 
 

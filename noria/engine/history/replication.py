@@ -100,7 +100,7 @@ def _pieces(session: SessionState, staging: Path) -> Iterator[Row]:
 
 
 def _sound_checkpoint(store: Store, target: Path) -> Point:
-    """A follower replaces its copy with this, so damage must not leave."""
+    """A checkpoint whose checksums are verified, since a follower replaces its copy with it."""
     assert store.path is not None
     point = store.checkpoint(target)
     for file in table_files(target):

@@ -18,6 +18,7 @@ from noria.engine.writes.insertion import Insertion, InsertPlan
 from noria.engine.writes.misreadings import as_it_reads
 from noria.errors import NOT_SUPPORTED, UNKNOWN_COLUMN, SqlError
 from noria.errors import writes as errors
+from noria.errors.queries import COLUMN_TWICE
 from noria.errors.storage import DEFINITION_CHANGED
 from noria.schema import Table, TableColumn
 from noria.sql.commands.load_data import LoadData
@@ -243,6 +244,6 @@ def _destinations(command: LoadData, table: Table) -> list[TableColumn | str]:
         if column is None:
             raise UNKNOWN_COLUMN(name, "field list")
         if not is_variable and column in destinations:
-            raise errors.COLUMN_LISTED_TWICE(name)
+            raise COLUMN_TWICE(name)
         destinations.append(column)
     return destinations

@@ -16,6 +16,7 @@ from noria.engine.state import SessionState
 from noria.errors import ErrorKind, SqlError
 from noria.errors import writes as errors
 from noria.errors.partitions import NO_PARTITION_FOR_VALUE
+from noria.errors.queries import GENERATED_COLUMN_SET, NO_DEFAULT
 from noria.errors.values import DATA_TOO_LONG, DATA_TRUNCATED
 from noria.schema import Table, TableColumn
 from noria.sql.binder import bind_row_expression
@@ -112,7 +113,7 @@ class RowRules:
     def check_assignable(self, slot: int) -> None:
         column = self.table.by_slot[slot]
         if column.generated is not None:
-            raise errors.GENERATED_COLUMN_ASSIGNED(column.name, self.table.name)
+            raise GENERATED_COLUMN_SET(column.name, self.table.name)
 
     def default(self, column: TableColumn) -> Formula:
         """Of a column that declares one. Bind it with `RowMaker.bind`."""
@@ -281,7 +282,7 @@ class RowMaker:
         return self._implicit_default(column, self.no_default(column), self.lenient)
 
     def no_default(self, column: TableColumn) -> SqlError:
-        return errors.NO_DEFAULT(column.name)
+        return NO_DEFAULT(column.name)
 
     def generate(self, row: list[Value]) -> None:
         self.assign(row, self._generated)

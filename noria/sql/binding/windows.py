@@ -12,7 +12,7 @@ from noria.sql.binding.nodes import column_name, literal_of, misplaced, ordering
 from noria.sql.binding.scope import Block, Clause, WindowUse
 from noria.values.aggregation.windows import window_call
 from noria.values.coercion.casts import rounded
-from noria.values.expressions import Expr, Frame, Ordering, new_column
+from noria.values.expressions import Expr, Ordering, WindowFrame, new_column
 from noria.values.types import Value
 
 
@@ -89,14 +89,14 @@ def _specification(node: exp.Expr, block: Block) -> dict[str, Value]:
     return parts
 
 
-def _frame(node: exp.Expr) -> Frame:
+def _frame(node: exp.Expr) -> WindowFrame:
     first, last = node.args["bounds"]
     if first == ("UNBOUNDED", "FOLLOWING"):
         raise errors.FRAME_STARTS_LAST()
     if last == ("UNBOUNDED", "PRECEDING"):
         raise errors.FRAME_ENDS_FIRST()
     (start, start_unit), (end, end_unit) = _bound(*first), _bound(*last)
-    return Frame(node.args["kind"] == "ROWS", start, end, start_unit, end_unit)
+    return WindowFrame(node.args["kind"] == "ROWS", start, end, start_unit, end_unit)
 
 
 def _bound(node: exp.Expr | str, side: str | None) -> tuple[Value, str | None]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from noria.errors import functions as errors
-from noria.values.expressions import Frame, Ordering
+from noria.values.expressions import Ordering, WindowFrame
 from noria.values.rows import paced
 from noria.values.temporal.datetimes import midnight
 from noria.values.temporal.intervals import UNITS, add_interval, counts_months, interval_size
@@ -23,7 +23,7 @@ _WINDOW = "<unnamed window>"
 _EXACT = Context(prec=MAX_PREC)
 
 
-def check_frame(frame: Frame, order: Sequence[Ordering]) -> None:
+def check_frame(frame: WindowFrame, order: Sequence[Ordering]) -> None:
     for offset, unit in ((frame.start, frame.start_unit), (frame.end, frame.end_unit)):
         if offset is None or (offset == 0 and unit is None):
             continue
@@ -49,7 +49,7 @@ def check_frame(frame: Frame, order: Sequence[Ordering]) -> None:
             raise errors.FRAME_ILLEGAL(_WINDOW)
 
 
-class Partition:
+class SortedPartition:
     """Sorted rows. What several window functions need is worked out once, when first needed."""
 
     def __init__(
@@ -78,7 +78,7 @@ class Partition:
                 start = stop
         return peers
 
-    def frames(self, frame: Frame) -> Iterable[tuple[int, int]]:
+    def frames(self, frame: WindowFrame) -> Iterable[tuple[int, int]]:
         """For each row, the start and the stop of its frame. They are equal if it is empty."""
         starts = self._edges(frame.by_rows, frame.start, frame.start_unit, is_stop=False)
         stops = self._edges(frame.by_rows, frame.end, frame.end_unit, is_stop=True)

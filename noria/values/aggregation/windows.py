@@ -16,7 +16,7 @@ from noria.values.aggregation.aggregates import (
     depends_on_order,
     is_aggregate,
 )
-from noria.values.aggregation.window_frames import Partition, check_frame
+from noria.values.aggregation.window_frames import SortedPartition, check_frame
 from noria.values.coercion.casts import cast, common_type, rounded
 from noria.values.compiler import compile_key, compile_row, compile_value
 from noria.values.expressions import (
@@ -25,17 +25,17 @@ from noria.values.expressions import (
     Column,
     Constant,
     Expr,
-    Frame,
     Ordering,
     Parameter,
     WindowCall,
+    WindowFrame,
     walk,
 )
 from noria.values.keys import canonical
 from noria.values.settings import Settings
 from noria.values.types import Kind, Parameters, Row, Value
 
-Results: TypeAlias = Callable[[Partition], Sequence[Value]]
+Results: TypeAlias = Callable[[SortedPartition], Sequence[Value]]
 """One value for each row."""
 Extend: TypeAlias = Callable[[list[Row], Callable[[], None]], list[Row]]
 """Takes a partition, and what to call now and then so that others can run."""
@@ -65,11 +65,11 @@ def is_window_function(name: str) -> bool:
 def window_call(
     name: str,
     arguments: Sequence[Expr],
-    frame: Frame | None,
+    frame: WindowFrame | None,
     order: Sequence[Ordering],
     settings: Settings,
 ) -> WindowCall:
-    frame = frame or Frame()
+    frame = frame or WindowFrame()
     check_frame(frame, order)
     arguments = list(map(rounded, arguments))
     if not is_window_function(name):
@@ -121,7 +121,7 @@ def compile_window(
         def extend(rows: list[Row], tick: Callable[[], None]) -> list[Row]:
             if not functions:
                 return rows
-            partition = Partition(rows, key, value, first.descending, tick)
+            partition = SortedPartition(rows, key, value, first.descending, tick)
             columns = [results(partition) for results in functions]
             return list(map(operator.add, partition.paced(rows), zip(*columns, strict=True)))
 
@@ -141,7 +141,7 @@ def _compile_call(call: WindowCall) -> Callable[[Parameters], Results]:
     return lambda parameters: make(call, *[argument(parameters) for argument in arguments])
 
 
-def _dense_ranks(partition: Partition) -> list[int]:
+def _dense_ranks(partition: SortedPartition) -> list[int]:
     return list(accumulate(int(start == at) for at, (start, _) in enumerate(partition.peers)))
 
 
@@ -168,7 +168,7 @@ def _count(call: WindowCall, argument: Argument, least: int) -> int:
 def _tiles(call: WindowCall, count: Argument) -> Results:
     tiles = _count(call, count, 1)
 
-    def results(partition: Partition) -> list[int]:
+    def results(partition: SortedPartition) -> list[int]:
         size, larger = divmod(len(partition.rows), tiles)
         numbers = range(1, min(tiles, len(partition.rows)) + 1)
         return [tile for tile in numbers for _ in range(size + (tile <= larger))]
@@ -179,7 +179,7 @@ def _tiles(call: WindowCall, count: Argument) -> Results:
 def _neighbours(call: WindowCall, value: Argument, count: Argument, default: Argument) -> Results:
     distance = _count(call, count, 0) * (-1 if call.function == "LAG" else 1)
 
-    def results(partition: Partition) -> list[Value]:
+    def results(partition: SortedPartition) -> list[Value]:
         rows = partition.rows
         return [
             value(rows[at]) if 0 <= at < len(rows) else default(row)
@@ -193,7 +193,7 @@ def _frame_values(call: WindowCall, value: Argument, nth: Argument = lambda row:
     skipped = _count(call, nth, 1) - 1
     is_last = call.function == "LAST_VALUE"
 
-    def results(partition: Partition) -> list[Value]:
+    def results(partition: SortedPartition) -> list[Value]:
         rows = partition.rows
         return [
             value(rows[stop - 1 if is_last else start + skipped])
@@ -213,7 +213,7 @@ def _extremes(call: WindowCall, value: Argument) -> Results:
     key_of = canonical(type)
     beats = operator.lt if call.function == "MIN" else operator.gt
 
-    def results(partition: Partition) -> list[Value]:
+    def results(partition: SortedPartition) -> list[Value]:
         values = list(map(value, partition.paced(partition.rows)))
         keys = [
             item if item is None or key_of is None else key_of(item)
@@ -262,7 +262,7 @@ def _compile_aggregate(call: WindowCall) -> Callable[[Parameters], Results]:
     is_bare = len(call.arguments) == 1 and not is_ordered
     read = compile_value(call.arguments[0]) if is_bare else compile_row(call.arguments)
 
-    def results(item_of: Argument, partition: Partition) -> list[Value]:
+    def results(item_of: Argument, partition: SortedPartition) -> list[Value]:
         items = list(map(item_of, partition.paced(partition.rows)))
         if is_ordered:
             items = [(*item, position) for position, item in enumerate(items)]

@@ -21,7 +21,7 @@ from noria.values.functions.results import LONG_BLOB, LONG_TEXT
 from noria.values.spatial.geometries import (
     PART_SHAPES,
     Geometry,
-    Shape,
+    GeometryKind,
     from_value,
     from_wkb,
     make_geometry,
@@ -151,7 +151,7 @@ def as_binary(value: bytes, options: str = "") -> bytes:
 @function("POINT", takes=(Takes.DOUBLE,), returns=_POINT)
 def point(x: float, y: float) -> bytes:
     """The point with these coordinates, in SRID 0."""
-    return to_value(Geometry(Shape.POINT, (x, y)))
+    return to_value(Geometry(GeometryKind.POINT, (x, y)))
 
 
 @specialized(
@@ -163,7 +163,7 @@ def point(x: float, y: float) -> bytes:
 def from_parts(call: Call) -> Callable[..., bytes]:
     """The geometry that is made of these points, lines or polygons, in SRID 0."""
     name = call.type.name
-    shape = Shape(types.GEOMETRY_TYPES.index(name))
+    shape = GeometryKind(types.GEOMETRY_TYPES.index(name))
 
     def make(*values: bytes) -> bytes:
         parts = tuple([_valid(name, from_value, value)[0] for value in values])
@@ -217,7 +217,7 @@ def coordinate(call: Call) -> Callable[..., float | bytes]:
         if new is None:
             return float(parts[axis])
         parts[axis] = new
-        return _in_system(name, Geometry(Shape.POINT, tuple(parts)), srid)
+        return _in_system(name, Geometry(GeometryKind.POINT, tuple(parts)), srid)
 
     return get_or_set
 
@@ -236,10 +236,10 @@ def distance_sphere(first: bytes, second: bytes, radius: float | None = None) ->
     if radius is not None and radius <= 0:
         raise errors.WRONG_RADIUS(name)
     for geometry in start, end:
-        if geometry.shape not in (Shape.POINT, Shape.MULTIPOINT):
+        if geometry.shape not in (GeometryKind.POINT, GeometryKind.MULTIPOINT):
             raise errors.DISTANCE_OF_SHAPES(name)
         _check_degrees(name, geometry)
-    if start.shape is end.shape is Shape.MULTIPOINT:
+    if start.shape is end.shape is GeometryKind.MULTIPOINT:
         raise NOT_SUPPORTED("ST_Distance_Sphere between two multipoints")
     angle = min(_angle(*map(radians, a + b)) for a in start.points() for b in end.points())
     return angle * (radius or earth)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from noria.values.spatial.geometries import Geometry, Shape
+from noria.values.spatial.geometries import Geometry, GeometryKind
 
 _NAMES = (
     *("Point", "LineString", "Polygon"),
@@ -12,12 +12,12 @@ _NAMES = (
 
 def to_geojson(geometry: Geometry) -> dict[str, Any]:
     name = _NAMES[geometry.shape - 1]
-    if geometry.shape is Shape.GEOMETRYCOLLECTION:
+    if geometry.shape is GeometryKind.GEOMETRYCOLLECTION:
         return {"type": name, "geometries": list(map(to_geojson, geometry.parts))}
     return {"type": name, "coordinates": _coordinates(geometry)}
 
 
 def _coordinates(geometry: Geometry) -> list[Any]:
-    if geometry.shape is Shape.POINT:
+    if geometry.shape is GeometryKind.POINT:
         return list(geometry.parts)
     return list(map(_coordinates, geometry.parts))

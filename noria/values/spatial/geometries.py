@@ -19,7 +19,7 @@ MAX_NESTING = 64
 Point: TypeAlias = tuple[float, float]
 
 
-class Shape(enum.IntEnum):
+class GeometryKind(enum.IntEnum):
     """By the numbers of WKB, and the names of WKT."""
 
     POINT = 1
@@ -33,47 +33,47 @@ class Shape(enum.IntEnum):
     def is_a(self, type_name: str) -> bool:
         """Whether it belongs to this SQL type."""
         if type_name == "geomcollection":
-            return self >= Shape.MULTIPOINT
+            return self >= GeometryKind.MULTIPOINT
         return type_name in ("geometry", GEOMETRY_TYPES[self])
 
 
 PART_SHAPES = {
-    Shape.LINESTRING: Shape.POINT,
-    Shape.POLYGON: Shape.LINESTRING,
-    Shape.MULTIPOINT: Shape.POINT,
-    Shape.MULTILINESTRING: Shape.LINESTRING,
-    Shape.MULTIPOLYGON: Shape.POLYGON,
+    GeometryKind.LINESTRING: GeometryKind.POINT,
+    GeometryKind.POLYGON: GeometryKind.LINESTRING,
+    GeometryKind.MULTIPOINT: GeometryKind.POINT,
+    GeometryKind.MULTILINESTRING: GeometryKind.LINESTRING,
+    GeometryKind.MULTIPOLYGON: GeometryKind.POLYGON,
 }
 
 
 class Geometry(NamedTuple):
-    shape: Shape
+    shape: GeometryKind
     parts: tuple[Any, ...]
     """A point's two coordinates. Those of any other shape are geometries."""
 
     def points(self) -> Iterator[Point]:
-        if self.shape is Shape.POINT:
+        if self.shape is GeometryKind.POINT:
             return iter([(self.parts[0], self.parts[1])])
         return chain.from_iterable(part.points() for part in self.parts)
 
     def transposed(self) -> "Geometry":
-        if self.shape is Shape.POINT:
+        if self.shape is GeometryKind.POINT:
             return Geometry(self.shape, self.parts[::-1])
         return Geometry(self.shape, tuple([part.transposed() for part in self.parts]))
 
 
-def make_geometry(shape: Shape, parts: tuple[Any, ...]) -> Geometry:
+def make_geometry(shape: GeometryKind, parts: tuple[Any, ...]) -> Geometry:
     match shape:
-        case Shape.POINT:
+        case GeometryKind.POINT:
             is_valid = all(map(isfinite, parts))
-        case Shape.GEOMETRYCOLLECTION:
+        case GeometryKind.GEOMETRYCOLLECTION:
             is_valid = True
         case _ if not parts or any(part.shape is not PART_SHAPES[shape] for part in parts):
             is_valid = False
-        case Shape.POLYGON:
+        case GeometryKind.POLYGON:
             is_valid = all(len(ring) >= 4 and ring[0] == ring[-1] for _, ring in parts)
         case _:
-            is_valid = shape is not Shape.LINESTRING or len(parts) >= 2
+            is_valid = shape is not GeometryKind.LINESTRING or len(parts) >= 2
     if not is_valid:
         raise ValueError(f"not a {shape.name}")
     return Geometry(shape, parts)
@@ -85,9 +85,9 @@ def to_wkb(geometry: Geometry) -> bytes:
 
 def _body(geometry: Geometry) -> bytes:
     shape, parts = geometry
-    if shape is Shape.POINT:
+    if shape is GeometryKind.POINT:
         return struct.pack("<2d", *parts)
-    write: Callable[[Geometry], bytes] = to_wkb if shape >= Shape.MULTIPOINT else _body
+    write: Callable[[Geometry], bytes] = to_wkb if shape >= GeometryKind.MULTIPOINT else _body
     return struct.pack("<I", len(parts)) + b"".join(map(write, parts))
 
 
@@ -100,13 +100,13 @@ class _WkbReader:
         if order > 1 or depth > MAX_NESTING:
             raise ValueError("not WKB")
         order = "><"[order]
-        return self._body(Shape(*self._unpack(order + "I")), order, depth)
+        return self._body(GeometryKind(*self._unpack(order + "I")), order, depth)
 
-    def _body(self, shape: Shape, order: str, depth: int) -> Geometry:
-        if shape is Shape.POINT:
+    def _body(self, shape: GeometryKind, order: str, depth: int) -> Geometry:
+        if shape is GeometryKind.POINT:
             return make_geometry(shape, self._unpack(order + "2d"))
         count = range(*self._unpack(order + "I"))
-        if shape >= Shape.MULTIPOINT:
+        if shape >= GeometryKind.MULTIPOINT:
             return make_geometry(shape, tuple(self.geometry(depth + 1) for _ in count))
         return make_geometry(
             shape, tuple(self._body(PART_SHAPES[shape], order, depth) for _ in count)

@@ -4,7 +4,13 @@ import re
 
 from noria.values import types
 from noria.values.rendering import text_renderer
-from noria.values.spatial.geometries import MAX_NESTING, PART_SHAPES, Geometry, Shape, make_geometry
+from noria.values.spatial.geometries import (
+    MAX_NESTING,
+    PART_SHAPES,
+    Geometry,
+    GeometryKind,
+    make_geometry,
+)
 
 _TOKEN = re.compile(r"[A-Z]+|[-+.\d][-+.\dE]*|\S", re.ASCII)
 _number = text_renderer(types.DOUBLE)
@@ -16,11 +22,11 @@ def to_wkt(geometry: Geometry) -> str:
 
 def _body(geometry: Geometry) -> str:
     match geometry.shape:
-        case Shape.POINT:
+        case GeometryKind.POINT:
             return f"({_coordinates(geometry)})"
-        case Shape.LINESTRING:
+        case GeometryKind.LINESTRING:
             write = _coordinates
-        case Shape.GEOMETRYCOLLECTION:
+        case GeometryKind.GEOMETRYCOLLECTION:
             write = to_wkt
         case _:
             write = _body
@@ -44,16 +50,16 @@ class _WktReader:
         self._next = next(self._tokens, "")
 
     def geometry(self, depth: int) -> Geometry:
-        shape = Shape.__members__.get(self._take())
+        shape = GeometryKind.__members__.get(self._take())
         if shape is None or depth > MAX_NESTING:
             raise ValueError("not WKT")
-        if shape is Shape.GEOMETRYCOLLECTION and self._accept("EMPTY"):
+        if shape is GeometryKind.GEOMETRYCOLLECTION and self._accept("EMPTY"):
             return Geometry(shape, ())
         return self._body(shape, depth)
 
-    def _body(self, shape: Shape, depth: int) -> Geometry:
+    def _body(self, shape: GeometryKind, depth: int) -> Geometry:
         self.expect("(")
-        if shape is Shape.POINT:
+        if shape is GeometryKind.POINT:
             geometry = self._point()
         else:
             parts = [] if self._next == ")" else [self._part(shape, depth)]
@@ -63,15 +69,17 @@ class _WktReader:
         self.expect(")")
         return geometry
 
-    def _part(self, whole: Shape, depth: int) -> Geometry:
-        if whole is Shape.GEOMETRYCOLLECTION:
+    def _part(self, whole: GeometryKind, depth: int) -> Geometry:
+        if whole is GeometryKind.GEOMETRYCOLLECTION:
             return self.geometry(depth + 1)
-        if whole is Shape.LINESTRING or (whole is Shape.MULTIPOINT and self._next != "("):
+        if whole is GeometryKind.LINESTRING or (
+            whole is GeometryKind.MULTIPOINT and self._next != "("
+        ):
             return self._point()
         return self._body(PART_SHAPES[whole], depth)
 
     def _point(self) -> Geometry:
-        return make_geometry(Shape.POINT, (float(self._take()), float(self._take())))
+        return make_geometry(GeometryKind.POINT, (float(self._take()), float(self._take())))
 
     def expect(self, token: str) -> None:
         if not self._accept(token):

@@ -33,8 +33,8 @@ def listing(name: str) -> list[list[str]]:
     return [line.split("\t") for line in (_FOLDER / name).read_text("utf-8").splitlines()]
 
 
-class Table:
-    """The lines stay text until they are looked up, since most are never needed."""
+class CharacterTable:
+    """Weights by character. A line is parsed when it is looked up, since most never are."""
 
     def __init__(self, name: str) -> None:
         with ZipFile(_FOLDER / "tables.zip") as archive:
@@ -80,7 +80,7 @@ class Table:
         return runs
 
 
-table = cache(Table)
+table = cache(CharacterTable)
 
 
 def _parse(levels: list[str]) -> Levels:

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import TypeAlias
 
-from noria.values.text.text_tables import FIRST_SUPPLEMENTARY, LazyTable, Levels, Table
+from noria.values.text.text_tables import FIRST_SUPPLEMENTARY, CharacterTable, LazyTable, Levels
 
 KeyFunction: TypeAlias = Callable[[str], bytes]
 
@@ -25,7 +25,7 @@ class Weights:
     weight is spelled as its range's number, and then in bytes above 127 if the range has others.
     """
 
-    def __init__(self, table: Table, levels: int) -> None:
+    def __init__(self, table: CharacterTable, levels: int) -> None:
         self.table = table
         of_ascii = {weight for letter in _ASCII for weight in self.levels_of(letter)[0]}
         self._of_ascii, (self._space,) = of_ascii, self.levels_of(" ")[0]

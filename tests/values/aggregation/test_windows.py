@@ -6,7 +6,7 @@ import pytest
 from noria.errors import SqlError
 from noria.values import types
 from noria.values.aggregation.windows import compile_window, window_call
-from noria.values.expressions import Column, Constant, Frame, Ordering
+from noria.values.expressions import Column, Constant, Ordering, WindowFrame
 from noria.values.settings import Settings
 
 KEY, VALUE = Column(0, types.BIGINT), Column(1, types.BIGINT)
@@ -47,14 +47,14 @@ def test_window_functions_over_the_default_frame(name, arguments, expected):
 
 def test_an_array_keeps_the_order_of_its_frame():
     rows = [(1, 3), (2, 1), (3, 2)]
-    found = results("JSON_ARRAYAGG", (VALUE,), Frame(True, -1, 0), rows=rows)
+    found = results("JSON_ARRAYAGG", (VALUE,), WindowFrame(True, -1, 0), rows=rows)
     assert found == ["[3]", "[3, 1]", "[1, 2]"]
 
 
 def test_a_range_of_dates_is_an_interval():
     rows = [(date(2024, 1, 31),), (date(2024, 2, 29),), (date(2024, 3, 30),)]
     order = (Ordering(Column(0, types.DATE)),)
-    assert results("COUNT", (), Frame(False, -1, 0, "MONTH"), order, rows) == [1, 2, 2]
+    assert results("COUNT", (), WindowFrame(False, -1, 0, "MONTH"), order, rows) == [1, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_a_range_of_dates_is_an_interval():
     [
         ("NTILE", (number(0),), None, (), 1210),
         ("LAG", (VALUE, KEY), None, (), 1210),
-        ("COUNT", (), Frame(False, -1, 0), (), 3587),
-        ("COUNT", (), Frame(False, -1, 0, "DAY"), ASCENDING, 3589),
+        ("COUNT", (), WindowFrame(False, -1, 0), (), 3587),
+        ("COUNT", (), WindowFrame(False, -1, 0, "DAY"), ASCENDING, 3589),
         ("GROUP_CONCAT", (VALUE,), None, (), 1235),
     ],
 )
@@ -99,7 +99,7 @@ def test_sliding_aggregates_agree_with_recomputing_each_frame(name, fold):
         descending = chance.random() < 0.5
         rows = [(chance.choice(cells), chance.choice(cells)) for _ in range(chance.randrange(10))]
         rows.sort(key=lambda row: -1 if row[0] is None else row[0], reverse=descending)
-        frame = Frame(chance.random() < 0.5, chance.choice(bounds), chance.choice(bounds))
+        frame = WindowFrame(chance.random() < 0.5, chance.choice(bounds), chance.choice(bounds))
         frames = [frame_values(rows, at, frame, descending) for at in range(len(rows))]
         expected = [fold(values) if values else None for values in frames]
         assert results(name, (VALUE,), frame, (Ordering(KEY, descending),), rows) == expected
