@@ -6,3 +6,7 @@ SELECT account FROM entries GROUP BY account HAVING SUM(amount) <> 0;
 
 SELECT id FROM entries WHERE amount + 0.2 = 0.3;
 --> 1
+CREATE TABLE measured (plain FLOAT, fixed FLOAT(7, 3));
+SELECT numeric_precision, numeric_scale FROM information_schema.columns WHERE table_name = 'measured' ORDER BY ordinal_position;
+--> 12 | NULL
+--> 7 | 3

@@ -23,3 +23,6 @@ SET collation_server = 'utf8mb4_bin';
 SELECT @@character_set_server;
 --> utf8mb4
 DROP DATABASE western;
+SET character_set_client = 8, character_set_connection = 33;
+SELECT @@character_set_client, @@character_set_connection;
+--> latin1 | utf8mb3

@@ -372,7 +372,7 @@ def type_record(type: SqlType) -> Record:
         case Kind.INTEGER if type.name in _DIGITS:
             digits = _DIGITS[type.name] + (type.unsigned and type.name == "bigint")
             record.update(NUMERIC_PRECISION=digits, NUMERIC_SCALE=0)
-        case Kind.DECIMAL:
+        case Kind.DECIMAL | Kind.DOUBLE if type.kind is Kind.DECIMAL or type.fixed_point:
             record.update(NUMERIC_PRECISION=type.length, NUMERIC_SCALE=type.scale)
         case Kind.DOUBLE:
             record.update(NUMERIC_PRECISION=12 if type.name == "float" else 22)

@@ -124,12 +124,15 @@ def or_null(domain: Domain) -> Domain:
 
 
 def charset(value: Value) -> str:
+    """By its name, or by the number of one of its collations."""
+    if isinstance(value, int):
+        return collation_by_id(value).charset
     return find_charset(text(value)).name
 
 
 def client_charset(value: Value) -> str:
     """One in which ASCII is itself."""
-    found = find_charset(text(value))
+    found = find_charset(charset(value))
     if found.min_bytes > 1:
         raise ValueError(value)
     return found.name

@@ -194,6 +194,7 @@ _TABLE = (
     _read_only("innodb_autoinc_lock_mode", 2, _COUNT),
     _read_only("innodb_ft_max_token_size", LONGEST_WORD, _COUNT),
     _read_only("innodb_ft_min_token_size", SHORTEST_WORD, _COUNT),
+    _read_only("ft_boolean_syntax", '+ -><()~*:""&|'),
     _read_only("ft_max_word_len", LONGEST_WORD, _COUNT),
     _read_only("ft_min_word_len", SHORTEST_WORD, _COUNT),
     _read_only("innodb_page_size", 16384, _COUNT),
