@@ -6,7 +6,6 @@ adopt. A transaction stays here until one of its statements goes upstream. From 
 and under LOCK TABLES, the session is *pinned*: every query goes upstream too.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -58,18 +57,14 @@ _OF_THE_SERVER = (
 )
 
 
-class ReplicaRouter(Router, ABC):
-    """A subclass sets `upstream`, and defines `is_current` and `catch_up`."""
+class ReplicaRouter(Router):
+    """A subclass sets `upstream`, and defines `is_ready` and `catch_up`."""
 
     upstream: Upstream
     shards: Shards | None = None
 
     def __init__(self, session: Session) -> None:
         self.session = session
-
-    @abstractmethod
-    def is_current(self) -> bool:
-        """Whether the replica is far enough along for this session."""
 
     def can_read(self) -> bool:
         """Like `catch_up`, for a query, which the upstream could answer instead."""
@@ -96,9 +91,6 @@ class ReplicaRouter(Router, ABC):
         self.is_pinned = self._locks_tables = False
         self._running_on: Upstream | None = None
         self._state: ForwardedState | None = None
-
-    def is_ready(self) -> bool:
-        return not self.is_pinned and self.is_current()
 
     def runs_at_once(self, found: Found) -> bool:
         return self.is_local(found[0]) and not (self.shards and self.shards.owner_of(found))

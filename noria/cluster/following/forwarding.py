@@ -61,14 +61,16 @@ class Forwarder:
         sql = request.sql
         if request.arguments:
             sql = with_literals(sql, request.arguments, request.state.settings)
-        link = self._ready(request)
+        link, results = self._ready(request), list[ResultSet]()
         try:
             self._known_variables.clear()
             with self._interruptible():
-                result, last = self._results(link, link.query(sql, self._upload))
+                result, last = self._read_results(link, link.query(sql, self._upload), results)
             status = self._status(link, sql, last, request.state)
-        except SqlError:
+        except SqlError as error:
             self._recover()
+            if results:
+                return chain(results, error)
             raise
         except BaseException:
             link.close()  # the connection may be in the middle of a reply
@@ -216,13 +218,18 @@ class Forwarder:
         client, codec = self._session.client, client_codec(self._session.settings)
         return client.read_file(name.decode(codec, "replace")) if client.sends_files else iter(())
 
-    def _results(self, link: UpstreamLink, response: Response) -> tuple[Result, Response]:
-        """The first result, which leads to any others of a CALL, and the last response."""
-        results: list[ResultSet] = []
+    def _read_results(
+        self, link: UpstreamLink, response: Response, results: list[ResultSet]
+    ) -> tuple[Result, Response]:
+        """The first result, which leads to any others of a CALL, and the last response.
+
+        A CALL's are added to `results` as they come, since it may yet fail.
+        """
         while response.fields:
-            results.append(result_set(response.fields, list(response.rows), self._session.tick))
+            result = result_set(response.fields, list(response.rows), self._session.tick)
             if not response.status & MORE_RESULTS:
-                return results[0], response
+                return result, response
+            results.append(result)
             response = link.response()
         done = Done(response.affected, response.insert_id, response.info.decode(errors="replace"))
         return chain(results, done), response

@@ -1,6 +1,6 @@
 """The router of a client's session on a follower."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from math import inf
@@ -25,7 +25,7 @@ from noria.sql.statements import Bound, Command, ResultColumn
 from noria.values.types import Row, Value
 
 
-class FollowerRouter(ReplicaRouter):
+class FollowerRouter(ReplicaRouter, ABC):
     upstream: Forwarder
 
     def __init__(
@@ -53,11 +53,12 @@ class FollowerRouter(ReplicaRouter):
         super().start_afresh()
         self.transaction.on_end = self.upstream.close_snapshot
 
-    def is_current(self) -> bool:
-        return self._freshness.covers(self._has_seen)
+    def is_ready(self) -> bool:
+        return not self.is_pinned and self._freshness.covers(self._has_seen)
 
     def catch_up(self) -> bool:
-        return self.is_current() or self._freshness.wait_for(self._has_seen, self.session)
+        freshness, since = self._freshness, self._has_seen
+        return freshness.covers(since) or freshness.wait_for(since, self.session)
 
     def wait_for_all_commits(self) -> bool:
         """Those that the upstream has made so far. False if they do not come in time."""

@@ -129,9 +129,9 @@ class Network:
 
     async def _dial(self, address: PeerAddress, number: int) -> Peer:
         plain, _ = await self._loop.create_connection(asyncio.Protocol, *address)
-        plain.write(bytes([number]))
         connected = plain.get_extra_info("socket").dup()
         plain.close()
+        connected.send(bytes([number]))
         link = self._shards.new_link(self._history, partial(self._join, address))
         await self._loop.create_connection(
             lambda: link, sock=connected, ssl=self._client_tls, server_hostname=""

@@ -9,7 +9,6 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 
 from noria.cluster.upstream import TransactionOptions
-from noria.engine.caches.inspection import Inspection, Subject
 from noria.engine.catalog.accounts import Account
 from noria.engine.digests.figures import Figures
 from noria.engine.results import Done, ResultSet
@@ -113,25 +112,16 @@ class Report(NamedTuple):
 
 
 class Job(NamedTuple):
-    """The writer has a reader call a function, with a session of the account."""
+    """The writer has a reader call a function, with a session of the account, and report."""
 
     serial: int
     function: Callable[[Session], object]
-    account: Account | None
-    """With its rights, which a follower's reader may not know. None is not checked."""
+    account: str
+    rights: Account
+    """Those of the account, as the writer knows them."""
 
 
 class JobEnded(NamedTuple):
     serial: int
     result: object
     """What the function gave, or the SqlError that it raised."""
-
-
-class Inspect(NamedTuple):
-    """The status page asks for a `Report`, and then for an `Inspected`."""
-
-    subject: Subject | None
-
-
-class Inspected(NamedTuple):
-    inspection: Inspection | None

@@ -1,7 +1,6 @@
 """A reader process: a database over the writer's files, serving the clients that it is handed."""
 
 import asyncio
-import logging
 import os
 import socket
 import ssl
@@ -23,8 +22,6 @@ from noria.cluster.workers.messages import (
     CLIENT_SOCKET,
     CONTROL,
     READER_SOCKET,
-    Inspect,
-    Inspected,
     Job,
     JobEnded,
     Notice,
@@ -37,15 +34,11 @@ from noria.cluster.workers.replica import SYNC_POLL_SECONDS, Replica
 from noria.cluster.workers.router import ReaderRouter
 from noria.engine.admin.server_records import MAX_STATEMENT_SHOWN
 from noria.engine.caches.cache_maintenance import CacheMaintenance
-from noria.engine.caches.inspection import inspect_digest
-from noria.engine.catalog.accounts import UNCHECKED
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
 from noria.engine.maintenance import POLL_SECONDS, Maintenance, indexes_in_use
 from noria.engine.session import Session
 from noria.storage.secondary import SecondaryStore
-
-log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 1.0
 NOTES_FOLDER = "workers"
@@ -69,7 +62,8 @@ class ReaderRole(ClusterRole):
         notes = path / NOTES_FOLDER / str(number)
         self._board, self._store = board, SecondaryStore(path, notes)
         self.database = Database(path, memory, self._store, self, board.session_ids(number), notes)
-        while board.slots[PUBLISHED] < self._store.last_commit:
+        writer = os.getppid()
+        while board.slots[PUBLISHED] < self._store.last_commit and os.getppid() == writer:
             sleep(SYNC_POLL_SECONDS)
         self._store.sync_seconds = inf  # only the writer can wait for a sync
         self._sessions: dict[int, Any] = self.database.sessions
@@ -147,40 +141,28 @@ class ReaderRole(ClusterRole):
             session.router.writer.receive(message)
 
     def _obey(self, message: Any) -> None:
-        if isinstance(message, Inspect):
-            self._inspect(message)
-        elif isinstance(message, Job):
+        if isinstance(message, Job):
             self._start_job(message)
         else:
             self._answer(message)
 
     def _start_job(self, job: Job) -> None:
         def run() -> None:
-            accounts, name = self.database.accounts.by_name, f"job {job.serial}"
             with closing(self.database.new_session(fiber)) as session:
                 try:
                     self.replica.catch_up_definitions(session)
-                    session.account = UNCHECKED
-                    if job.account is not None:
-                        session.account, accounts[name] = name, job.account
-                    result = job.function(session)
+                    result = self._run_job(job, session)
                 except Exception as error:
                     result = plain_error(error)
-                accounts.pop(name, None)
+            self.report()
             self.link.send(CONTROL, JobEnded(job.serial, result))
 
         fiber = Fiber(asyncio.get_running_loop(), nullcontext(), run)
         fiber.wake()
 
-    def _inspect(self, message: Inspect) -> None:
-        self.report()
-        database, inspection = self.database, None
-        try:
-            if message.subject is not None:
-                inspection = inspect_digest(database, database.views, message.subject)
-        except Exception:  # it would otherwise end the link, and with it this process
-            log.exception("A statement could not be inspected")
-        self.link.send(CONTROL, Inspected(inspection))
+    def _run_job(self, job: Job, session: Session) -> object:
+        session.account = job.account
+        return job.function(session)
 
     def _answer(self, poll: Poll) -> None:
         self.database.variables.update(poll.variables)

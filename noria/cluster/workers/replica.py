@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
+from time import monotonic
 from typing import NoReturn
 
 from noria.cluster.sharding.history import History
@@ -15,6 +16,7 @@ from noria.storage.secondary import SecondaryStore, changes_in
 log = logging.getLogger(__name__)
 
 SYNC_POLL_SECONDS = 0.001
+FILL_PATIENCE_SECONDS = 0.05
 
 
 class Replica(History):
@@ -64,6 +66,15 @@ class Replica(History):
             if not self.advance_at_once():
                 self.catch_up_storage()
         return self.defined_at <= self._store.published
+
+    def advance_soon(self, session: Session) -> bool:
+        """As `advance`, but False rather than let one slow upquery hold up every read."""
+        while self._fills.paused and self._slots[PUBLISHED] > self._store.published:
+            oldest = next(iter(self._fills.paused.values()))
+            patience = oldest.paused_at + FILL_PATIENCE_SECONDS - monotonic()
+            if patience <= 0 or not session.wait(oldest.done, patience):
+                return False
+        return self.advance(session)
 
     def catch_up_definitions(self, session: Session) -> None:
         """Logins and commands read no rows, so they wait for an upquery only to get definitions."""

@@ -4,7 +4,6 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from time import monotonic
 from typing import Any, cast
 
 from mysql_adapter.scheduling import Fiber
@@ -29,7 +28,6 @@ from noria.sql.commands.variables import Set, SetSystemVariable
 from noria.sql.statements import Command, ResultColumn
 from noria.values.types import Row, Value
 
-FILL_PATIENCE_SECONDS = 0.05
 _COMMIT_VARIABLES = {"noria_as_of", "noria_last_commit", "noria_snapshot"}
 _REMEMBERED_COLUMNS = 1024
 _columns: Callable[[bytes], tuple[ResultColumn, ...]] = lru_cache(_REMEMBERED_COLUMNS)(pickle.loads)
@@ -49,7 +47,7 @@ class ReaderRouter(ReplicaRouter):
         super().__init__(session)
         self.upstream = self.writer = WriterUpstream(session, link, self.apply_status)
         self._slots, self._replica = board.slots, replica
-        self._store, self._fills = session.shared.store, session.shared.fills
+        self._store = session.shared.store
 
     def is_ready(self) -> bool:
         slots = self._slots
@@ -88,26 +86,12 @@ class ReaderRouter(ReplicaRouter):
         self.session.end_statement(frame)
         self._on_end(result)
 
-    def is_current(self) -> bool:
-        return self._slots[PUBLISHED] <= self._store.published
-
     def catch_up(self) -> bool:
         self._replica.catch_up_definitions(self.session)
         return True
 
     def can_read(self) -> bool:
-        """One slow upquery must not hold up every read, so the writer takes them meanwhile.
-
-        It also takes them while the catalog here has a change that is not yet on disk.
-        """
-        if self._slots[LOCKED]:
-            return False
-        while self._fills.paused and not self.is_current():
-            oldest = next(iter(self._fills.paused.values()))
-            patience = oldest.paused_at + FILL_PATIENCE_SECONDS - monotonic()
-            if patience <= 0 or not self.session.wait(oldest.done, patience):
-                return False
-        return self._replica.advance(self.session)
+        return not self._slots[LOCKED] and self._replica.advance_soon(self.session)
 
     def is_local(self, template: Template) -> bool:
         match command := template.command:

@@ -1,7 +1,7 @@
 """The writer's role, and what it knows of the readers."""
 
 import asyncio
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -13,8 +13,6 @@ from noria.cluster.workers.board import DEFINED, LOCKED, MOVED, PUBLISHED, WRITE
 from noria.cluster.workers.link import WorkerLink
 from noria.cluster.workers.messages import (
     CONTROL,
-    Inspect,
-    Inspected,
     Job,
     JobEnded,
     Notice,
@@ -24,7 +22,7 @@ from noria.cluster.workers.messages import (
 )
 from noria.cluster.workers.proxies import ProxySession
 from noria.engine.caches.cache_maintenance import CacheMaintenance
-from noria.engine.caches.inspection import Inspection, Subject
+from noria.engine.caches.inspection import Inspection, Subject, inspect_digest
 from noria.engine.catalog.accounts import UNCHECKED, moves_in
 from noria.engine.cluster_role import ClusterRole
 from noria.engine.database import Database
@@ -102,10 +100,8 @@ class WriterRole(ClusterRole):
         return maintenance
 
     async def ask_workers(self, subject: Subject | None = None) -> list[Inspection]:
-        answers = [reader.inspect(subject) for reader in self.readers if reader.ready.is_set()]
-        if answers:
-            await asyncio.wait(answers, timeout=_INSPECTION_SECONDS)
-        return [found for answer in answers if answer.done() and (found := answer.result())]
+        found = await self.run_on_workers(partial(_inspect, subject), UNCHECKED)
+        return [inspection for inspection in found if inspection is not None]
 
     async def run_on_workers(self, job: Callable[[Session], T], account: str) -> list[T]:
         started = self._start_everywhere(job, account)
@@ -123,8 +119,8 @@ class WriterRole(ClusterRole):
         self, job: Callable[[Session], object], account: str
     ) -> list[asyncio.Future[JobEnded | None]]:
         ready = [reader for reader in self.readers if reader.ready.is_set()]
-        rights = None if account == UNCHECKED else self.database.accounts.rights_of(account)
-        return [reader.start(Job(next(self._serials), job, rights)) for reader in ready]
+        rights = self.database.accounts.rights_of(account)
+        return [reader.start(Job(next(self._serials), job, account, rights)) for reader in ready]
 
     def new_poll(self, flush_caches: bool = False, flush_status: bool = False) -> Poll:
         return Poll(
@@ -147,6 +143,10 @@ class WriterRole(ClusterRole):
         finally:
             for proxy in proxies:
                 proxy.stop_mirroring()
+
+
+def _inspect(subject: Subject | None, session: Session) -> Inspection | None:
+    return subject and inspect_digest(session.shared, session.contexts.views, subject)
 
 
 def _wait_for_answer(session: SessionState, answered: Signal) -> None:
@@ -176,7 +176,6 @@ class ReaderProcess:
         self._last_answer: Report | None = None
         self._jobs: dict[int, asyncio.Future[JobEnded | None]] = {}
         self._asked: dict[int, Signal] = {}
-        self._inspections: deque[asyncio.Future[Inspection | None]] = deque()
         self._held = self._database.store.last_commit
         self._database.store.hold(self._held)
 
@@ -188,11 +187,6 @@ class ReaderProcess:
         else:
             answered.set()
         return answered
-
-    def inspect(self, subject: Subject | None) -> asyncio.Future[Inspection | None]:
-        self.link.send(CONTROL, Inspect(subject))
-        self._inspections.append(answer := asyncio.get_running_loop().create_future())
-        return answer
 
     def start(self, job: Job) -> asyncio.Future[JobEnded | None]:
         """Its result is None if the reader dies first."""
@@ -221,8 +215,6 @@ class ReaderProcess:
     def _receive(self, session_id: int, message: Any) -> None:
         if type(message) is tuple:
             self._proxy(session_id).start(Run._make(message))
-        elif isinstance(message, Inspected):
-            self._inspections.popleft().set_result(message.inspection)
         elif isinstance(message, JobEnded):
             self._jobs.pop(message.serial).set_result(message)
         elif isinstance(message, Report):

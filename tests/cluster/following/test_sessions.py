@@ -297,6 +297,15 @@ def test_a_call_gives_all_its_results_and_leaves_its_state(primary, follower):
     assert list(transcript(follower)) == list(transcript(primary))
 
 
+def test_a_call_that_fails_gives_its_earlier_results(primary, follower):
+    primary.run("CREATE PROCEDURE shop.half() BEGIN SELECT 1; SELECT * FROM absent; END")
+    with follower.connect("shop") as connection, connection.cursor() as cursor:
+        cursor.execute("CALL half()")
+        assert cursor.fetchall() == ((1,),)
+        with pytest.raises(pymysql.ProgrammingError, match="absent"):
+            cursor.nextset()
+
+
 def test_a_trigger_fires_only_upstream_where_functions_run_too(primary, follower):
     primary.run(
         "CREATE TABLE doubled (n INT PRIMARY KEY)",

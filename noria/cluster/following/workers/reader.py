@@ -31,9 +31,10 @@ from noria.cluster.sharding.history import History
 from noria.cluster.sharding.network import Network, PeerSettings
 from noria.cluster.workers.board import Board
 from noria.cluster.workers.link import WorkerLink
-from noria.cluster.workers.messages import CONTROL, PEER_SOCKET
+from noria.cluster.workers.messages import CONTROL, PEER_SOCKET, Job
 from noria.cluster.workers.reader import ReaderRole
 from noria.cluster.workers.replica import SYNC_POLL_SECONDS, Replica
+from noria.engine.catalog.accounts import UNCHECKED
 from noria.engine.database import Database
 from noria.engine.session import Session
 from noria.schema import Table
@@ -60,8 +61,7 @@ class _RelayedFreshness(Freshness):
 
     def wait_for(self, since: float, session: Session) -> bool:
         is_fresh = super().wait_for(since, session)
-        while not self._replica.advance(session):
-            session.sleep(SYNC_POLL_SECONDS)
+        self._replica.catch_up_definitions(session)
         return is_fresh
 
     def hurry(self, since: float) -> None:
@@ -175,6 +175,17 @@ class BinlogReader(_FollowingReader):
 
     def _new_router(self, session: Session) -> FollowingReaderRouter:
         return BinlogReaderRouter(session, self)
+
+    def _run_job(self, job: Job, session: Session) -> object:
+        """This reader knows the rights of an account only while it serves that account."""
+        if job.account == UNCHECKED:
+            return super()._run_job(job, session)
+        accounts, name = self.database.accounts.by_name, f"job {job.serial}"
+        accounts[name] = job.rights
+        try:
+            return super()._run_job(job._replace(account=name), session)
+        finally:
+            del accounts[name]
 
     def _follow(self, bodies: Sequence[Body]) -> None:
         for body in bodies:

@@ -45,6 +45,9 @@ class FollowingReaderRouter(FollowerRouter):
     def runs_at_once(self, found: Found) -> bool:
         return not self._needs_writer(found[0]) and super().runs_at_once(found)
 
+    def can_read(self) -> bool:
+        return self.catch_up() and self._replica.advance_soon(self.session)
+
     def can_refresh(self, reply: Reply) -> bool:
         return self.session.as_of is None and super().can_refresh(reply)
 
