@@ -33,6 +33,8 @@ class Graph:
 
     def __init__(self, store: Store, planner: UpqueryPlanner, budget: int = 1 << 30) -> None:
         self.memory, self.planner = Memory(budget), planner
+        self.last_skipped = 0
+        """The last commit inside a run. Changes may cancel in one, and leave no answer stale."""
         self.propagation = Propagation(store)
         self.nodes: networkx.DiGraph[Vertex] = networkx.DiGraph()
         """An edge goes from each node to the nodes and views that use it. Writes do not walk it."""
@@ -87,6 +89,8 @@ class Graph:
 
     def propagate(self, changes: Changes, first: int, last: int) -> None:
         """Apply the net changes of a run of commits that storage already has."""
+        if first < last:
+            self.last_skipped = last - 1
         emitted: dict[Node, Delta] = {}
         for table, rows in changes.items():
             for scan in self._scans.get(table.id, ()):

@@ -128,6 +128,8 @@ class Session(ProgramHost):
             if transaction.locks_reads():
                 return False
             transaction.read_point(point)
+        elif self.as_of is not None or transaction.chose_snapshot:
+            return not transaction.may_see_skipped_commit(reply.answer.view.table_ids)
         return True
 
     def look_up(self, sql: bytes) -> Found:

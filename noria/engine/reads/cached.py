@@ -56,7 +56,10 @@ class CachedRead:
             return "this is its first sighting"
         if (view := (self._variants or self.variants(parameters)).find(parameters)) is None:
             return _COSTLY
-        return self._answer(session, view, parameters, self._stored.fixed_point(session))
+        fixed = self._stored.fixed_point(session)
+        if fixed is not None and session.transaction.may_see_skipped_commit(view.table_ids):
+            return _CHANGED
+        return self._answer(session, view, parameters, fixed)
 
     def instead(self, session: SessionState, parameters: list[Value], reason: str) -> Iterable[Row]:
         """Read from storage, for a reason that `read` gave."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Protocol
 
+from noria.dataflow.graph import Graph
 from noria.engine.catalog.relations import Catalog
 from noria.engine.scheduling import Signal
 from noria.engine.transactions.fills import Fills
@@ -15,6 +16,7 @@ from noria.values.evaluation import Condition
 class HostDatabase(Protocol):
     store: Store
     catalog: Catalog
+    graph: Graph
     locks: Locks
     fills: Fills
     totals: Counter[str]

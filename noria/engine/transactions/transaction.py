@@ -197,6 +197,13 @@ class Transaction:
             return False
         return not (self._expired or self.locks_reads())
 
+    def may_see_skipped_commit(self, table_ids: Iterable[int]) -> bool:
+        """Whether it has chosen to read at a commit of which the views may know nothing."""
+        if self._session.as_of is None and not self.chose_snapshot:
+            return False
+        changed_at = max(map(self._store.changed_at, table_ids), default=0)
+        return (self.fixed_point() or 0) < min(changed_at, self._shared.graph.last_skipped + 1)
+
     def fixed_point(self) -> int | None:
         """The commit that plain reads see, if they can no longer choose one."""
         as_of = self._session.as_of

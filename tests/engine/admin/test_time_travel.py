@@ -32,6 +32,19 @@ def failure(client, text):
     return raised.value
 
 
+def test_a_change_that_its_group_of_commits_takes_back_can_be_read(sql, past, memory_database):
+    query = "SELECT a FROM t WHERE id = 1"
+    sql.cached(query)
+    memory_database.begin_group()
+    sql.script("UPDATE t SET a = 2 WHERE id = 1; UPDATE t SET a = 1 WHERE id = 1")
+    memory_database.end_group()
+    between = memory_database.store.last_commit - 1
+    past(f"SET noria_as_of = {between}")
+    assert past(query) == [(2,)]
+    sql.script(f"BEGIN; SET noria_snapshot = {between}")
+    assert sql(query) == [(2,)]
+
+
 def test_each_commit_reads_as_it_did_whatever_the_views_hold(sql, past):
     generator, seen = random.Random(6), {}
     for _ in range(80):
