@@ -1,9 +1,9 @@
 """What a page and a commit cost a worker and the writer, against the single process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -24,6 +24,7 @@ from tests.inline import Inline
 
 WANTED, WANTED_MIXED, NEGLIGIBLE = 1.15, 1.25, 0.02
 WANTED_COMMIT_SECONDS = 5e-6
+_HELD = 100
 _STORY = (
     "SELECT s.title, COUNT(v.id) FROM stories s LEFT JOIN votes v ON v.story_id = s.id "
     "WHERE s.id = %d GROUP BY s.id"
@@ -61,10 +62,11 @@ def run(effort: Effort) -> Section:
     ]
     commits = []
     for run_length in 1, 16, 64:
-        views, storage = _commit_costs(run_length, effort.pick(6400, 64))
+        views, storage = _commit_costs(run_length, effort.pick(6400, 64), count(_HELD))
+        held, _ = _commit_costs(run_length, effort.pick(640, 64), cycle(range(_HELD)))
         is_met = views + storage < WANTED_COMMIT_SECONDS
         fit = target(f"under {duration(WANTED_COMMIT_SECONDS)} in all", is_met)
-        commits.append([run_length, duration(views), duration(storage), fit])
+        commits.append([run_length, duration(views), duration(storage), fit, duration(held)])
     method = """CPU time for a cached read of the vote workload, and for a page of its mix, in which
         one in 20 writes, with `--workers 1` and without. One worker takes all 16 connections. The
         figures include the logins. The second table is what a vote costs a reader that holds 100
@@ -72,14 +74,15 @@ def run(effort: Effort) -> Section:
         grows with more workers."""
     headings = ["Process", "CPU a hit", "Ratio", "Target", "CPU a mixed page", "Ratio", "Target"]
     headings.append("CPU a write, with no reads")
+    per_commit = ["Commits at once", "Its views", "RocksDB's catching up", "Target"]
     tables = [
         table(headings, map(list.__add__, hits, pages)),
-        table(["Commits at once", "Its views", "RocksDB's catching up", "Target"], commits),
+        table([*per_commit, "Its views, if it holds the story"], commits),
     ]
     return Section(method, tables)
 
 
-def _commit_costs(run_length: int, commits: int) -> tuple[float, float]:
+def _commit_costs(run_length: int, commits: int, stories: Iterator[int]) -> tuple[float, float]:
     """The writer and the reader are in this process, and only the reader's steps are timed."""
     with (
         TemporaryDirectory() as folder,
@@ -89,15 +92,15 @@ def _commit_costs(run_length: int, commits: int) -> tuple[float, float]:
         write, board = Inline(writer), Board(file.fileno(), 1)
         write("CREATE TABLE stories (id INT PRIMARY KEY, title TEXT)")
         write("CREATE TABLE votes (id SERIAL, story_id INT, KEY (story_id))")
-        write("INSERT INTO stories VALUES " + ",".join(f"({id}, 'a')" for id in range(100)))
+        write("INSERT INTO stories VALUES " + ",".join(f"({id}, 'a')" for id in range(_HELD)))
         writer.store.log.on_append = board.feed.add
         writer.store.on_publish = partial(board.slots.__setitem__, PUBLISHED)
         with closing(SecondaryStore(path, notes := Path(folder, "notes"))) as store:
             reader = Database(path, store=store, cache_folder=notes)
             read, replica = Inline(reader), Replica(reader, store, board)
-            for id in range(100):
+            for id in range(_HELD):
                 read.cached(_STORY % id)
-            runs, storage, stories = [], 0.0, count(100)
+            runs, storage = [], 0.0
             for _ in range(commits // run_length):
                 for _ in range(run_length):
                     write("INSERT INTO votes (story_id) VALUES (?)", next(stories))

@@ -13,9 +13,9 @@ def schema(keys=KEYS):
 
 
 def signed(sign):
-    """An update, and what is read after it. One of all rows would get the view dropped."""
-    update = f"UPDATE item SET n = {sign} * id WHERE id % 10 = 0"
-    return update, [id if id % 10 else sign * id for id in range(KEYS)]
+    """An update, and what is read after it. One of many rows would get the view dropped."""
+    update = f"UPDATE item SET n = {sign} * id WHERE id % 60 = 0"
+    return update, [id if id % 60 else sign * id for id in range(KEYS)]
 
 
 def read(connection, id):

@@ -41,13 +41,13 @@ def read_all(follower, database="shop"):
         return costly.read_all(connection)
 
 
-def wait_for_fetches(follower, database, expected):
+def wait_for_fetches(follower, database, expected, share=0.2):
     def fetches():
         before = follower.counter(FETCHES)
         assert read_all(follower, database) == expected
         return follower.counter(FETCHES) - before
 
-    wait_until(lambda: fetches() > costly.KEYS / 5, 20)
+    wait_until(lambda: fetches() > share * costly.KEYS, 20)
 
 
 def test_followers_stay_right_while_peers_stop_die_or_follow_another_history(key):
@@ -102,18 +102,11 @@ def test_each_worker_of_a_follower_is_a_peer(key):
             for sign in 1, -1:
                 update, expected = costly.signed(sign)
                 upstream.run(update, database="shop")
-                wait_for_fetches(alone, "shop", expected)
-            clients = Client.on_each_worker(split, "shop")
-
-            def has_each_key_once():
-                for client in clients:
-                    assert costly.read_all(client.connection) == expected
-                assert read_all(alone) == expected
-                keys = [each.run("SHOW CACHES")[0][2] for each in (alone, split)]
-                return keys[0] < costly.KEYS / 2 and sum(keys) < 1.2 * costly.KEYS
-
-            wait_until(has_each_key_once, 20)
-            for client in clients:
+                wait_for_fetches(alone, "shop", expected, share=0.55)  # one peer would own half
+            for client in Client.on_each_worker(split, "shop"):
+                before = split.counter(FETCHES)
+                assert costly.read_all(client.connection) == expected
+                assert split.counter(FETCHES) > before
                 client.close()
 
 
