@@ -76,7 +76,8 @@ class AtOnce:
             if template.command is not None and packet[4] == _QUERY:
                 self._commands.session_statement(packet, template)
             if (done := write_at_once(session, sql, template, parameters)) is not None:
-                return ok_packet(done, self._responder.observe(), len(session.frame.warnings), 1)
+                status = self._responder.observe() if template.command else caches.status
+                return ok_packet(done, status, len(session.frame.warnings), 1)
         elif template.is_expressions:
             if (frames := self._commands.evaluate(packet, sql, found)) is not None:
                 return frames

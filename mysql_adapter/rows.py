@@ -41,17 +41,17 @@ _ENCODER = """
 def encode(rows, sequence):
     frames = []
     for {values} in rows:
+        size = {size}
         {fields}
-        body = {body}
-        size = len(body)
         if size < {max_frame}:
-            frames += header(size | sequence << 24), body
+            frames += header(size | sequence << 24), {pieces}
             sequence = (sequence + 1) & 255
         else:
-            body, sequence = frame(body, sequence)
+            body, sequence = frame(b"".join(({pieces},)), sequence)
             frames.append(body)
     return b"".join(frames), sequence
 """
+"""All the pieces of all the rows are joined once, so that no value is copied twice."""
 
 
 def row_encoder(types: Sequence[SqlType], results: Charset | None, binary: bool) -> RowEncoder:
@@ -61,37 +61,36 @@ def row_encoder(types: Sequence[SqlType], results: Charset | None, binary: bool)
         "short": _SHORT_LENGTHS,
         "long": uint_len,
     }
-    lines, pieces = [], []
+    lines, pieces, size = [], [], 0
     if binary:
         # The row's first byte, a zero, is written as part of its bitmap of NULLs.
+        size = 1 + (len(types) + _NULL_BITMAP_OFFSET + 7) // 8
         lines.append("nulls = 0")
-        pieces.append(
-            f"nulls.to_bytes({1 + (len(types) + _NULL_BITMAP_OFFSET + 7) // 8}, 'little')"
-        )
+        pieces.append(f"nulls.to_bytes({size}, 'little')")
     for index, type in enumerate(types):
-        value = f"value{index}"
+        value, length = f"value{index}", f"length{index}"
         mark_null = f"nulls |= 1 << {8 + _NULL_BITMAP_OFFSET + index}"
-        pack = _packer(type) if binary else None
-        if pack is not None:
+        if binary and (pack := _packer(type)) is not None:
             names[f"pack{index}"] = pack
             lines.append(f"if {value} is None: {value} = b''; {mark_null}")
-            lines.append(f"else: {value} = pack{index}({value})")
+            lines.append(f"else: size += len({value} := pack{index}({value}))")
             pieces.append(value)
             continue
-        null = f"b''; {mark_null}" if binary else "b'\\xfb'"
-        text = _text_source(type, index, results, names)
-        lines.append(f"if {value} is None: {value} = {null}")
+        null = f"b''; size -= 1; {mark_null}" if binary else "b'\\xfb'"
+        measured = f"(n := len({value} := {_text_source(type, index, results, names)}))"
+        lines.append(f"if {value} is None: {value} = b''; {length} = {null}")
         if (type.kind in _SHORT_KINDS or type.kind is Kind.INTEGER) and not type.zerofill:
-            lines.append(f"else: {value} = short[len(text := {text})] + text")
+            lines.append(f"else: {length} = short[{measured}]; size += n")
         else:
-            lines.append(f"elif (size := len(text := {text})) < {ONE_BYTE_LIMIT}:")
-            lines.append(f"    {value} = short[size] + text")
-            lines.append(f"else: {value} = long(size) + text")
-        pieces.append(value)
+            lines.append(f"elif {measured} < {ONE_BYTE_LIMIT}: {length} = short[n]; size += n")
+            lines.append(f"else: {length} = long(n); size += len({length}) - 1 + n")
+        pieces += length, value
+        size += 1
     source = _ENCODER.format(
         values="".join(f"value{index}, " for index in range(len(types))),
+        size=size,
         fields="\n        ".join(lines),
-        body=pieces[0] if len(pieces) == 1 else f"b''.join(({', '.join(pieces)}))",
+        pieces=", ".join(pieces),
         max_frame=MAX_FRAME,
     )
     exec(_compiled(source), names)

@@ -33,7 +33,10 @@ def text_renderer(type: SqlType) -> Callable[[Value], str | bytes]:
         return lambda value: render(value).zfill(width)
     match type.kind:
         case Kind.DECIMAL if scale <= 6:  # `str` is quicker, and then never shows an exponent
-            return lambda value: str(round_decimal(value, scale))
+            has_scale = Decimal(1).scaleb(-scale).same_quantum
+            return lambda value: str(
+                value if value and has_scale(value) else round_decimal(value, scale)
+            )
         case Kind.DECIMAL:
             return lambda value: format(round_decimal(value, scale), "f")
         case Kind.DOUBLE if type.fixed_point:

@@ -86,7 +86,8 @@ def _reader(
     order, limit = (request.order, request.limit) if request.stops_early else ((), None)
     # What runs at a hole is an upquery, which may race and may ask for an index.
     tests = tuple([has_key(each.own, each.value, each.matches_null) for each in equalities])
-    direct = planner.for_upqueries.plan(plan.input, Request(tests, hints, order, limit, True))
+    below = Request(tests, hints, order, limit, repeated=request.repeated or bool(tests))
+    direct = planner.for_upqueries.plan(plan.input, below)
     each = direct.estimate
     is_page = bool(order and each.ordered and not each.startup and not each.unique)
     narrows = is_page or (bool(hints) and not each.unique)
