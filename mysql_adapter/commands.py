@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
 from time import monotonic
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from mysql_mimic.types import Commands as Code
 
@@ -22,14 +22,15 @@ from mysql_adapter.packets import (
     frame_all,
 )
 from mysql_adapter.passwords import ChecksPasswords, ask_for_password
-from mysql_adapter.prepared import AFTER_ID, ClientStatement, ClientStatements
-from mysql_adapter.responder import Responder
+from mysql_adapter.prepared import AFTER_ID, ClientStatement, ClientStatements, Preparation
+from mysql_adapter.responder import ReplyCaches, Responder
 from mysql_adapter.result_sets import RowStream
 from noria.engine.history.subscriptions import is_subscription
 from noria.engine.results import Done, ResultSet
 from noria.engine.router import LOCAL, Found
 from noria.engine.session import Session
 from noria.engine.session_statements import (
+    SessionCommand,
     SessionQuery,
     SessionStatement,
     as_session_statement,
@@ -46,9 +47,11 @@ AFTER_COMMAND = 5
 _AFTER_SHORT_LOGIN = 3
 """The sequence number after the greeting, the client's answer and OK."""
 _QUERY = int(Code.COM_QUERY)
+_NO_ARGUMENTS = b"\x0a\0\0\0%b\0\1\0\0\0"
+"""The packet that executes a statement with no parameters and no cursor."""
 _WANTS_CURSOR = 1
 _REFRESH_STATUS, _REFRESH_REPLICATION = 0x10, 0xC0
-_MOST_SESSION_STATEMENTS = 64
+_MOST_SESSION_STATEMENTS, _MOST_PREPARATIONS = 64, 512
 _LONGEST_SESSION_STATEMENT = 512
 """In bytes, of its request and of its reply."""
 _SEMICOLON = ord(";")
@@ -186,12 +189,56 @@ class Commands:
             turn_started = self._channel.fiber.take_turns(turn_started)
 
     def prepare(self, packet: bytes) -> None:
-        session, responder, channel = self._session, self._responder, self._channel
+        session, responder, sql = self._session, self._responder, packet[AFTER_COMMAND:]
+        prepared, status = session.prepare(sql), responder.observe()
+        is_shared = session.context.has_described(sql) and status == responder.caches.status
+        known = responder.caches.preparations if is_shared else {}
+        if (preparation := known.get(packet)) is None:
+            layout = responder.layouts.find(prepared.columns, responder.charset, binary=True)
+            preparation = Preparation(packet, prepared, layout, status, self._channel.sequence)
+            if is_shared and not prepared.parameter_count:
+                preparation.command = self._as_session_command(sql)
+            if len(known) >= _MOST_PREPARATIONS:
+                known.clear()
+            known[packet] = preparation
         limit = session.shared.variables.get("max_prepared_stmt_count")
-        statement = self._statements.add(session.prepare(packet[AFTER_COMMAND:]), limit)
-        status = responder.observe()
-        layout = responder.layouts.find(statement.prepared.columns, responder.charset, binary=True)
-        channel.send(statement.description(layout, status, channel.sequence))
+        self._channel.send(self._statements.add(preparation, limit))
+
+    def _as_session_command(self, sql: bytes) -> SessionCommand | None:
+        session, statement = self._session, None
+        if session.context.templates.kind_of(sql) == "command":
+            with suppress(SqlError):  # the statement will meet it again, and record it
+                statement = as_session_statement(session.look_up(sql)[0], session.settings)
+        return statement if isinstance(statement, SessionCommand) else None
+
+    def repeat_preparation(self, preparation: Preparation) -> bytes | None:
+        """This and `repeat_execution` need no fiber. They give None for what they cannot do."""
+        session = self._session
+        if not (session.transaction.active or session.transaction.autocommit):
+            return None  # the reply says that a transaction is open
+        try:
+            limit = session.shared.variables.get("max_prepared_stmt_count")
+            return self._statements.add(preparation, limit)
+        except SqlError:
+            return None
+
+    def repeat_execution(self, packet: bytes, caches: ReplyCaches) -> bytes | SessionCommand | None:
+        """For a statement that has no reply cache yet: a reply, or the command to repeat."""
+        statement = self._statements.get(packet)
+        if statement is None or statement.types or self.plain_statement(packet) is None:
+            return None
+        known, session = statement.preparation, self._session
+        if known.command is not None:
+            is_plain = packet == _NO_ARGUMENTS % statement.execute_prefix
+            is_same = known.prepared.settings == session.settings
+            return known.command if is_plain and is_same else None
+        if caches.preparations.get(known.request) is not known:
+            return None
+        reply = known.replies.get(packet[AFTER_ID:])
+        if reply is None or (known.types and not packet[known.nulls_end]):  # it must name them
+            return None
+        statement.types, caches.executes[statement.execute_prefix] = known.types, known.replies
+        return cast(bytes, reply.payload) if session.admit(reply) else None
 
     def execute(self, packet: bytes) -> None:
         session, responder = self._session, self._responder
@@ -231,7 +278,9 @@ class Commands:
         caches = responder.caches
         if prepared.columns and statement.execute_prefix not in caches.executes:
             tag = responder.charset, caches.status, prepared.settings, prepared.sql, statement.types
-            caches.executes[statement.execute_prefix] = self._session.context.replies(tag)
+            cache = caches.executes[statement.execute_prefix] = self._session.context.replies(tag)
+            if caches.preparations.get((known := statement.preparation).request) is known:
+                known.types, known.replies = statement.types, cache
         return arguments
 
     def _execute_uncached(self, statement: ClientStatement, packet: bytes) -> None:
@@ -260,7 +309,7 @@ class Commands:
         statement = self._statements.find(packet, "FETCH")
         wanted = Fields(packet, AFTER_ID).integer(4)
         if statement.cursor is None:
-            raise NO_OPEN_CURSOR(statement.id)
+            raise NO_OPEN_CURSOR(int.from_bytes(statement.id, "little"))
         layout, rows, left = statement.cursor
         # Only a fetch that comes up short closes the cursor.
         statement.cursor = (layout, rows, left - wanted) if wanted <= left else None

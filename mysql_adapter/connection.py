@@ -25,7 +25,8 @@ from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import host_of
 from mysql_adapter.login import LOGIN_PACKET_BYTES, asks_for_tls, greeting, new_nonce
 from mysql_adapter.packets import HEADER, error_payload, frame, ok_packet
-from mysql_adapter.responder import NO_CACHES, Responder
+from mysql_adapter.prepared import AFTER_ID
+from mysql_adapter.responder import NO_CACHES, ReplyCaches, Responder
 from mysql_adapter.result_sets import Layouts
 from mysql_adapter.scheduling import Fiber, Lock
 from noria.engine.clients import Client
@@ -33,7 +34,7 @@ from noria.engine.database import Database
 from noria.engine.replies import NO_REPLIES
 from noria.engine.results import Done
 from noria.engine.router import LOCAL
-from noria.engine.session_statements import SessionQuery, SessionStatement
+from noria.engine.session_statements import SessionCommand, SessionQuery, SessionStatement
 from noria.errors import INTERNAL, SqlError
 from noria.errors.protocol import BAD_HANDSHAKE, MALFORMED_PACKET
 from noria.storage.store import Store
@@ -43,6 +44,8 @@ log = logging.getLogger(__name__)
 
 NOBODY_YET = "unauthenticated user@"
 _DONE = Done()
+_QUERY, _EXECUTE = bytes([Code.COM_QUERY]), bytes([Code.COM_STMT_EXECUTE])
+_CLOSE = HEADER.pack(5) + bytes([Code.COM_STMT_CLOSE])
 _QUIT = frame(bytes([Code.COM_QUIT]), 0)[0]
 _HANDLERS = [Commands.BY_CODE.get(code, Commands.unknown) for code in range(256)]
 _read_header = HEADER.unpack_from
@@ -134,8 +137,8 @@ class ClientConnection(Channel, Client):
         elif data in caches.session_statements and self._repeat(caches.session_statements[data]):
             pass
         elif self._state is _IDLE:
-            if data == _QUIT and not self._must_linger():
-                self._finish(None)
+            is_query = data[4:5] == _QUERY or data[4:9] in caches.executes
+            if not is_query and self._serve_step(data, caches):
                 return
             self.request, self._caches, self._state = data, NO_CACHES, _BUSY
             if backlog.latest is self and backlog.is_empty:  # waiting would gain nothing
@@ -145,6 +148,31 @@ class ClientConnection(Channel, Client):
         elif not (self.bytes_received == len(data) and self._repeat_login(data)):
             self.feed(data)
         backlog.latest = self
+
+    def _serve_step(self, data: bytes, caches: ReplyCaches) -> bool:
+        """A quit, or a step of a statement that is prepared for one execution, as many are."""
+        commands, router = self._commands, self.session.router
+        if data[:5] == _CLOSE and len(data) >= AFTER_ID and data[AFTER_ID:14] != _CLOSE:
+            commands.close_statement(data)
+            if following := data[AFTER_ID:]:  # no reply is due, so the client has not waited
+                self.bytes_received -= len(following)
+                ClientConnection.data_received(self, following)
+            return True
+        if data == _QUIT and not self._must_linger():
+            self._finish(None)
+            return True
+        if router is not LOCAL and not router.is_ready():
+            return False
+        known: bytes | SessionCommand | None = None
+        if data[4:5] == _EXECUTE and _read_header(data)[0] == len(data) - 4:
+            known = commands.repeat_execution(data, caches)
+        elif data in caches.preparations:
+            known = commands.repeat_preparation(caches.preparations[data])
+        if not isinstance(known, bytes):
+            return known is not None and self._repeat(known)
+        self.write(known)
+        self.bytes_sent += len(known)
+        return True
 
     def _repeat_login(self, packet: bytes) -> bool:
         services = self._services

@@ -12,6 +12,7 @@ from mysql_adapter.packets import (
     error_payload,
     ok_packet,
 )
+from mysql_adapter.prepared import Preparation
 from mysql_adapter.result_sets import Layouts, RowStream
 from noria.engine.contexts import Context
 from noria.engine.replies import NO_REPLIES, Reply, ReplyCache, ViewResult
@@ -35,11 +36,13 @@ class ReplyCaches:
     """By the whole packet."""
     session_statements: dict[bytes, SessionStatement]
     """By the whole packet too."""
+    preparations: dict[bytes, Preparation]
+    """And these."""
     executes: dict[bytes, ReplyCache]
     """By a statement's `execute_prefix`, then by the rest of the packet."""
 
 
-NO_CACHES = ReplyCaches(0, NO_REPLIES, {}, {})
+NO_CACHES = ReplyCaches(0, NO_REPLIES, {}, {}, {})
 
 
 class Responder:

@@ -16,7 +16,6 @@ from noria.sql.statements import ResultColumn
 from noria.values.types import Row, varchar
 
 KEPT_LAYOUTS = 4096
-_KEPT_DESCRIPTIONS = 16
 _PLACEHOLDER = ResultColumn("?", varchar(0))
 BATCH_ROWS = 1024
 BATCH_BYTES = 256 << 10
@@ -35,23 +34,18 @@ class ResultLayout:
         self.definitions = [column_definition(column, results) for column in columns]
         self._binary = binary
         self._heads: dict[int, tuple[bytes, int]] = {}
-        self._description: dict[tuple[int, int, int], bytes] = {}
 
     @cached_property
     def encode(self) -> RowEncoder:
         return row_encoder([column.type for column in self.columns], self._results, self._binary)
 
     def description(self, parameters: int, status: int, sequence: int) -> bytes:
-        """A prepared statement's parameters and columns. Some drivers prepare for each query."""
-        if (frames := self._description.get(key := (parameters, status, sequence))) is None:
-            frames, placeholder = b"", column_definition(_PLACEHOLDER, self._results)
-            for definitions in filter(None, ([placeholder] * parameters, self.definitions)):
-                framed, sequence = frame_all(definitions, sequence)
-                frames += framed + eof_packet(status, 0, sequence)
-                sequence = (sequence + 1) & 255
-            if len(self._description) >= _KEPT_DESCRIPTIONS:
-                self._description.clear()
-            self._description[key] = frames
+        """A prepared statement's parameters and columns."""
+        frames, placeholder = b"", column_definition(_PLACEHOLDER, self._results)
+        for definitions in filter(None, ([placeholder] * parameters, self.definitions)):
+            framed, sequence = frame_all(definitions, sequence)
+            frames += framed + eof_packet(status, 0, sequence)
+            sequence = (sequence + 1) & 255
         return frames
 
     def head(self, status: int, sequence: int) -> tuple[bytes, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import partial
+from typing import Any
 from weakref import WeakValueDictionary
 
 from noria.engine.digests.figures import DigestKind
@@ -30,7 +31,8 @@ _BYTES_PER_CHARACTER = 60
 _LONGEST_DESCRIBED = 4096
 
 Columns = tuple[ResultColumn, ...]
-TextReplies = tuple[ReplyCache, dict[bytes, SessionStatement]]
+TextReplies = tuple[ReplyCache, dict[bytes, SessionStatement], dict[bytes, Any]]
+"""By their requests: replies to queries, session statements, and what preparing gave."""
 
 
 def _kind_of(bound: Bound) -> DigestKind:
@@ -64,12 +66,17 @@ class Context:
             self.check_rights(bound)
             select = bound.statement
             known = text, select.columns if isinstance(select, Select) and not select.into else ()
-            is_command = isinstance(select, Command)
-            if len(sql) <= _LONGEST_DESCRIBED and not bound.session_values and not is_command:
+            is_steady = all(value.source != "user_variable" for value in bound.session_values)
+            is_reusable = select.reusable if isinstance(select, Command) else is_steady
+            if len(sql) <= _LONGEST_DESCRIBED and is_reusable:
                 if len(self._described) >= self._capacity:
                     del self._described[next(iter(self._described))]
                 self._described[sql] = known
         return known
+
+    def has_described(self, sql: bytes) -> bool:
+        """If so, the description stays right until `forget`."""
+        return sql in self._described
 
     def replies(self, tag: Hashable) -> ReplyCache:
         if (cache := self._replies.get(tag)) is None:
@@ -79,7 +86,7 @@ class Context:
     def text_replies(self, tag: Hashable) -> TextReplies:
         """These have few tags, so they are kept while no connection uses them."""
         if (known := self._text_replies.get(tag)) is None:
-            known = self._text_replies[tag] = self.replies(tag), {}
+            known = self._text_replies[tag] = self.replies(tag), {}, {}
         return known
 
     def forget(self, test: Callable[[Template], bool]) -> None:
@@ -88,8 +95,9 @@ class Context:
         self._described.clear()
         for cache in self._replies.values():
             cache.clear()
-        for _, statements in self._text_replies.values():
+        for _, statements, preparations in self._text_replies.values():
             statements.clear()
+            preparations.clear()
 
     def check_rights(self, bound: Bound) -> None:
         for need in bound.needs:

@@ -5,20 +5,23 @@ from decimal import Decimal
 import mysql.connector
 import pytest
 
-from mysql_adapter.packets import CURSOR_EXISTS, LAST_ROW_SENT
+from mysql_adapter.packets import CURSOR_EXISTS, IN_TRANSACTION, LAST_ROW_SENT, frame
 from tests.mysql_adapter.wire import (
     BLOB,
     CLOSE,
+    EXECUTE,
     FETCH,
     INIT_DB,
     LONG_DATA,
     LONGLONG,
+    PREPARE,
     QUERY,
     RESET,
     STRING,
     error_code,
     execute,
     is_ok,
+    status_of,
 )
 
 VALUES = {
@@ -182,3 +185,42 @@ def test_dates_with_zeros_survive_the_binary_protocol(wire, fields):
     wire.ask(b"\x03SET sql_mode = ''")
     statement = wire.prepare(b"SELECT CAST(? AS DATE)")
     assert wire.rows(execute(statement, b"\x0a\0", fields)) == [b"\0\0" + fields]
+
+
+def test_a_statement_prepared_for_each_query_follows_rows_types_and_tables(wire, cursor, names):
+    def once(*arguments):
+        statement = wire.prepare(b"SELECT name FROM t WHERE id = ?")
+        rows = texts(wire.rows(execute(statement, *arguments)))
+        if arguments[0] == LONGLONG:  # the statement has the types that the reply was made for
+            assert texts(wire.rows(execute(statement, b"", integer(2)))) == [b"two"]
+        wire.send(CLOSE + statement)
+        assert error_code(wire.ask(execute(statement, *arguments))) == 1243
+        return rows
+
+    for name in b"one", b"uno":
+        cursor.execute("UPDATE t SET name = %s WHERE id = 1", [name])
+        number, text = (LONGLONG, integer(1)), (STRING, b"\x011")
+        for arguments in number, number, number, text, number:
+            assert once(*arguments) == [name]
+    unnamed = execute(wire.prepare(b"SELECT name FROM t WHERE id = ?"), b"", integer(2))
+    assert error_code(wire.ask(unnamed)) == 1210
+    cursor.execute("ALTER TABLE t DROP name")
+    assert error_code(wire.ask(PREPARE + b"SELECT name FROM t WHERE id = ?")) == 1054
+
+
+def test_a_close_may_arrive_together_with_the_next_request(wire):
+    for count in 1, 1, 3:
+        closes = [frame(CLOSE + wire.prepare(b"SELECT 1"), 0)[0] for _ in range(count)]
+        wire.socket.sendall(b"".join(closes) + frame(QUERY + b"DO 1", 0)[0])
+        assert is_ok(wire.read())
+
+
+def test_a_prepared_command_is_repeated_under_the_present_settings(wire):
+    commands = b"BEGIN", b"SET time_zone = '+02:00'", b"COMMIT"
+    begin, set_zone, commit = (EXECUTE + wire.prepare(each) + b"\0\1\0\0\0" for each in commands)
+    for digits in b"4", b"4", b"6":
+        wire.ask(QUERY + b"SET time_zone = '+00:00', div_precision_increment = " + digits)
+        assert status_of(wire.ask(begin)) & IN_TRANSACTION
+        assert is_ok(wire.ask(set_zone))
+        assert not status_of(wire.ask(commit)) & IN_TRANSACTION
+        assert wire.value(b"SELECT CONCAT(@@time_zone, 1 / 1)") == b"+02:001." + b"0" * int(digits)
