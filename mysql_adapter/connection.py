@@ -46,7 +46,7 @@ NOBODY_YET = "unauthenticated user@"
 _DONE = Done()
 _QUERY, _EXECUTE = bytes([Code.COM_QUERY]), bytes([Code.COM_STMT_EXECUTE])
 _CLOSE = HEADER.pack(5) + bytes([Code.COM_STMT_CLOSE])
-_QUIT = frame(bytes([Code.COM_QUIT]), 0)[0]
+_QUIT, _PING = (frame(bytes([code]), 0)[0] for code in (Code.COM_QUIT, Code.COM_PING))
 _HANDLERS = [Commands.BY_CODE.get(code, Commands.unknown) for code in range(256)]
 _read_header = HEADER.unpack_from
 
@@ -150,7 +150,7 @@ class ClientConnection(Channel, Client):
         backlog.latest = self
 
     def _serve_step(self, data: bytes, caches: ReplyCaches) -> bool:
-        """A quit, or a step of a statement that is prepared for one execution, as many are."""
+        """A quit, a ping, or a step of a statement that is prepared for one execution."""
         commands, router = self._commands, self.session.router
         if data[:5] == _CLOSE and len(data) >= AFTER_ID and data[AFTER_ID:14] != _CLOSE:
             commands.close_statement(data)
@@ -166,6 +166,9 @@ class ClientConnection(Channel, Client):
         known: bytes | SessionCommand | None = None
         if data[4:5] == _EXECUTE and _read_header(data)[0] == len(data) - 4:
             known = commands.repeat_execution(data, caches)
+        elif data == _PING and not self.congested:
+            known = ok_packet(_DONE, self._responder.observe(), 0, 1)
+            self._caches = self._responder.caches
         elif data in caches.preparations:
             known = commands.repeat_preparation(caches.preparations[data])
         if not isinstance(known, bytes):

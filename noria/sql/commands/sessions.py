@@ -14,6 +14,7 @@ _LOGS = [f"{kind} LOGS" for kind in ("BINARY", "ENGINE", "ERROR", "GENERAL", "RE
 
 @dataclass(frozen=True, slots=True)
 class Use(Command):
+    reusable = True
     database: str
 
 

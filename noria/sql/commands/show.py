@@ -18,6 +18,8 @@ class ShowList(Command):
     like: str | None = None
     where: str | None = None
 
+    reusable = True
+
 
 @dataclass(frozen=True, slots=True)
 class ShowVariables(Command):
@@ -31,6 +33,7 @@ class ShowVariables(Command):
 
 @dataclass(frozen=True, slots=True)
 class ShowWarnings(Command):
+    reusable = True
     errors_only: bool
     count_only: bool = False
     offset: int = 0

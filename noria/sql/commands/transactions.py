@@ -27,16 +27,19 @@ class End(Command):
 
 @dataclass(frozen=True, slots=True)
 class Savepoint(Command):
+    reusable = True
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class RollbackToSavepoint(Command):
+    reusable = True
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class ReleaseSavepoint(Command):
+    reusable = True
     name: str
 
 
