@@ -113,16 +113,18 @@ class Database(Shared):
         """
         if not self.observers:  # they are told of each commit by itself
             self._group = []
+            self.store.begin_group()
 
     def end_group(self) -> None:
-        group, self._group = self._group, None
-        if group:
-            together: dict[Table, list[Change]] = {}
-            for changes in group:
-                for table, rows in changes.items():
-                    together.setdefault(table, []).extend(rows)
-            last = self.store.last_commit
-            self.graph.propagate(together, last + 1 - len(group), last)
+        if (group := self._group) is None:
+            return
+        together: dict[Table, list[Change]] = {}
+        for changes in group:
+            for table, rows in changes.items():
+                together.setdefault(table, []).extend(rows)
+        self._group, last = None, self.store.last_commit
+        self.store.end_group()
+        self.graph.propagate(together, last + 1 - len(group), last)
 
     def follow(
         self,

@@ -67,7 +67,8 @@ class Store:
         except BaseException:
             self._backend.close()
             raise
-        self.last_commit = self.synced = self.log.last
+        self.last_commit = self.synced = self._syncable = self.log.last
+        self._is_in_group = False
         self.published = self.synced
         """The newest commit that clients may see: a power cut cannot take it back."""
         self.on_publish: Callable[[int], None] = lambda commit: None
@@ -150,11 +151,20 @@ class Store:
 
     def _reach(self, commit: int) -> None:
         self.last_commit = commit
+        if not self._is_in_group:
+            self._syncable = commit
         if self.path is None:
             self.synced = self.published = commit
         elif self.is_replica:
             self.published = commit
             self.on_publish(commit)
+
+    def begin_group(self) -> None:
+        """A sync on another thread will publish all the commits until `end_group`, or none."""
+        self._is_in_group = True
+
+    def end_group(self) -> None:
+        self._is_in_group, self._syncable = False, self.last_commit
 
     def replay(self, record: Record, tick: Callable[[], None] = lambda: None) -> None:
         """Apply the next record of the store that this one is a copy of.
@@ -195,7 +205,7 @@ class Store:
     def sync(self) -> None:
         """Make every commit so far durable."""
         with self._syncing:
-            commit = self.last_commit
+            commit = self._syncable
             self._backend.sync()
             if self._watermark is not None and commit > self.synced:
                 self._watermark.raise_to(commit)

@@ -60,9 +60,9 @@ def stage(monkeypatch):
 
 
 def test_like_requests_run_together_and_then_all_are_answered(stage):
-    for name in ("a2", "b", "a1"):
+    for name in ("a2", "long", "a1"):
         stage.add(name)
-    assert stage.turn() == ["run a1", "run a2", "run b", "send a1", "send a2", "send b"]
+    assert stage.turn() == ["run a1", "run a2", "run long", "send a1", "send a2", "send long"]
     assert not stage.scheduled
 
 

@@ -147,3 +147,15 @@ def test_a_miss_does_not_wait_for_a_bad_disk(writer, reader, store, seconds):
     writer("INSERT INTO t VALUES (3, 30)")
     store.sync_seconds = seconds
     assert (reader(BY_ID.format(3)), reader.must_wait) == ([], False)
+
+
+def test_a_sync_in_the_middle_of_a_group_publishes_none_of_it(database, store, writer, reader):
+    before = store.published
+    database.begin_group()
+    writer.script("UPDATE t SET n = 11 WHERE id = 1")
+    store.sync()
+    writer.script("UPDATE t SET n = 10 WHERE id = 1")
+    database.end_group()
+    assert store.published == before
+    store.sync()
+    assert store.published == before + 2
