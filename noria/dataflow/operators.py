@@ -79,7 +79,10 @@ def _from_entry_or_else(
     otherwise: Iterable[Row],
 ) -> Iterable[Row]:
     rows = reader.rows_at(context, key, or_fetch=False)
-    return otherwise if rows is None else rows if sort_key is None else sorted(rows, key=sort_key)
+    if rows is None or sort_key is None:
+        return otherwise if rows is None else rows
+    entry = reader.entries.get(key)  # absent if the reader was retired during a pause
+    return sorted(rows, key=sort_key) if entry is None else entry.in_order(rows, sort_key)
 
 
 @dataclass(frozen=True, eq=False)

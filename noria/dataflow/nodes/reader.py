@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Protocol
 
@@ -39,6 +39,16 @@ class ReaderEntry(Entry):
     bytes: int = 0
     holders: int = 0
     watchers: Watcher | set[Watcher] | None = None
+    _sorted: tuple[object, list[Row]] | None = None
+
+    def in_order(self, rows: Iterable[Row], sort_key: Callable[[Row], Key]) -> list[Row]:
+        """Its rows. Answers for other bounds want the same order, so a long list is kept."""
+        if self._sorted is not None and self._sorted[0] is sort_key:
+            return self._sorted[1]
+        ordered = sorted(rows, key=sort_key)
+        if len(ordered) > _SHORT:
+            self._sorted = sort_key, ordered
+        return ordered
 
     def watch(self, watcher: Watcher) -> None:
         if self.watchers is None:
@@ -62,7 +72,7 @@ class ReaderEntry(Entry):
             self.evict()
 
     def notify(self, commit: int) -> None:
-        watchers, self.watchers = self.watchers, None
+        watchers, self.watchers, self._sorted = self.watchers, None, None
         if isinstance(watchers, set):
             for watcher in watchers:
                 watcher.invalidate(commit)

@@ -17,7 +17,7 @@ from noria.planner.physical.requests import Request, estimated
 from noria.planner.physical.search import Planner, implement
 from noria.planner.restrictions import Equality, Restrictions
 from noria.sql.plan import Aggregate, External
-from noria.values.expressions import Column, Expr, new_column
+from noria.values.expressions import Call, Column, Expr, new_column, walk
 
 
 @implement.register
@@ -93,7 +93,9 @@ def _reader(
     narrows = is_page or (bool(hints) and not each.unique)
     nulls = any(equality.matches_null for equality in equalities)
     assert planner.open_reader is not None
-    capacity = MOST_ROWS_TO_NARROW if narrows else MOST_ROWS
+    # No index narrows a search for a word, and reading storage would fold each text again.
+    searches = any(_is_folded_like(part) for test in rest for part in walk(test))
+    capacity = MOST_ROWS_TO_NARROW if narrows and (hints or not searches) else MOST_ROWS
     open_reader = partial(planner.open_reader, plan.node, Lookup(tuple(places), nulls), capacity)
     # A key that finds few rows is costed as if it had the index that its upquery will ask for.
     setup = each.setup if not places else 0.0
@@ -112,6 +114,10 @@ def _reader(
         cost = max(each.cost * runs, heads)
         lookup = estimated(lookup, rows=each.rows * runs, cost=cost, startup=heads, unique=False)
     return selected(lookup, rest)
+
+
+def _is_folded_like(part: Expr) -> bool:
+    return isinstance(part, Call) and part.function == "LIKE FOLDED"
 
 
 def _unsettled(request: Request, equalities: Sequence[Equality]) -> list[Expr]:

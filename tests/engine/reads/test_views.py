@@ -316,3 +316,12 @@ def test_a_column_in_which_nearly_all_rows_agree_gets_no_automatic_index(sql):
     for _ in range(2):
         assert sql("SELECT MAX(title) FROM story WHERE author = 1") == [("t99",)]
     assert not sql.database.statistics.wanted_indexes
+
+
+def test_pages_of_one_long_entry_follow_its_changes(sql):
+    fill(sql, stories=200)
+    page = "SELECT id FROM story WHERE id < ? ORDER BY id DESC LIMIT 2"
+    for bound in range(100, 110):
+        assert sql(page, bound) == [(bound - 1,), (bound - 2,)]
+    sql("DELETE FROM story WHERE id = 149")
+    assert sql(page, 150) == [(148,), (147,)]
