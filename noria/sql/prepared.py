@@ -72,14 +72,18 @@ def settings_to_execute(sql: bytes, prepared: Settings, now: Settings) -> Settin
 
 def with_literals(sql: bytes, arguments: Sequence[Value], settings: Settings) -> bytes:
     """The statement with a literal for each `?`: a command takes no parameters."""
+    return with_expressions(sql, [literal_for(value, settings) for value in arguments], settings)
+
+
+def with_expressions(sql: bytes, expressions: Sequence[str], settings: Settings) -> bytes:
     *texts, last = splitter_for(settings).split_at(b"?", sql)
-    if len(texts) != len(arguments):
+    if len(texts) != len(expressions):
         raise WRONG_ARGUMENTS("EXECUTE")
     codec = client_codec(settings)
     pieces = []
-    for text, value in zip(texts, arguments, strict=True):
+    for text, expression in zip(texts, expressions, strict=True):
         gap = b"" if text.endswith(b"@") else b" "  # an account's host touches its sign
-        pieces += [text, gap, literal_for(value, settings).encode(codec, "replace"), b" "]
+        pieces += [text, gap, expression.encode(codec, "replace"), b" "]
     return b"".join([*pieces, last])
 
 

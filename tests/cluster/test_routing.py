@@ -243,3 +243,10 @@ def test_repeated_session_statements_follow_the_transaction(pair):
         b("UPDATE t SET n = -2")
         assert a("SELECT DISTINCT n FROM t") == [(-1,)]
         assert a("COMMIT", "SELECT @@noria_last_commit") == [(b.counter("Noria_last_commit"),)]
+
+
+def test_execute_of_a_call_assigns_its_variables(pair):
+    a, _ = pair
+    a("CREATE PROCEDURE twice(INOUT n INT) SET n = 2 * n", "PREPARE s FROM 'CALL twice(?)'")
+    assert a("SET @`a b` = 4", "EXECUTE s USING @`a b`") == []
+    assert a.value("SELECT @`a b`") == 8

@@ -14,7 +14,9 @@ from noria.errors import admin
 from noria.sql.commands.sessions import Deallocate, Do, Execute, Flush, Kill, Prepare, Use
 from noria.sql.commands.variables import Computed
 from noria.sql.literal_values import client_codec
-from noria.sql.prepared import settings_to_execute
+from noria.sql.literals import splitter_for
+from noria.sql.names import quote_name
+from noria.sql.prepared import settings_to_execute, with_expressions
 from noria.sql.statements import Bound, RequiredPrivilege, Select
 from noria.sql.templates import Templates, prepare_text
 from noria.values.user_variables import held_value
@@ -77,7 +79,10 @@ def _prepare(command: Prepare, session: SessionState) -> Result:
     if isinstance(parsed, Prepare | Execute | Deallocate):
         raise admin.CANNOT_BE_PREPARED()
     no_limit = isinstance(parsed, Select) and parsed.query.count is None
-    statements[command.name.lower()] = NamedStatement(sql.decode(codec), session.settings, no_limit)
+    is_call = splitter_for(session.settings).strip_comments(sql).lstrip()[:4].upper() == b"CALL"
+    statements[command.name.lower()] = NamedStatement(
+        sql.decode(codec), session.settings, no_limit, is_call
+    )
     return Done(info="Statement prepared")
 
 
@@ -92,7 +97,13 @@ def _execute(command: Execute, session: SessionState) -> Result:
         session.borrowing(statement.settings, "database", "client_charset", "collation"),
         session.borrowing(settings, "sql_mode"),
     ):
-        result = session.query(statement.text, *arguments)
+        text = statement.text
+        if statement.is_call:  # it may assign to the variables, and on another server
+            codec = client_codec(session.settings)
+            names = [f"@{quote_name(name)}" for name in command.variables]
+            text = with_expressions(text.encode(codec), names, session.settings).decode(codec)
+            arguments = []
+        result = session.query(text, *arguments)
     limit = settings.sql_select_limit if statement.has_no_limit else maxsize
     if limit < maxsize and isinstance(result, ResultSet) and session.frame.parent is None:
         return ResultSet(result.columns, list(islice(result.rows, limit)))

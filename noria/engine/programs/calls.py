@@ -135,25 +135,19 @@ def _targets(
             placeholders = placeholders or _placeholders(session)
             if slot not in placeholders:
                 raise errors.NOT_A_VARIABLE(slot + 1, routine.full_name)
-            target = placeholders[slot]
         targets[slot] = target
     return targets
 
 
-def _placeholders(session: SessionState) -> dict[int, str | None]:
-    """The arguments that were a `?` before values took their places, with EXECUTE's variables."""
-    frame, variables = session.frame, tuple[str, ...]()
+def _placeholders(session: SessionState) -> list[int]:
+    """The arguments that were a `?` before the client's values took their places."""
+    frame = session.frame
+    if frame.parent is not None or (frame.bound and isinstance(frame.bound.statement, Execute)):
+        return []
     text = (frame.sql or b"").decode(client_codec(session.settings), "replace")
-    if frame.bound is not None and isinstance(execute := frame.bound.statement, Execute):
-        text, variables = session.variables.statements[execute.name.lower()].text, execute.variables
-    elif frame.parent is not None:
-        return {}
     call = parse_command(text, session.settings)
     assert isinstance(call, CallProcedure)
-    slots = [slot for slot, each in enumerate(call.arguments) if each.source == Computed("?")]
-    if not variables:
-        return dict.fromkeys(slots)
-    return dict(zip(slots, variables, strict=True)) if len(slots) == len(variables) else {}
+    return [slot for slot, each in enumerate(call.arguments) if each.source == Computed("?")]
 
 
 def _account(session: SessionState, routine: Routine, invoker: str) -> str:

@@ -40,6 +40,7 @@ class NamedStatement(NamedTuple):
     settings: Settings
     has_no_limit: bool
     """It is a query with no LIMIT, which `sql_select_limit` cuts."""
+    is_call: bool
 
 
 class Variables:

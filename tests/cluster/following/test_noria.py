@@ -147,3 +147,5 @@ def test_a_follower_copies_what_triggers_write_and_sends_calls_upstream(tmp_path
             statements = "SELECT f(1)", "CALL p(@n)", "SELECT n, @n FROM t"
             assert follower.run(*statements, database="app") == ((2, 2), (4, 2))
             assert read_locally(follower, "app", "SELECT n FROM t") == [((2,), (4,))]
+            statements = "DELETE FROM t", "PREPARE s FROM 'CALL p(?)'", "EXECUTE s USING @m"
+            assert follower.run(*statements, "SELECT @m", database="app") == ((2,),)
