@@ -41,17 +41,18 @@ _SEARCHES = "LIKE", "BETWEEN", "<", "<=", ">", ">="
 
 
 def parameters_to_fix(optimized: Query) -> list[Parameter]:
-    """Those that are not keys, and not the outermost LIMIT or OFFSET."""
-    named = _parameters(optimized.plan)
-    return sorted(named - _keys(optimized.plan, top=True), key=lambda parameter: parameter.index)
+    """Those that are not good keys, and not the outermost LIMIT or OFFSET."""
+    keys = _keys(optimized.plan, top=True) - _multiplying_keys(optimized.plan)
+    return sorted(_parameters(optimized.plan) - keys, key=lambda parameter: parameter.index)
 
 
-def search_terms(optimized: Query) -> set[Parameter]:
-    """LIKE's patterns, and bounds such as dates. One that has changed once will go on changing."""
+def changing_parameters(optimized: Query) -> set[Parameter]:
+    """Keys, LIKE's patterns, and bounds such as dates. Once changed, they go on changing."""
     roots = (root for node in trees.nodes(optimized.plan) for root in trees.expressions(node))
     calls = (part for root in roots for part in walk(root) if isinstance(part, Call))
     named = parameters_in(*[call for call in calls if call.function in _SEARCHES])
-    return {parameter for parameter in named if parameter.type.kind not in NUMBERS}
+    terms = {parameter for parameter in named if parameter.type.kind not in NUMBERS}
+    return terms | _keys(optimized.plan, top=True)
 
 
 def rows_to_keep(rows_needed: int) -> int | None:
@@ -167,6 +168,20 @@ def _keys(plan: Plan, top: bool) -> set[Parameter]:
                 set() if alone else _keys(plan.right, False)
             )
     return set()
+
+
+def _multiplying_keys(plan: Plan) -> set[Parameter]:
+    """Those of joined tables that have a row for each of the key's values, if there are several.
+
+    With `m1.name = ? AND m2.name = ?` as keys, the join would hold every pair of a post's names.
+    """
+    sides = [
+        keys
+        for join in trees.nodes(plan)
+        if isinstance(join, Join) and not join.outer and (keys := _keys(join.right, False))
+        if not is_unique_on(lift(join.right, _KEYS)[0], {right.id for _, right in equated(join)})
+    ]
+    return set().union(*sides) if len(sides) > 1 else set()
 
 
 def _lift_keys(plan: Plan) -> Plan:

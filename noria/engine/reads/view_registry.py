@@ -12,7 +12,7 @@ from noria.dataflow.node import Node
 from noria.dataflow.views import View
 from noria.engine.digests.registry import Digest, Digests
 from noria.engine.reads.attempts import Attempt
-from noria.planner.view_plans import parameters_to_fix, plan_view, rows_to_keep, search_terms
+from noria.planner.view_plans import changing_parameters, parameters_to_fix, plan_view, rows_to_keep
 from noria.sql.statements import Bound, Query, RequiredPrivilege
 from noria.storage.store import Store
 from noria.values.compiler import Compiled
@@ -230,7 +230,7 @@ class Variants:
         changing = [len(set(values)) > 1 for values in zip(*seen, strict=True)]
         varying = set(compress(self._fixed, changing))
         if varying and len(seen) <= _MOST_VARIANTS:
-            varying &= search_terms(self._queries[0][1])
+            varying &= changing_parameters(self._queries[0][1])
         if varying:
             for outgrown in set(self._known.values()):
                 self._views.retire(outgrown)

@@ -325,3 +325,22 @@ def test_pages_of_one_long_entry_follow_its_changes(sql):
         assert sql(page, bound) == [(bound - 1,), (bound - 2,)]
     sql("DELETE FROM story WHERE id = 149")
     assert sql(page, 150) == [(148,), (147,)]
+
+
+def test_keys_that_would_multiply_a_join_are_constants_until_they_change(sql):
+    sql.script("""CREATE TABLE post (id INT PRIMARY KEY);
+        CREATE TABLE meta (post INT, name INT, PRIMARY KEY (post, name))""")
+    sql("INSERT INTO post VALUES (1), (2)")
+    sql("INSERT INTO meta VALUES (1, 1), (1, 2), (2, 1), (2, 3)")
+    query = """SELECT p.id FROM post p JOIN meta a ON a.post = p.id AND a.name = 1
+        JOIN meta b ON b.post = p.id AND b.name = {}"""
+
+    def reader_keys():
+        return [len(node.key) for node in sql.database.graph.stateful() if not node.demands]
+
+    assert sql.cached(query.format(2)) == [(1,)]
+    assert reader_keys() == [0]
+    assert sql(query.format(3)) == [(2,)]
+    sql("INSERT INTO meta VALUES (1, 3)")
+    assert sql(query.format(3)) == [(1,), (2,)]
+    assert reader_keys() == [1]
