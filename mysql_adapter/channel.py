@@ -27,13 +27,6 @@ class Quit(Hangup):
 
 
 class Channel(asyncio.Protocol):
-    # With a connection's, these are too many for Python to lay out in place by itself.
-    __slots__ = (
-        "_uploading", "bytes_received", "bytes_sent", "closed", "congested", "deferred_output",
-        "fiber", "is_encrypted", "limits", "reading", "sequence", "transport", "unread", "wanted",
-        "write",
-    )  # fmt: skip
-
     def __init__(self, fiber: Fiber, limits: Limits) -> None:
         self.fiber, self.limits = fiber, limits
         self.transport: asyncio.Transport | None = None

@@ -78,12 +78,6 @@ class Services:
 
 
 class ClientConnection(Channel, Client):
-    __slots__ = (
-        "_admit", "_at_once", "_backlog", "_caches", "_commands", "_failure", "_greeting",
-        "_is_forwarding", "_is_logged_in", "_nonce", "_responder", "_services", "_state", "_store",
-        "_unsent", "request", "session",
-    )  # fmt: skip
-
     def __init__(self, services: Services) -> None:
         fiber = Fiber(services.loop, services.lock, self._run, restarts=True)
         super().__init__(fiber, services.limits)
