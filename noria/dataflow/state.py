@@ -209,7 +209,7 @@ class Stateful(Node, Generic[E]):
     def discard(self, key: Key) -> None:
         if (entry := self.entries.pop(key, None)) is not None:
             self.memory.used -= entry.size
-            entry.size = 0
+            entry.size, entry.node = 0, None  # whatever still holds it must not keep the graph
             if self.warned:
                 self.warned.discard(key)
             entry.release()

@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import weakref
 from contextlib import closing
 
 import pytest
@@ -160,3 +162,15 @@ def test_a_stored_function_opens_a_transaction_only_when_it_writes(db, sql):
     db.execute(sql, (1,))
     db.rollback()
     assert db.execute("SELECT * FROM votes WHERE story = 3").fetchall() == []
+
+
+def test_a_closed_database_is_freed_though_the_collector_does_not_see_its_entries():
+    with closing(noria.connect(":memory:", autocommit=True)) as db:
+        database = weakref.ref(db._link.instance.database)
+        db.execute("CREATE TABLE votes (story INT)")
+        assert [votes(db) for _ in range(3)] == [0] * 3
+    with closing(noria.connect(":memory:")) as db:
+        db.execute("SELECT 1")  # a thread remembers its last statement
+    for _ in range(3):
+        gc.collect()
+    assert database() is None
