@@ -43,6 +43,7 @@ class BatchInsertion(Insertion):
         warnings = self.session.warnings
         for start in range(0, len(items), BATCH_ROWS):
             batch, earlier = items[start : start + BATCH_ROWS], (len(warnings), self.warnings)
+            self.number = number + start
             try:
                 columns = self._columns(batch)
                 is_added = len(warnings) == earlier[0] and self._add_batch(columns, len(batch))
@@ -53,7 +54,7 @@ class BatchInsertion(Insertion):
             if not is_added:
                 del warnings[earlier[0] :]
                 self.warnings = earlier[1]
-                super().add_rows(batch, number + start)
+                super().add_rows(batch, self.number)
             self.session.tick()
 
     def _columns(self, items: Sequence[Any]) -> Columns:

@@ -2,7 +2,7 @@ import pytest
 
 from noria.engine.ddl.indexes import add_automatic_index
 from noria.engine.writes.load_data import BATCH_ROWS
-from noria.errors import SqlError
+from noria.errors import INTERRUPTED, SqlError
 from tests.inline import Uploader
 
 CSV = "FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '\"' IGNORE 1 LINES"
@@ -177,6 +177,17 @@ def test_a_wait_in_the_middle_of_a_file_loses_no_row(a, b, load):
     b("ROLLBACK")
     assert a.finish().affected == 3000
     assert a("SELECT COUNT(*), SUM(n) FROM t") == [(3000, 3000)]
+
+
+def test_a_load_that_is_killed_late_in_its_file_says_so(a, load, monkeypatch):
+    def tick():
+        if (writes := a.session.transaction._workspace.writes) and writes.mark() > 2 * BATCH_ROWS:
+            raise INTERRUPTED()
+
+    monkeypatch.setattr(a.session, "tick", tick)
+    with pytest.raises(SqlError, match="interrupted"):
+        a(load(b"".join(b"%d\tx\t1\n" % id for id in range(3 * BATCH_ROWS))))
+    assert a("SELECT * FROM t") == []
 
 
 def test_the_servers_own_files_are_never_read(a, load):
