@@ -219,8 +219,7 @@ class ClientConnection(Channel, Client):
             except Exception as error:
                 self.request, self._failure = b"", error
         if frames is None:
-            self._services.database.end_group()
-            self.fiber.enter()
+            self._leave_to_fiber()
             return
         self.request = b""
         if not frames:
@@ -252,7 +251,12 @@ class ClientConnection(Channel, Client):
         if self._state is _BUSY and frames and not (self.unread or self.congested):
             self._caches, self._state = self._responder.caches, _IDLE
         else:
-            self.fiber.wake()
+            self._leave_to_fiber()
+
+    def _leave_to_fiber(self) -> None:
+        """What it runs may read the graph or pause, so a group of writes has to end first."""
+        self._services.database.end_group()
+        self.fiber.wake()
 
     def pause_writing(self) -> None:
         super().pause_writing()

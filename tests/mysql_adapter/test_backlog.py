@@ -206,6 +206,21 @@ def test_views_are_right_after_a_group_of_writes_of_which_some_need_a_fiber(held
         assert wires[0].value(total) == b"14 244"
 
 
+def test_a_read_that_is_sent_right_behind_a_write_of_a_group_sees_it(held, server):
+    count = b"SELECT COUNT(*) FROM d.t"
+    with client(server) as wire:
+        for id in range(10, 20):
+            assert is_ok(wire.ask(QUERY + b"INSERT INTO d.t VALUES (%d)" % id))
+            assert wire.value(count) == b"%d" % (id - 9)
+        with held() as waiting:
+            wire.send(QUERY + b"INSERT INTO d.t VALUES (20)")
+            wait_until(lambda: waiting)
+            wire.send(QUERY + count)
+            wait_until(lambda: waiting[0].unread)
+        assert is_ok(wire.read())
+        assert values(wire) == [b"11"]
+
+
 @pytest.mark.parametrize("cut", [2, 4, 9, 13, 15])
 def test_packets_keep_their_order_wherever_they_are_cut(held, server, cut):
     sent = b"".join(frame(QUERY + b"SELECT %d" % n, 0)[0] for n in range(3))
