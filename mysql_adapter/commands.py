@@ -84,7 +84,9 @@ class Commands:
         account = session.shared.accounts.by_name.get(session.account)
         is_short = self._channel.sequence == _AFTER_SHORT_LOGIN
         if account and is_short and defined == session.shared.schema_history.last:
-            outcome = Login(capabilities, self._collation, account, session.settings)
+            variables = session.variables
+            changed = dict(variables.snapshot().items() - variables.inherited.items())
+            outcome = Login(capabilities, self._collation, account, session.settings, changed)
             known.keep(packet, session, outcome)
 
     def repeat_login(self, known: Login) -> None:
@@ -92,7 +94,7 @@ class Commands:
         session = self._session
         self._take_capabilities(known.capabilities)
         self._collation, session.account = known.collation, known.account.name
-        session.variables.update({"character_set_results": known.collation.charset})
+        session.variables.update(known.variables)
         session.change_settings(known.settings)
 
     def _take_capabilities(self, capabilities: int) -> None:

@@ -11,6 +11,7 @@ from noria.engine.catalog.accounts import Account
 from noria.engine.session import Session
 from noria.values.settings import Settings
 from noria.values.text.collations import Collation
+from noria.values.types import Value
 
 _MOST_LOGINS = 256
 _LONGEST_PACKET = 1024
@@ -21,6 +22,8 @@ class Login(NamedTuple):
     collation: Collation
     account: Account
     settings: Settings
+    variables: dict[str, Value]
+    """Those that the login changed."""
 
 
 class KnownLogins:

@@ -151,6 +151,14 @@ def test_a_driver_that_asks_for_autocommit_gets_it_whatever_the_default(server):
         server.run("SET GLOBAL autocommit = 1")
 
 
+def test_a_repeated_login_leaves_the_variables_as_the_first_did(server, database):
+    server.run("SET GLOBAL character_set_database = latin1")
+    query = "SELECT @@character_set_database"
+    seen = [server.run(query, database=database) for _ in range(3)]
+    server.run("SET GLOBAL character_set_database = DEFAULT")
+    assert seen == [(("utf8mb4",),)] * 3
+
+
 def test_a_repeated_login_is_judged_by_the_present_password_rights_and_globals(server):
     def log_in(password="first", database="again"):
         options = {"user": "bea", "password": password, "database": database, "ssl_disabled": True}
