@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from sys import maxsize
+from time import monotonic
 from traceback import clear_frames
 
 from noria.engine.admin.assignments import adopt_globals
@@ -86,7 +87,7 @@ class Session(ProgramHost):
 
     def open(self, router: Router) -> None:
         """Join the sessions that clients see."""
-        self.router = router
+        self.router, self.frame.started = router, monotonic()  # it may have been made long before
         router.start_afresh()
         self.shared.sessions[self.id] = self
 
