@@ -161,12 +161,12 @@ class ClientConnection(Channel, Client):
         if data == _QUIT and not self._must_linger():
             self._finish(None)
             return True
-        if router is not LOCAL and not router.is_ready():
+        if self.congested or (router is not LOCAL and not router.is_ready()):
             return False
         known: bytes | SessionCommand | None = None
         if data[4:5] == _EXECUTE and _read_header(data)[0] == len(data) - 4:
             known = commands.repeat_execution(data, caches)
-        elif data == _PING and not self.congested:
+        elif data == _PING:
             known = ok_packet(_DONE, self._responder.observe(), 0, 1)
             self._caches = self._responder.caches
         elif data in caches.preparations:
