@@ -81,6 +81,10 @@ class Response:
 class _Login(pymysql.Connection):
     _sock: socket.socket | None
 
+    def _create_ssl_ctx(self, given: object) -> ssl.SSLContext:
+        """Where TLS is only preferred, PyMySQL's would take 25 ms to load certificates in vain."""
+        return given if isinstance(given, ssl.SSLContext) else tls_context("preferred", None)
+
     def detach(self) -> socket.socket:
         taken, self._sock = self._sock, None
         assert taken is not None

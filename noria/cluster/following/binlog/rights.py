@@ -41,6 +41,8 @@ class Login:
     expires: float = -inf
     grants: list[list[str]] | None = field(default=None, repr=False)
     """What SHOW GRANTS gave, if the local account still has the rights that went with that."""
+    learned_at: float = -inf
+    """When its rights were last tried. They may not cover rows that had gone by then."""
     asking: Signal | None = None
 
 
@@ -105,6 +107,7 @@ class UpstreamRights:
         if logins is self._logins:
             login.expires, login.grants = asked + self._life, grants
             if account is not None:
+                login.learned_at = monotonic()
                 before, accounts[name] = accounts[name], account
                 if not set(before.each_grant()) <= set(account.each_grant()):
                     self._note_loss()

@@ -33,6 +33,7 @@ _ABOUT_THE_SCHEMA = (
 )
 _SNAPSHOT_SECONDS = 0.1
 """How long a transaction waits for the copy to reach its snapshot, before it moves upstream."""
+_RIGHTS_ATTEMPTS = 5
 _NOBODY = Login()
 
 
@@ -68,7 +69,7 @@ class BinlogRouter(FollowerRouter):
         is_from_allowed_host = host_matches("localhost", host) or host_matches(hosts, host)
         if not is_from_allowed_host or (login.requires_tls and not is_encrypted):
             raise LOGIN_REFUSED(upstream.user, host, "YES" if upstream.password else "NO")
-        self._login = login
+        self._adopt(login)
         return login.account
 
     def is_ready(self) -> bool:
@@ -82,7 +83,8 @@ class BinlogRouter(FollowerRouter):
         return self._shares(found[0]) and super().runs_at_once(found)
 
     def catch_up(self) -> bool:
-        return super().catch_up() and self._knows_rights()
+        # New rights count only from when they were learned, which the copy must then reach too.
+        return super().catch_up() and self._knows_rights() and super().catch_up()
 
     def is_local(self, template: Template) -> bool:
         """The local catalog lacks views and some tables, and drivers must see the real server."""
@@ -123,18 +125,27 @@ class BinlogRouter(FollowerRouter):
             return request
         return request._replace(options=request.options._replace(snapshot=None))
 
+    def _adopt(self, login: Login) -> None:
+        self._login, self._has_seen = login, max(self._has_seen, login.learned_at)
+
     def _knows_rights(self) -> bool:
-        while self._login is not None and self._login.expires <= monotonic():
+        """False also if changes to accounts keep overtaking the upstream's answer."""
+        for _ in range(_RIGHTS_ATTEMPTS):
+            if self._login is None or self._login.expires > monotonic():
+                return self._login is not None
             try:
                 login = self._follower.rights.log_in(self.upstream, self.session.scheduler)
             except SqlError as error:
                 if error.code == LOGIN_REFUSED.code:
                     self._login = None
                 return False
-            self._login = login if login.account == self.session.account else None
+            if login.account != self.session.account:
+                self._login = None
+                return False
+            self._adopt(login)
             if login.grants is not None:
-                break  # it stands, however long it took
-        return self._login is not None
+                return True  # it stands, however long it took
+        return False
 
     def _shares(self, template: Template) -> bool:
         """Whether the query would give here what it would give in the transaction upstream."""
