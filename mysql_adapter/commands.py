@@ -122,6 +122,7 @@ class Commands:
             session.change_settings(replace(session.settings, database=None))
             self._start_afresh()
         if credentials.database:
+            session.router.catch_up()
             session.use(credentials.database)
         self._acknowledge()
 
@@ -210,7 +211,8 @@ class Commands:
         session, statement = self._session, None
         if session.context.templates.kind_of(sql) == "command":
             with suppress(SqlError):  # the statement will meet it again, and record it
-                statement = as_session_statement(session.look_up(sql)[0], session.settings)
+                if session.router.runs_at_once(found := session.look_up(sql)):
+                    statement = as_session_statement(found[0], session.settings)
         return statement if isinstance(statement, SessionCommand) else None
 
     def repeat_preparation(self, preparation: Preparation) -> bytes | None:
@@ -341,6 +343,7 @@ class Commands:
             with suppress(SqlError):
                 as_statement = f"USE {quote_name(name)}".encode(codec)
                 self.session_statement(packet, session.look_up(as_statement)[0])
+        session.router.catch_up()
         session.use(name)
         self._acknowledge()
 

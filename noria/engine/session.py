@@ -237,7 +237,7 @@ class Session(ProgramHost):
         return bound
 
     def use(self, database: str) -> None:
-        self.router.catch_up()
+        """It never waits, so the caller must have had the router catch up."""
         database = usable_database(self, self.router.database_named(database))
         self.change_settings(changed_settings(self.settings, ("database", database)))
         self.variables.update({"character_set_database": None, "collation_database": None})

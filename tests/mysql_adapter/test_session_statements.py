@@ -4,6 +4,9 @@ import pymysql
 import pytest
 from pymysql.constants.SERVER_STATUS import SERVER_STATUS_IN_TRANS
 
+from noria.engine.router import Router
+from tests.mysql_adapter.wire import EXECUTE, PREPARE, Wire, is_ok, threaded_server
+
 TIMES = range(3)
 
 
@@ -87,3 +90,47 @@ def test_a_query_of_no_table_acts_once_and_waits_where_it_must(server, cursor):
                 cursor.execute("SELECT GET_LOCK('once', 0) + 9223372036854775807")
             assert value(other.cursor(), "SELECT GET_LOCK('once', 0.01)") == 0
             assert value(cursor, "SELECT RELEASE_ALL_LOCKS()") == 1
+
+
+class CountingRouter(Router):
+    """It counts the calls that may wait, and takes no snapshot here."""
+
+    def __init__(self):
+        self.waits, self.executed = 0, []
+
+    def catch_up(self):
+        self.waits += 1
+        return True
+
+    def runs_at_once(self, found):
+        return not getattr(found[0].command, "snapshot", False)
+
+    def execute(self, statement):
+        self.executed.append(statement.sql)
+        return super().execute(statement)
+
+
+@pytest.fixture
+def routed(monkeypatch):
+    router = CountingRouter()
+    monkeypatch.setattr("noria.engine.cluster_role.ClusterRole.router", lambda *_: router)
+    with threaded_server() as server:
+        yield server, router
+
+
+def test_a_repeated_use_does_not_wait_for_a_replica_to_catch_up(routed):
+    server, router = routed
+    server.run("CREATE DATABASE d", *["USE d"] * 4)
+    assert router.executed.count(b"USE d") < 4
+    assert router.waits == 1  # for the login
+
+
+def test_a_prepared_command_is_not_repeated_here_if_it_must_run_on_another_server(routed):
+    server, router = routed
+    sql = b"START TRANSACTION WITH CONSISTENT SNAPSHOT"
+    with Wire(server) as wire:
+        assert is_ok(wire.log_in())
+        id = wire.ask(PREPARE + sql)[1:5]
+        for _ in TIMES:
+            assert is_ok(wire.ask(EXECUTE + id + b"\0\1\0\0\0"))
+    assert router.executed == [sql] * len(TIMES)
