@@ -34,6 +34,11 @@ FORMS = [
     "UPDATE IGNORE t SET {assignment}, price = n WHERE id = {id} AND n < 3 LIMIT {limit}",
     "DELETE FROM t WHERE id = {id}",
 ]
+BETWEEN = [
+    *["BEGIN", "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT s", "ROLLBACK TO s"],
+    *["SET autocommit = 0", "SET foreign_key_checks = 0", "CREATE INDEX i ON t (n)"],
+    "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+]
 MODES = ["DEFAULT", "''", "'NO_AUTO_VALUE_ON_ZERO,STRICT_ALL_TABLES'"]
 
 
@@ -49,8 +54,8 @@ def statements(random):
             id=random.choice([1, 2, 3, 4, 5, "'2x'"]),
             limit=random.choice([0, 1, 1]),
         )
-        if random.random() < 0.15:
-            yield random.choice(["BEGIN", "BEGIN", "COMMIT", "ROLLBACK"])
+        if random.random() < 0.25:
+            yield random.choice(BETWEEN)
 
 
 def locks(database):
@@ -71,6 +76,7 @@ def outcomes(seed, runs_before_compiling, monkeypatch):
             yield statement, sql(statement)
         except SqlError as error:
             yield statement, error.code
+        yield sql.database.store.next_id(sql.database.catalog.find("test", "t"))
         yield sql("SHOW WARNINGS"), sql.session.last_insert_id, locks(sql.database)
         yield sql("SELECT id, code, n, price, twice, parent, seen IS NULL FROM t")
 
