@@ -78,7 +78,7 @@ class AtOnce:
             if (done := write_at_once(session, sql, template, parameters)) is not None:
                 status = self._responder.observe() if template.command else caches.status
                 return ok_packet(done, status, len(session.frame.warnings), 1)
-        elif template.is_expressions:
+        elif template.is_tableless_query:
             if (frames := self._commands.evaluate(packet, sql, found)) is not None:
                 return frames
         elif cache is not None:

@@ -32,7 +32,7 @@ class KnownLogins:
         """Each with the last change to accounts and databases, and the variables it inherited."""
 
     def keep(self, packet: bytes, session: Session, login: Login) -> None:
-        """It must have taken this one packet, and so have been by mysql_native_password."""
+        """The login must have needed no other packet, which only mysql_native_password allows."""
         if len(self._logins) >= _MOST_LOGINS:
             self._logins.clear()
         if len(packet) <= _LONGEST_PACKET:

@@ -33,11 +33,9 @@ class ReplyCaches:
     status: int
     """The status flags after a read."""
     queries: ReplyCache
-    """By the whole packet."""
     session_statements: dict[bytes, SessionStatement]
-    """By the whole packet too."""
     preparations: dict[bytes, Preparation]
-    """And these."""
+    """These three are found by the whole packet."""
     executes: dict[bytes, ReplyCache]
     """By a statement's `execute_prefix`, then by the rest of the packet."""
 

@@ -81,8 +81,8 @@ class Fiber:
             own.gr_context = None  # the next function must not find this one's statement
             spare.append(own)
             leave = self.leave
-            del self
-            self = leave()
+            del self  # a spare greenlet must not keep its last connection alive
+            self = leave()  # `enter` passes the next fiber
 
     def suspend(self, timeout: float | None = None) -> None:
         if timeout is None:

@@ -120,7 +120,7 @@ class Context:
                 varies = template.read.obstacle or bound.session_values or statement.into
                 template.may_run_at_once = not (varies or (is_cut and not statement.query.count))
                 if not (bound.tables or is_cut or statement.into or "SLEEP" in bound.builtins):
-                    template.is_expressions = template.read.only_row is not None
+                    template.is_tableless_query = template.read.only_row is not None
             case _:
                 write = PreparedWrite(bound, owner.shared, self.settings)
                 template.write = write.run

@@ -153,7 +153,7 @@ class Session(ProgramHost):
         return self._statement(sql, None, find, False, self.router)
 
     def execute_at_once(self, sql: bytes, found: Found) -> Row | None:
-        """Run a query that `is_expressions`, unless it might have to wait for a named lock."""
+        """Run a query of no table, unless it might have to wait for a named lock."""
         template, parameters = found
         read, bound = template.read, template.bound
         assert read is not None and read.only_row is not None

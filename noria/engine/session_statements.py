@@ -79,7 +79,7 @@ def as_session_statement(template: Template, settings: Settings) -> SessionState
         return SessionCommand(template, partial(run_command.dispatch(type(command)), command))
     if isinstance(command, SetOptions) and (run := constant_set(command, settings)) is not None:
         return SessionCommand(template, run)
-    if template.read is None or not template.is_expressions or bound.volatile:
+    if template.read is None or not template.is_tableless_query or bound.volatile:
         return None
     is_steady = all(value.source in _STEADY_SOURCES for value in bound.session_values)
     return SessionQuery(template, template.read.obstacle or "") if is_steady else None

@@ -24,8 +24,8 @@ class Template:
         "command",
         "counter",
         "digest",
-        "is_expressions",
         "is_strict",
+        "is_tableless_query",
         "may_run_at_once",
         "named_at",
         "read",
@@ -45,7 +45,7 @@ class Template:
         """It is a query whose result is its view's answer."""
         self.write_at_once: WriteAtOnce | None = None
         """Of a write or a transaction command: a quick way to run it, which may decline."""
-        self.is_expressions = False
+        self.is_tableless_query = False
         """It is a query of one row, which reads no table and does not sleep."""
         self.is_strict = False
         """It is a write in which an expression's warning is an error."""

@@ -94,13 +94,6 @@ def bind_source(
     )
 
 
-def bind_text(
-    text: str, relations: Relations, settings: Settings, variable_type: VariableType = _any_text
-) -> Bound:
-    """All literals are constants, so parameter i is session value i."""
-    return bind_source(Source.of_text(text, settings), relations, settings, variable_type)
-
-
 def bind_row_expression(
     text: str, table: Table, settings: Settings
 ) -> tuple[Expr, tuple[SessionValue, ...]]:

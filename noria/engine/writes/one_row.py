@@ -76,7 +76,7 @@ class _RowWriter(Emitter):
         self.line(f"if {test}: return None")
 
     def end(self, result: str, *effects: str) -> None:
-        """Only the first effect may raise."""
+        """Make the changes and return. Nothing is undone, so only the first of them may raise."""
         self.give_up_if("session.frame.warnings")
         for line in (*effects, f"return {self.done}({result})"):
             self.line(line)
@@ -156,7 +156,7 @@ class _ChangeWriter(_RowWriter):
 
     def _find(self, source: KeyLookup, no_match: str) -> None:
         access = self.constant(source.access)
-        self.line("row = ()")
+        self.line("row = ()")  # an expression too deep for one line is a function of the row
         if source.count is not None:
             self.give_up_if(f"not {self.value(source.count)}")
         self.give_up_if(f"None in (key := {emit_key(self, source.key)})")
@@ -191,6 +191,7 @@ class _InsertWriter(_RowWriter):
         if plan.counter is not None:
             self._number(plan.counter)
             reserve = f"{self._store}.reserve_ids({self.table}, 1, {plan.largest_id})"
+            # A duplicate uses up the id that it would have had, as in InnoDB.
             self._id, self._use_new_id = "id", f"if is_new: {reserve}"
             use_id = f"if is_new: session.last_insert_id = {reserve}"
         if self.keys.row_id is not None:
@@ -198,6 +199,7 @@ class _InsertWriter(_RowWriter):
         self.line("new = tuple(row)")
         for unique in self.keys.unique:
             key, access = self.constant(unique.key), self.constant(unique.access)
+            # Each stored row has raised the counter, so none has an id that is yet to be given.
             may_exist = "" if unique in plan.unique_given_a_new_id else "id < next_id and "
             found = f"(old := work.find({access}, key, {plan.overwrites}))"
             with self.block(f"if {may_exist}None not in (key := {key}(new)) and {found}"):

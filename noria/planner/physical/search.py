@@ -30,8 +30,8 @@ _WORTH_MATERIALIZING = 10.0
 _CHEAP = 20.0
 """No alternative is sought to a plan that costs less."""
 _FREE_STEPS, _ROWS_PER_STEP = 60, 10.0
-"""A long search goes on only where running costs more than a few dozen runs would repay: a step
-takes as long as reading 150 rows, and an alternative takes the steps of several plans."""
+"""After the free steps, a plan gets alternatives only if it reads so many rows for each step that
+it took to make. Planning then costs about as much as a few dozen runs of the query."""
 
 Rule: TypeAlias = Callable[[Any, Request, "Planner"], PhysicalPlan | None]
 _alternatives: dict[type, list[Rule]] = {}

@@ -54,7 +54,7 @@ class BodyParser:
     def __init__(
         self, parser: Parser, kind: str, parameters: Sequence[str] = (), timing: str = ""
     ) -> None:
-        self._parser, self._kind, self._timing = parser, kind, timing
+        self._parser, self._kind = parser, kind
         self._fields = tuple(dict.fromkeys(self._row_fields())) if timing else ()
         names = [*parameters, *map(".".join, self._fields)]
         read_only = [
