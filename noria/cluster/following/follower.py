@@ -45,7 +45,9 @@ class Follower(ClusterRole):
         self.database = Database(path, memory, store, self)
         self.database.store.is_replica = True
         self.addresses, self.address = addresses, addresses[0]
-        self.freshness = Freshness(max_lag)
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when the address or the freshness may have changed."""
+        self.freshness = Freshness(max_lag, lambda: self.on_change())
         self.probe_seconds = min(PROBE_SECONDS, max_lag / 4)
         self.on_outdated: Callable[[], None] = lambda: None
         """Called if this copy cannot be brought up to date while it is open."""
@@ -126,6 +128,7 @@ class Follower(ClusterRole):
                 with closing(self._choose()) as link:
                     self.address = link.address
                     self.freshness.forget_probes()
+                    self.on_change()
                     self._tail(link)
                 continue
             except SqlError as error:

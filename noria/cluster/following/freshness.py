@@ -19,10 +19,9 @@ class Freshness:
     Once the copy has reached that position, it holds everything committed before that time.
     """
 
-    def __init__(self, max_lag: float) -> None:
-        self.max_lag = max_lag
+    def __init__(self, max_lag: float, on_change: Callable[[], None] = lambda: None) -> None:
+        self.max_lag, self._on_change = max_lag, on_change
         self.as_of = -inf
-        self.on_change: Callable[[], None] = lambda: None
         self._advanced = Signal()
         self.wanted = Signal()
         """Set to have the next probe made at once."""
@@ -65,7 +64,7 @@ class Freshness:
     def move_to(self, as_of: float) -> None:
         if as_of != self.as_of:
             self.as_of, advanced, self._advanced = as_of, self._advanced, Signal()
-            self.on_change()
+            self._on_change()
             advanced.set()
 
     def distrust(self) -> None:

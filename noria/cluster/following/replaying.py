@@ -65,7 +65,7 @@ class LogHistory(History):
         log = self._log
         return f"{commit} {log.time_of(commit)}" if log.floor <= commit <= log.last else None
 
-    def commit_at(self, position: str, session: Session) -> int | None:
+    def commit_at(self, position: str) -> int | None:
         commit = position.partition(" ")[0]
         is_known = commit.isdecimal() and self.position_of(int(commit)) == position
         return int(commit) if is_known else None

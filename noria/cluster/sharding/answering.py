@@ -2,6 +2,7 @@
 
 import logging
 from asyncio import TimerHandle, get_running_loop
+from collections.abc import Callable
 from contextlib import closing, nullcontext
 
 from msgspec.msgpack import encode
@@ -27,8 +28,8 @@ _CATCH_UP_STEPS, _STEP_SECONDS = 5, 0.002
 class Answering:
     """Each ask in progress has a fiber and a session, which are kept for later ones."""
 
-    def __init__(self, database: Database) -> None:
-        self._database, self._loop = database, get_running_loop()
+    def __init__(self, database: Database, catch_up: Callable[[Session], object]) -> None:
+        self._database, self._catch_up, self._loop = database, catch_up, get_running_loop()
         self._fibers: list[Fiber] = []
         self._idle: list[Fiber] = []
         self._asks: dict[Fiber, tuple[Peer, Ask]] = {}
@@ -88,7 +89,7 @@ class Answering:
 
     def _answer(self, session: Session, ask: Ask, history: History) -> Answered | Declined:
         database = self._database
-        if (commit := _commit_at(history, ask.position, session)) is None:
+        if (commit := self._commit_at(history, ask.position, session)) is None:
             return Declined(ask.serial, is_behind=True)
         template, parameters = _find(session, ask)
         if template.read is None or not template.may_run_at_once:
@@ -97,24 +98,23 @@ class Answering:
         if isinstance(answer, str) or len(answer.rows) > MOST_ROWS:
             return Declined(ask.serial)
         # The answer is right now. Was it right at the peer's commit, under the same definitions?
-        if history.skips_commits:
-            changed_at = max(database.store.changed_at(table.id) for table in tables)
-            is_right = ask.may_be_newer or changed_at <= commit
-        else:
-            is_right = answer.stamp <= commit < answer.until
+        changed_at = max(database.store.changed_at(table.id) for table in tables)
+        is_stamped = commit > database.graph.last_skipped and answer.stamp <= commit < answer.until
+        is_right = ask.may_be_newer or changed_at <= commit or is_stamped
         if not (is_right and database.schema_history.last <= commit and history.can_read(tables)):
             return Declined(ask.serial)
         rows = list(map(messages.pack, answer.rows))
         return Answered(ask.serial, rows, answer.rows_found, list(answer.warnings))
 
-
-def _commit_at(history: History, position: str, session: Session) -> int | None:
-    """The peer may have had the last commit a moment before this process."""
-    for _ in range(_CATCH_UP_STEPS):
-        if (commit := history.commit_at(position, session)) is not None:
-            return commit
-        session.sleep(_STEP_SECONDS)
-    return None
+    def _commit_at(self, history: History, position: str, session: Session) -> int | None:
+        """The peer may have had the last commit a moment before this process."""
+        for _ in range(_CATCH_UP_STEPS):
+            self._catch_up(session)
+            commit = history.commit_at(position)
+            if commit is not None and commit <= self._database.store.published:
+                return commit
+            session.sleep(_STEP_SECONDS)
+        return None
 
 
 def _find(session: Session, ask: Ask) -> Found:

@@ -34,12 +34,17 @@ def server_name() -> bytes:
 
 class Shards:
     def __init__(
-        self, database: Database, server: bytes, number: int = 0, processes: int = 1
+        self,
+        database: Database,
+        server: bytes,
+        number: int = 0,
+        processes: int = 1,
+        catch_up: Callable[[Session], object] = lambda _: None,
     ) -> None:
-        """Create it on the event loop. The arguments are those of `Hello`."""
+        """Create it on the event loop. A worker answers peers only after its `catch_up`."""
         self._database, self.hello = database, Hello(version("noria"), server, number, processes)
         self._name = _name_of(self.hello)
-        self._answering, self._copies = Answering(database), Copies(database.graph)
+        self._answering, self._copies = Answering(database, catch_up), Copies(database.graph)
         self.peers: dict[bytes, Peer] = {}
         """By name: those that own keys now."""
         database.totals.update({FETCHES: 0, FAILED_FETCHES: 0})

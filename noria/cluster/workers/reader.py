@@ -69,7 +69,7 @@ class ReaderRole(ClusterRole):
         self._sessions: dict[int, Any] = self.database.sessions
         """The router of each has a `writer`, which is a `WriterUpstream`."""
         self.replica = Replica(self.database, self._store, board)
-        self.shards = Shards(self.database, server, number, board.readers)
+        self.shards = Shards(self.database, server, number, board.readers, self.replica.advance)
         self.database.pins.may_end = False
         for pin in self.database.pins.by_key.values():
             pin.earlier_uses = 0  # The writer has counted them.

@@ -20,7 +20,7 @@ FILL_PATIENCE_SECONDS = 0.05
 
 
 class Replica(History):
-    is_one_server = skips_commits = True
+    is_one_server = True
 
     def __init__(self, database: Database, store: SecondaryStore, board: Board) -> None:
         self._database, self._store, self._fills = database, store, database.fills
@@ -33,9 +33,8 @@ class Replica(History):
     def position_of(self, commit: int) -> str:
         return str(commit)
 
-    def commit_at(self, position: str, session: Session) -> int | None:
-        self.advance(session)
-        return commit if (commit := int(position)) <= self._store.published else None
+    def commit_at(self, position: str) -> int | None:
+        return int(position)
 
     def advance_at_once(self) -> bool:
         """Apply the published commits if that needs no wait and changes no definition."""

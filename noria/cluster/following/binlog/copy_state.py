@@ -12,7 +12,6 @@ from noria.cluster.following.binlog.stream import Checkpoint
 from noria.cluster.sharding.history import History
 from noria.engine.database import Database
 from noria.engine.session import Session
-from noria.engine.state import SessionState
 from noria.schema import Table
 from noria.storage.log import CHECKPOINT_KEY
 
@@ -65,7 +64,7 @@ class CopyState(History):
         is_last = commit == self._shared.store.last_commit
         return _name(self._stored) if self._stored and is_last else None
 
-    def commit_at(self, position: str, session: SessionState) -> int | None:
+    def commit_at(self, position: str) -> int | None:
         if self._stored and _name(self._stored) == position:
             return self._shared.store.last_commit
         return next((at for each, at in reversed(self._passed) if _name(each) == position), None)

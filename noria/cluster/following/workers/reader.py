@@ -37,7 +37,6 @@ from noria.cluster.workers.replica import SYNC_POLL_SECONDS, Replica
 from noria.engine.catalog.accounts import UNCHECKED
 from noria.engine.database import Database
 from noria.engine.session import Session
-from noria.schema import Table
 from noria.storage.log import CHECKPOINT_KEY, Body
 
 _Start = tuple[Path, int, Board, int, bytes]
@@ -70,25 +69,6 @@ class _RelayedFreshness(Freshness):
             self._link.send(CONTROL, Hurry(since))
 
 
-class _ReaderHistory(History):
-    """The upstream's history, as far as this reader has the writer's commits."""
-
-    skips_commits = True
-
-    def __init__(self, upstream: History, replica: Replica) -> None:
-        self._upstream, self._replica = upstream, replica
-
-    def position_of(self, commit: int) -> str | None:
-        return self._upstream.position_of(commit)
-
-    def commit_at(self, position: str, session: Session) -> int | None:
-        self._replica.advance(session)
-        return self._upstream.commit_at(position, session)
-
-    def can_read(self, tables: Sequence[Table]) -> bool:
-        return self._upstream.can_read(tables)
-
-
 class _FollowingReader(ReaderRole):
     address: Address
     """The writer sends it before any client."""
@@ -103,7 +83,7 @@ class _FollowingReader(ReaderRole):
 
     def _dial_peers(self, history: History) -> None:
         if self._peers is not None:
-            self._network = Network(self.shards, _ReaderHistory(history, self.replica), self._peers)
+            self._network = Network(self.shards, history, self._peers)
 
     def router(self, session: Session) -> FollowingReaderRouter:
         router = self._new_router(session)

@@ -26,10 +26,10 @@ class FollowingWriter(WriterRole):
     def __init__(self, follower: Follower, board: Board) -> None:
         super().__init__(follower.database, board)
         self.follower = follower
-        follower.freshness.on_change = self._tell_readers
-        self._told: WeakKeyDictionary[ReaderProcess, float] = WeakKeyDictionary()
-        """The last time that each reader was sent."""
+        follower.on_change = self._tell_readers
+        self._told: WeakKeyDictionary[ReaderProcess, Fresh] = WeakKeyDictionary()
         self._awaited: WeakKeyDictionary[ReaderProcess, float] = WeakKeyDictionary()
+        """The time of each reader's last `Hurry`."""
 
     def reader_role(self, peers: PeerSettings | None) -> NewReader:
         follower = self.follower
@@ -63,14 +63,14 @@ class FollowingWriter(WriterRole):
         """While some sessions write, probes follow each other closely. Only their readers care."""
         as_of, interval = self.follower.freshness.as_of, self.follower.probe_seconds / 2
         for reader in self.readers:
-            told = self._told[reader]
+            told, address = self._told[reader]
             is_awaited = told < min(as_of, self._awaited.get(reader, told))
-            if is_awaited or abs(as_of - told) > interval:
+            if is_awaited or abs(as_of - told) > interval or address is not self.follower.address:
                 self._tell(reader)
 
     def _tell(self, reader: ReaderProcess) -> None:
-        self._told[reader] = as_of = self.follower.freshness.as_of
-        reader.link.send(CONTROL, Fresh(as_of, self.follower.address))
+        self._told[reader] = Fresh(self.follower.freshness.as_of, self.follower.address)
+        reader.link.send(CONTROL, self._told[reader])
 
 
 class _FollowerProxy(ProxySession):
