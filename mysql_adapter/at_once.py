@@ -9,8 +9,8 @@ from functools import partial
 
 from mysql_mimic.types import Commands as Code
 
-from mysql_adapter.commands import AFTER_COMMAND, Commands
-from mysql_adapter.packets import HEADER, ok_packet
+from mysql_adapter.commands import Commands
+from mysql_adapter.packets import AFTER_COMMAND, HEADER, ok_packet
 from mysql_adapter.prepared import AFTER_ID
 from mysql_adapter.responder import Responder
 from noria.dataflow.views import Answer
@@ -22,7 +22,7 @@ from noria.engine.session import Session
 from noria.errors import SqlError
 from noria.sql.statements import ResultColumn
 
-_LONGEST_REQUEST = 4096
+_LONGEST_REQUEST = 16 << 10
 _QUERY, _EXECUTE = int(Code.COM_QUERY), int(Code.COM_STMT_EXECUTE)
 _WRITES = {b"INSERT", b"UPDATE", b"DELETE", b"REPLAC"}
 _SELECT = b"%cSELECT" % _QUERY
@@ -32,12 +32,13 @@ _read_header = HEADER.unpack_from
 class AtOnce:
     def __init__(self, session: Session, commands: Commands, responder: Responder) -> None:
         self._session, self._commands, self._responder = session, commands, responder
+        self._prepared = commands.prepared
         self._as_text, self._as_binary = partial(self._encode, False), partial(self._encode, True)
 
     def commits(self, packet: bytes) -> bool:
         """By its first word alone, since this decides only which queue it waits in."""
         if len(packet) > AFTER_ID and packet[4] == _EXECUTE:
-            statement = self._commands.plain_statement(packet)
+            statement = self._prepared.plain_statement(packet)
             start = statement.prepared.sql[:6] if statement else b""
         else:
             start = packet[AFTER_COMMAND : AFTER_COMMAND + 6]
@@ -57,10 +58,10 @@ class AtOnce:
                 request, sql, encode = packet, packet[AFTER_COMMAND:], self._as_text
                 cache: ReplyCache | None = caches.queries
                 found = _outdated(cache, request) if request in caches.queries else self._query(sql)
-            elif packet[4] == _EXECUTE and (statement := self._commands.plain_statement(packet)):
+            elif packet[4] == _EXECUTE and (statement := self._prepared.plain_statement(packet)):
                 request, sql, encode = packet[AFTER_ID:], statement.prepared.sql, self._as_binary
                 found = _outdated(caches.executes.get(statement.execute_prefix), request)
-                found = found or self._commands.look_up_execution(statement, packet)
+                found = found or self._prepared.look_up_execution(statement, packet)
                 cache = caches.executes.get(statement.execute_prefix)
             else:
                 return None
@@ -88,7 +89,7 @@ class AtOnce:
                 return payload
         # Another router may catch up with a change to the tables before it runs the statement.
         if is_alone or not template.bound.tables:
-            self._commands.found = found
+            (self._commands if packet[4] == _QUERY else self._prepared).found = found
         return None
 
     def _query(self, sql: bytes) -> Found | None:
@@ -120,7 +121,7 @@ class RoutedAtOnce(AtOnce):
             return super().serve(packet) if session.router.is_ready() else None
         if not _is_short(packet):
             return None
-        statement = commands.plain_statement(packet) if packet[4] == _EXECUTE else None
+        statement = self._prepared.plain_statement(packet) if packet[4] == _EXECUTE else None
         if statement is None and packet[4] != _QUERY:
             return None
         sql = packet[AFTER_COMMAND:] if statement is None else statement.prepared.sql
@@ -132,7 +133,7 @@ class RoutedAtOnce(AtOnce):
             else:
                 settings = statement.prepared.settings_to_execute(session.settings)
                 is_plain = settings is session.settings
-                arguments = commands.arguments(statement, packet)
+                arguments = self._prepared.arguments(statement, packet)
             is_sent = is_plain and session.router.forward_at_once(sql, arguments, self._reply)
         except SqlError:
             return None  # the statement will meet it again, and record it

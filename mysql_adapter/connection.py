@@ -36,7 +36,7 @@ from noria.engine.results import Done
 from noria.engine.router import LOCAL
 from noria.engine.session_statements import SessionCommand, SessionQuery, SessionStatement
 from noria.errors import INTERNAL, SqlError
-from noria.errors.protocol import BAD_HANDSHAKE, MALFORMED_PACKET
+from noria.errors.protocol import BAD_HANDSHAKE
 from noria.storage.store import Store
 from noria.values.types import Value
 
@@ -47,7 +47,6 @@ _DONE = Done()
 _QUERY, _EXECUTE = bytes([Code.COM_QUERY]), bytes([Code.COM_STMT_EXECUTE])
 _CLOSE = HEADER.pack(5) + bytes([Code.COM_STMT_CLOSE])
 _QUIT, _PING = (frame(bytes([code]), 0)[0] for code in (Code.COM_QUIT, Code.COM_PING))
-_HANDLERS = [Commands.BY_CODE.get(code, Commands.unknown) for code in range(256)]
 _read_header = HEADER.unpack_from
 
 
@@ -138,22 +137,22 @@ class ClientConnection(Channel, Client):
             pass
         elif self._state is _IDLE:
             is_query = data[4:5] == _QUERY or data[4:9] in caches.executes
-            if not is_query and self._serve_step(data, caches):
+            if not is_query and self._serve_other_command(data, caches):
                 return
             self.request, self._caches, self._state = data, NO_CACHES, _BUSY
             if backlog.latest is self and backlog.is_empty:  # waiting would gain nothing
                 self._start()
             else:
-                backlog.add(self, self._at_once is not None and self._at_once.commits(data))
+                backlog.add(self, self._at_once.commits(data))
         elif not (self.bytes_received == len(data) and self._repeat_login(data)):
             self.feed(data)
         backlog.latest = self
 
-    def _serve_step(self, data: bytes, caches: ReplyCaches) -> bool:
-        """A quit, a ping, or a step of a statement that is prepared for one execution."""
-        commands, router = self._commands, self.session.router
+    def _serve_other_command(self, data: bytes, caches: ReplyCaches) -> bool:
+        """A quit, a ping, or a PREPARE, EXECUTE or CLOSE that needs no fiber. False for others."""
+        prepared, router = self._commands.prepared, self.session.router
         if data[:5] == _CLOSE and len(data) >= AFTER_ID and data[AFTER_ID:14] != _CLOSE:
-            commands.close_statement(data)
+            prepared.close(data)
             if following := data[AFTER_ID:]:  # no reply is due, so the client has not waited
                 self.bytes_received -= len(following)
                 ClientConnection.data_received(self, following)
@@ -165,12 +164,12 @@ class ClientConnection(Channel, Client):
             return False
         known: bytes | SessionCommand | None = None
         if data[4:5] == _EXECUTE and _read_header(data)[0] == len(data) - 4:
-            known = commands.repeat_execution(data, caches)
+            known = prepared.repeat_execution(data, caches)
         elif data == _PING:
             known = ok_packet(_DONE, self._responder.observe(), 0, 1)
             self._caches = self._responder.caches
         elif data in caches.preparations:
-            known = commands.repeat_preparation(caches.preparations[data])
+            known = prepared.repeat_preparation(caches.preparations[data])
         if not isinstance(known, bytes):
             return known is not None and self._repeat(known)
         self.write(known)
@@ -184,7 +183,7 @@ class ClientConnection(Channel, Client):
         login = services.logins.find(packet, self.session, self._nonce)
         if login is None or self._state is _ENDING:
             return False
-        self._commands.repeat_login(login)
+        self._commands.login.repeat_login(login)
         services.on_login(self)
         self._is_logged_in, self.wanted = True, 0
         self._finish_request(ok_packet(_DONE, self._responder.observe(), 0, 2))
@@ -331,7 +330,7 @@ class ClientConnection(Channel, Client):
         if self._services.tls is not None and asks_for_tls(packet):
             self.start_tls(self._services.tls)
             packet = self.read_packet(LOGIN_PACKET_BYTES)
-        self._commands.log_in(packet, self._services.logins)
+        self._commands.login.log_in(packet, self._services.logins)
         self._services.on_login(self)
         self._is_logged_in = True
 
@@ -345,9 +344,7 @@ class ClientConnection(Channel, Client):
                     self.sequence = 0
                     packet = self.read_packet(self.limits.packet_bytes)
                 if packet is not None:
-                    if len(packet) == 4:
-                        raise MALFORMED_PACKET()
-                    _HANDLERS[packet[4]](self._commands, packet)
+                    self._commands.run(packet)
             except SqlError as error:
                 self._responder.refuse(error)
             except Exception as error:

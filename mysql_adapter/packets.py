@@ -9,6 +9,8 @@ from noria.engine.results import Done
 from noria.errors import SqlError
 from noria.errors.protocol import MALFORMED_PACKET
 
+AFTER_COMMAND = 5
+"""Where a request goes on, after its header and the byte that names its command."""
 MAX_FRAME = 0xFFFFFF
 """A frame of this length is continued by the next one."""
 

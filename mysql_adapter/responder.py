@@ -138,6 +138,9 @@ class Responder:
             channel.sequence = (sequence + 1) & 255
         channel.send(frames)
 
+    def acknowledge(self) -> None:
+        self.answer(Done(), binary=False)
+
     def _answer_call(self, first: ResultSet, binary: bool, flags: int) -> None:
         results, end = unchain(first)
         for result in results:
