@@ -255,7 +255,7 @@ class ClientConnection(Channel, Client):
     def _leave_to_fiber(self) -> None:
         """What it runs may read the graph or pause, so a group of writes has to end first."""
         self._services.database.end_group()
-        self.fiber.wake()
+        self.fiber.enter()  # the lock is held already, and cannot be taken twice
 
     def pause_writing(self) -> None:
         super().pause_writing()

@@ -1,6 +1,6 @@
 import socket
 from contextlib import ExitStack, contextmanager, nullcontext
-from threading import RLock
+from threading import Lock
 from types import SimpleNamespace
 
 import pytest
@@ -120,7 +120,7 @@ def test_a_request_that_raises_strands_no_other(stage):
 
 @pytest.fixture(params=["alone", "locking"])
 def server(request):
-    lock = RLock() if request.param == "locking" else None
+    lock = Lock() if request.param == "locking" else None
     with threaded_server(lock=lock, limits=Limits(waiting_output_bytes=1024)) as server:
         server.run("CREATE DATABASE d", "CREATE TABLE d.t (id INT PRIMARY KEY)")
         yield server
