@@ -28,6 +28,12 @@ class _Spare(local):
 _SPARE = _Spare()
 
 
+def end_spare_greenlets() -> None:
+    """Those that outlive their thread are never freed, nor is anything that they refer to."""
+    while _SPARE.greenlets:
+        _SPARE.greenlets.pop().throw()
+
+
 class Fiber:
     """Runs one function, which gives way to the loop whenever it has to wait.
 
@@ -81,7 +87,7 @@ class Fiber:
             own.gr_context = None  # the next function must not find this one's statement
             spare.append(own)
             leave = self.leave
-            del self  # a spare greenlet must not keep its last connection alive
+            del self  # which would keep its connection alive
             self = leave()  # `enter` passes the next fiber
 
     def suspend(self, timeout: float | None = None) -> None:

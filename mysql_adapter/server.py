@@ -17,7 +17,7 @@ from mysql_adapter.limits import Limits
 from mysql_adapter.listeners import BACKLOG, RETRY_SECONDS, address_variables
 from mysql_adapter.packets import error_payload, frame
 from mysql_adapter.result_sets import Layouts
-from mysql_adapter.scheduling import Fiber, Lock
+from mysql_adapter.scheduling import Fiber, Lock, end_spare_greenlets
 from noria.engine.database import Database
 from noria.engine.history.watches import stop_subscriptions
 from noria.engine.scheduling import Signal
@@ -132,6 +132,7 @@ class Server:
             if self._maintenance is not None:
                 self._maintenance.cancel()
             self._commits.close()
+            end_spare_greenlets()
 
     def welcome(self, client: socket.socket) -> None:
         """Serve a socket that has been accepted."""

@@ -1,4 +1,6 @@
+import gc
 import socket
+import weakref
 from contextlib import closing
 
 import pymysql
@@ -68,3 +70,14 @@ def test_a_port_in_use_is_refused(db):
         pytest.raises(noria.OperationalError, match="in use"),
     ):
         db.serve(port=taken.getsockname()[1])
+
+
+def test_a_database_that_has_served_is_freed_when_it_closes():
+    with closing(noria.connect(":memory:")) as db, db.serve(port=0) as server:
+        database = weakref.ref(db._link.instance.database)
+        client(server, server.password).close()
+    with closing(noria.connect(":memory:")) as db, db.serve(port=0) as server:
+        db.execute("SELECT 1")  # a thread remembers its last statement
+    for _ in range(3):
+        gc.collect()
+    assert database() is None
