@@ -18,6 +18,7 @@ from noria.engine.replies import NO_REPLIES, Reply, ViewResult
 from noria.engine.results import STORED, Done, Result, ResultSet, chain, unchain
 from noria.engine.session import Prepared
 from noria.engine.template import Template
+from noria.engine.transactions.locks import Mode
 from noria.errors import SqlError
 from noria.sql.commands.load_data import LoadData
 from noria.sql.commands.programs import CallProcedure
@@ -46,13 +47,13 @@ class _Request(tuple[Any, ...]):
 
 
 class _Statement:
-    __slots__ = ("may_only_read", "opens_transaction", "prepared", "sql")
+    __slots__ = ("lock_that_opens", "opens_transaction", "prepared", "sql")
 
     def __init__(self, sql: str, text: PreparedText) -> None:
         self.sql, self.prepared = sql, Prepared(text, (), None)
         self.opens_transaction: bool | None = None
-        self.may_only_read = False
-        """It writes only if a stored function does, and leaves a transaction open only then."""
+        self.lock_that_opens = Mode.NONE
+        """If it writes only when a stored function does: the lock that keeps a transaction open."""
 
 
 class Statements:
@@ -118,7 +119,7 @@ class Statements:
                 with self._in_transaction():
                     return self._run(statement, arguments, wants_view)
             finally:
-                if statement.may_only_read and not transaction.holds_locks:
+                if transaction.strongest_lock < statement.lock_that_opens:
                     transaction.rollback()
         if arguments or wants_view:
             return self._session.run(statement.prepared, arguments)
@@ -190,8 +191,10 @@ class Statements:
                 or isinstance(template.command, LoadData | Savepoint | CallProcedure)
                 or (template.read is not None and template.read.select.locking is not None)
             )
-            statement.may_only_read = not writes and _may_call_functions(template)
-            statement.opens_transaction = writes or statement.may_only_read
+            if may_write := not writes and _may_call_functions(template):
+                # SET and DO take shared locks on all that they read, without being asked to.
+                statement.lock_that_opens = Mode.SHARED if template.read else Mode.EXCLUSIVE
+            statement.opens_transaction = writes or may_write
         return statement.opens_transaction
 
     def _template(self, statement: _Statement, arguments: Row) -> Template:

@@ -443,8 +443,8 @@ class Transaction:
         return self.explicit_locks.exclusive(table_ids)
 
     @property
-    def holds_locks(self) -> bool:
-        return bool(self._owner.holdings)
+    def strongest_lock(self) -> Mode:
+        return max((held.intent for held in self._owner.holdings.values()), default=Mode.NONE)
 
     @property
     def is_read_only(self) -> bool:
