@@ -94,10 +94,10 @@ class Views:
         """A query that is laid out anew, or whose template was lost, need not be seen twice."""
         return _unspaced(text) in self._texts
 
-    def has_varied(self, text: str, parameter: Parameter) -> bool:
+    def never_varied(self, text: str, parameters: list[Parameter]) -> list[Parameter]:
         """A template that is made again, as after a change to a table, need not find that out."""
         constants = self._constants.get(_unspaced(text))
-        return constants is not None and parameter.index not in constants
+        return [each for each in parameters if constants is None or each.index in constants]
 
     def add(self, view: View, origin: ViewOrigin, constants: Sequence[Parameter]) -> None:
         if view not in self._records:
@@ -214,7 +214,7 @@ class Variants:
         self._queries, self._page, self._origin, self._views = queries, page, origin, views
         self._known: dict[Row, View] = {}
         steady = [each for each in parameters_to_fix(queries[0][1]) if each != varying]
-        self._fix([each for each in steady if not views.has_varied(origin.text, each)])
+        self._fix(views.never_varied(origin.text, steady))
 
     def notice(self, earlier: Parameters, later: Parameters) -> None:
         """Stop taking as a constant any parameter that differs between two executions."""

@@ -48,6 +48,11 @@ class Pair:
         return self.follower.log.read_text()[self._log_start :]
 
     @property
+    def copies(self):
+        """MariaDB logs a CREATE before a snapshot can read the table, so a first try may fail."""
+        return self.log.count("Copying") - self.log.count("reading it gave error 1412")
+
+    @property
     def excluded(self):
         lines = status(self.follower, "follower_upstream_tables").split("; ")
         return [line.split(":")[0] for line in lines if line.startswith(self.table + "_")]
@@ -96,7 +101,7 @@ def test_a_change_is_applied_from_its_rows(only, pair, case):
     pair.create()
     pair.run(*APPLIED[case][1:])
     pair.same()
-    assert pair.log.count("Copying") == 1
+    assert pair.copies == 1
 
 
 def test_a_prepared_transaction_shows_only_once_it_commits(pair):
@@ -193,11 +198,11 @@ def test_json_keeps_its_sql_types_in_a_snapshot_and_in_the_binlog(only, pair):
     query = f"SELECT id, j, {types} FROM {{t}} ORDER BY id"
     pair.run("ALTER TABLE {t} COMMENT 'so that a snapshot has the rows'")
     pair.same(query)
-    copies = pair.log.count("Copying")
+    copies = pair.copies
     # The logged old rows are compared with those from the snapshot.
     pair.run("UPDATE {t} SET id = id + 100")
     pair.same(query)
-    assert pair.log.count("Copying") == copies
+    assert pair.copies == copies
 
 
 def test_zero_dates_are_copied_in_a_snapshot_and_in_the_binlog(pair):
@@ -245,7 +250,7 @@ def test_a_generated_invisible_primary_key(only, pair):
     pair.same()
     pair.run("INSERT INTO {t} VALUES (1), (1), (2)", "UPDATE {t} SET a = 3 LIMIT 1")
     pair.same("SELECT * FROM {t} ORDER BY a", "SELECT my_row_id, a FROM {t} ORDER BY 1")
-    assert pair.log.count("Copying") == 1
+    assert pair.copies == 1
 
 
 @on_mariadb
@@ -328,10 +333,10 @@ def test_a_row_may_span_packets(pair):
     pair.run("CREATE TABLE {t}_x (id INT PRIMARY KEY, b LONGBLOB)", large.replace("{t}", "{t}_x"))
     pair.run("RENAME TABLE {t}_x TO {t}")
     pair.same("SELECT id, MD5(b) FROM {t} ORDER BY id")
-    copies = pair.log.count("Copying")
+    copies = pair.copies
     pair.run(large)
     pair.same("SELECT id, MD5(b) FROM {t} ORDER BY id")
-    assert pair.log.count("Copying") == copies
+    assert pair.copies == copies
 
 
 def test_a_snapshot_waits_for_no_query(pair):
