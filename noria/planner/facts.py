@@ -249,6 +249,11 @@ def is_constant(plan: Plan, columns: Sequence[Column]) -> bool:
 
 def rejects(condition: Expr, padding: dict[Column, Value]) -> bool:
     """The condition is not true of a row with these values, whatever its others are."""
+    match condition:
+        case Call("AND", tests):
+            return any(rejects(test, padding) for test in tests)
+        case Call("OR", tests):
+            return all(rejects(test, padding) for test in tests)
     if columns_in(condition).isdisjoint(column.id for column in padding):
         return False
     padded = substitute(condition, {c: Constant(value, c.type) for c, value in padding.items()})

@@ -82,6 +82,8 @@ def rows_read_by(sql, executable, parameters):
         "SELECT * FROM author a JOIN post p ON p.author = a.id ORDER BY p.id DESC LIMIT 5",
         "SELECT * FROM author a, mark, post p WHERE p.author = a.id AND post = p.id AND tag = 4",
         "SELECT * FROM author a LEFT JOIN post p ON p.author = a.id WHERE p.id = 9",
+        "SELECT * FROM author a LEFT JOIN post p ON p.author = a.id WHERE p.id = 9 OR p.day = 7",
+        "SELECT * FROM author a LEFT JOIN post p ON p.author = a.id WHERE (p.day, p.id) < (2, 9)",
         "SELECT * FROM post WHERE id IN (SELECT post FROM mark WHERE tag = 3)",
         "SELECT (SELECT COUNT(*) FROM post WHERE author = a.id) FROM author a WHERE name = 'name3'",
         "SELECT EXISTS (SELECT 1 FROM post WHERE live = 1)",
@@ -205,6 +207,14 @@ def test_a_range_is_sorted_or_walked_in_order_as_its_size_calls_for(blog, last_d
     query = f"SELECT id FROM post WHERE day <= {last_day} ORDER BY id DESC LIMIT 3"
     assert rows_read(blog, query) <= most
     assert blog(query) == [(4 * last_day + 3 - back,) for back in range(3)]
+
+
+def test_a_left_join_keeps_its_padded_rows_if_one_branch_of_an_or_accepts_them(blog):
+    query = """SELECT a.id, p.id FROM author a LEFT JOIN post p ON p.author = a.id AND p.id < 3
+               WHERE {} ORDER BY a.id"""
+    assert blog(query.format("p.id = 1 OR a.id = 7")) == [(1, 1), (7, None)]
+    assert blog(query.format("p.id = 1 OR (p.id IS NULL AND a.id = 7)")) == [(1, 1), (7, None)]
+    assert blog(query.format("p.id = 1 OR (p.id > 0 AND a.id = 7)")) == [(1, 1)]
 
 
 def test_distinct_counts_over_two_joins_do_not_multiply_their_rows(blog):
