@@ -17,7 +17,7 @@ _MOST_LOGINS = 256
 _LONGEST_PACKET = 1024
 
 
-class Login(NamedTuple):
+class KnownLogin(NamedTuple):
     capabilities: int
     collation: Collation
     account: Account
@@ -28,10 +28,10 @@ class Login(NamedTuple):
 
 class KnownLogins:
     def __init__(self) -> None:
-        self._logins: dict[tuple[str, bytes, bytes], tuple[Login, int, object]] = {}
+        self._logins: dict[tuple[str, bytes, bytes], tuple[KnownLogin, int, object]] = {}
         """Each with the last change to accounts and databases, and the variables it inherited."""
 
-    def keep(self, packet: bytes, session: Session, login: Login) -> None:
+    def keep(self, packet: bytes, session: Session, login: KnownLogin) -> None:
         """The login must have needed no other packet, which only mysql_native_password allows."""
         if len(self._logins) >= _MOST_LOGINS:
             self._logins.clear()
@@ -40,7 +40,7 @@ class KnownLogins:
             defined, inherited = session.shared.schema_history.last, session.variables.inherited
             self._logins[session.host, head, tail] = login, defined, inherited
 
-    def find(self, packet: bytes, session: Session, nonce: bytes) -> Login | None:
+    def find(self, packet: bytes, session: Session, nonce: bytes) -> KnownLogin | None:
         """None unless it would succeed now, with the same outcome."""
         head, proof, tail = _around_proof(packet)
         if (known := self._logins.get((session.host, head, tail))) is None:

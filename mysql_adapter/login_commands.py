@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mysql_adapter import login
 from mysql_adapter.channel import Channel, Hangup
-from mysql_adapter.known_logins import KnownLogins, Login
+from mysql_adapter.known_logins import KnownLogin, KnownLogins
 from mysql_adapter.passwords import ChecksPasswords, ask_for_password
 from mysql_adapter.responder import Responder
 from noria.engine.router import LOCAL
@@ -42,10 +42,10 @@ class LoginCommands:
         if account and is_short and defined == session.shared.schema_history.last:
             variables = session.variables
             changed = dict(variables.snapshot().items() - variables.inherited.items())
-            outcome = Login(capabilities, self._collation, account, session.settings, changed)
+            outcome = KnownLogin(capabilities, self._collation, account, session.settings, changed)
             known.keep(packet, session, outcome)
 
-    def repeat_login(self, known: Login) -> None:
+    def repeat_login(self, known: KnownLogin) -> None:
         """The caller acknowledges it."""
         session = self._session
         self._take_capabilities(known.capabilities)

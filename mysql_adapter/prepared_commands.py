@@ -53,8 +53,11 @@ class PreparedCommands:
             if len(known) >= _MOST_PREPARATIONS:
                 known.clear()
             known[packet] = preparation
-        limit = session.shared.variables.get("max_prepared_stmt_count")
-        self._channel.send(self._statements.add(preparation, limit))
+        self._channel.send(self._add(preparation))
+
+    def _add(self, preparation: Preparation) -> bytes:
+        limit = self._session.shared.variables.get("max_prepared_stmt_count")
+        return self._statements.add(preparation, limit)
 
     def _as_session_command(self, sql: bytes) -> SessionCommand | None:
         session, statement = self._session, None
@@ -70,8 +73,7 @@ class PreparedCommands:
         if not (session.transaction.active or session.transaction.autocommit):
             return None  # the reply says that a transaction is open
         try:
-            limit = session.shared.variables.get("max_prepared_stmt_count")
-            return self._statements.add(preparation, limit)
+            return self._add(preparation)
         except SqlError:
             return None
 

@@ -115,7 +115,7 @@ class Propagation:
         evaluation.timeouts.clear()
         self._deltas = []
         self.seconds_allowed -= clock - began
-        if self.seconds_allowed < 0:
+        if self.has_used_allowance:
             self.on_allowance_used()
 
     def _evict_warned(self, node: Node, deltas: list[Delta], emptied: set[Node]) -> None:
@@ -129,6 +129,10 @@ class Propagation:
                 key_of = key_getter(node.parents[place].types, traced)
                 for key in {key_of(row) for row, _ in delta}:
                     consumer.evict(key)
+
+    @property
+    def has_used_allowance(self) -> bool:
+        return self.seconds_allowed < 0
 
     def _spend(self) -> None:
         self._spent += TICK_ROWS

@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self
 from noria.embedded.arguments import PLAIN
 from noria.embedded.columns import ColumnDescription, describe, row_class
 from noria.embedded.exceptions import CLOSED, NO_RESULT, InterfaceError, ProgrammingError
-from noria.embedded.link import Link, RowStream
+from noria.embedded.link import Link, StreamedRows
 from noria.embedded.statements import Statements
 from noria.engine.results import STORED, Done, OutParameters, Result, ResultSet, chain, unchain
 from noria.sql.names import quote_name
@@ -39,7 +39,7 @@ class Cursor:
     _count = -1
     _rows: Iterator[Any] | None = None
     _columns: tuple[ResultColumn, ...] | None = None
-    _stream: RowStream | None = None
+    _stream: StreamedRows | None = None
     _following: object = None
     """The next of a CALL's results."""
     _closed = False
@@ -169,7 +169,7 @@ class Cursor:
         self._columns, rows = result.columns, result.rows
         if isinstance(rows, STORED):
             self._count = len(rows)
-        elif isinstance(rows, RowStream):
+        elif isinstance(rows, StreamedRows):
             self._stream = rows
         self._following = result.following
         self._must_clear = self._stream is not None or self._following is not None

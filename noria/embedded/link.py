@@ -45,7 +45,7 @@ class Link:
         """Subscriptions and past graphs. Each has its own session, which ends with this one."""
         self._busy = Lock()
         """Threads that share the connection take turns, also while a statement pauses."""
-        self._stream: tuple[ref[RowStream], Generator[Row, None, None]] | None = None
+        self._stream: tuple[ref[StreamedRows], Generator[Row, None, None]] | None = None
         with instance.lock:
             client = _LinkClient(self, local_infile)
             self.session = instance.database.connect(instance.lock, client=client)
@@ -72,20 +72,20 @@ class Link:
         if self.killed:
             raise OperationalError(GONE, "The connection was killed", "08S01")
 
-    def open_stream(self, rows: Iterable[Row]) -> RowStream:
+    def open_stream(self, rows: Iterable[Row]) -> StreamedRows:
         """Call this in the step that ran the statement: its first row holds the snapshot."""
         source = cast("Generator[Row, None, None]", rows)
-        stream = RowStream(self, list(islice(source, _BATCH)))
+        stream = StreamedRows(self, list(islice(source, _BATCH)))
         self._stream = ref(stream), source
         return stream
 
-    def advance(self, stream: RowStream) -> None:
+    def advance(self, stream: StreamedRows) -> None:
         if self._stream is not None and self._stream[0]() is stream:
             stream.take(self._stream[1], _BATCH)
             if stream.ended:
                 self._stream = None
 
-    def give_up(self, stream: RowStream) -> None:
+    def give_up(self, stream: StreamedRows) -> None:
         if self._stream is not None and self._stream[0]() is stream:
             self._close_stream()
 
@@ -155,7 +155,7 @@ class Link:
             source.close()
 
 
-class RowStream:
+class StreamedRows:
     """The rows of a large result, fetched from the engine as they are asked for."""
 
     def __init__(self, link: Link, first: list[Row]) -> None:

@@ -59,7 +59,7 @@ class Maintenance:
         builds = bool(wanted) and self._owns_indexes and now >= self._rests_until
         is_quiet = log.last < self._quiet_commit and log.position < self._quiet_position
         reviews = now - self._reviewed >= (_SWEEP_SECONDS if is_quiet else REVIEW_SECONDS)
-        has_burden = self._shared.graph.propagation.seconds_allowed < 0
+        has_burden = self._shared.graph.propagation.has_used_allowance
         return builds or reviews or has_burden or self._cache_maintenance.is_due(now)
 
     def run(self, now: float) -> None:
@@ -67,7 +67,7 @@ class Maintenance:
             if self._owns_indexes and now >= self._rests_until:
                 self._build_indexes()
             self._cache_maintenance.run(self._session, now)
-            has_burden = self._shared.graph.propagation.seconds_allowed < 0
+            has_burden = self._shared.graph.propagation.has_used_allowance
             if has_burden or now - self._views_reviewed >= _VIEW_REVIEW_SECONDS:
                 self._views_reviewed = now
                 self._session.contexts.views.review(now, self._session.tick)

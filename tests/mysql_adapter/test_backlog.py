@@ -168,15 +168,19 @@ def values(wire):
     return [Fields(row).sized() for row in wire.read_rows()]
 
 
+def send_behind_a_waiting_write(held, wire, write, read):
+    with held() as waiting:
+        wire.send(QUERY + write)
+        wait_until(lambda: waiting)
+        wire.send(QUERY + read)
+        wait_until(lambda: waiting[0].unread)
+
+
 def test_a_cached_reply_does_not_overtake_a_waiting_write(held, server):
     count = b"SELECT COUNT(*) FROM d.t"
     with client(server) as wire:
         assert [wire.value(count) for _ in range(4)] == [b"0"] * 4
-        with held() as waiting:
-            wire.send(QUERY + b"INSERT INTO d.t VALUES (1)")
-            wait_until(lambda: waiting)
-            wire.send(QUERY + count)
-            wait_until(lambda: waiting[0].unread)
+        send_behind_a_waiting_write(held, wire, b"INSERT INTO d.t VALUES (1)", count)
         assert is_ok(wire.read())
         assert values(wire) == [b"1"]
 
@@ -212,11 +216,7 @@ def test_a_read_that_is_sent_right_behind_a_write_of_a_group_sees_it(held, serve
         for id in range(10, 20):
             assert is_ok(wire.ask(QUERY + b"INSERT INTO d.t VALUES (%d)" % id))
             assert wire.value(count) == b"%d" % (id - 9)
-        with held() as waiting:
-            wire.send(QUERY + b"INSERT INTO d.t VALUES (20)")
-            wait_until(lambda: waiting)
-            wire.send(QUERY + count)
-            wait_until(lambda: waiting[0].unread)
+        send_behind_a_waiting_write(held, wire, b"INSERT INTO d.t VALUES (20)", count)
         assert is_ok(wire.read())
         assert values(wire) == [b"11"]
 

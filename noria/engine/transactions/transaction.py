@@ -269,9 +269,9 @@ class Transaction:
         session, locks = self._session, self._shared.locks
         if self.next or self._expired or self.explicit_locks.tables or locks.against_writes:
             return None
-        if session.as_of is not None or (self._refuses_writes if self.active else self.read_only):
+        if session.as_of is not None or self.is_read_only:
             return None
-        if alone := self.autocommit and not self.active:
+        if alone := self.is_idle:
             if self._shared.fills.paused:
                 return None
             if not (locks.tables and any(table.id in locks.tables for table in tables)):
